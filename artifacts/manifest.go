@@ -1,0 +1,91 @@
+package artifacts
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+)
+
+// FormatVersion is the version of the stored format that this package writes.
+const FormatVersion = 1
+
+// A Manifest describes a run. It never holds a secret.
+type Manifest struct {
+	FormatVersion int       `json:"format_version"`
+	RunID         string    `json:"run_id"`
+	Created       time.Time `json:"created"`
+	// Program is the version of the program that wrote the run.
+	Program string `json:"program"`
+	// Command is what made the run: "build", "update" or "import".
+	Command string `json:"command"`
+
+	Source Source `json:"source"`
+	// Options holds the build's settings, with the profile's defaults filled in.
+	Options  json.RawMessage `json:"options,omitempty"`
+	Seed     uint64          `json:"seed"`
+	TimeZone string          `json:"time_zone"`
+	Columns  []Treatment     `json:"columns"`
+	// Subject is what one row stands for, in the singular: "flight".
+	Subject string `json:"subject,omitempty"`
+	// Terms gives names to conditions, for questions in English: "cancelled" is "dep_time IS NULL".
+	Terms map[string]string `json:"terms,omitempty"`
+
+	// TotalRows is how many rows the tables count. It is zero for an imported network.
+	TotalRows  int64 `json:"total_rows"`
+	SampleRows int64 `json:"sample_rows"`
+	KeptRows   int64 `json:"kept_rows"`
+	// SkippedRows counts the malformed rows that the user allowed to be left out.
+	SkippedRows int64 `json:"skipped_rows"`
+	// NetworkWeight is m: how many matching rows the network's answer is worth in the best estimate.
+	NetworkWeight float64 `json:"network_weight"`
+
+	ReportCard *ReportCard `json:"report_card,omitempty"`
+	// EmbeddingModel names the model behind the stored vectors, if there are any.
+	EmbeddingModel string `json:"embedding_model,omitempty"`
+	// Notes tell what the build did that the options do not show, such as an edge that it dropped.
+	Notes   []string `json:"notes,omitempty"`
+	Timings []Timing `json:"timings,omitempty"`
+	// Checksums has an entry for each other file of the run, by its path with forward slashes.
+	Checksums map[string]Checksum `json:"checksums"`
+}
+
+// Source says what a run was built from.
+type Source struct {
+	Table string `json:"table"`
+	// Fingerprint changes whenever the input does. It is empty where that cannot be told, as for a pipe.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Files lists the files counted, in the order of their numbers in a row's place.
+	Files []File `json:"files,omitempty"`
+}
+
+// A File is one input file.
+type File struct {
+	Path string `json:"path"`
+	Size int64  `json:"size"`
+	// Digest identifies the content, wherever the file lies.
+	Digest string `json:"digest,omitempty"`
+}
+
+// A Treatment says what a build did with one column, and why.
+type Treatment struct {
+	Column  string       `json:"column"`
+	SQLType string       `json:"sql_type"`
+	Kind    arrowbn.Kind `json:"kind,omitempty"`
+	// Action is "modelled", "derived" or "skipped".
+	Action string `json:"action"`
+	// Reason completes the sentence "The column was skipped (...)", or says how it was read.
+	Reason string `json:"reason,omitempty"`
+}
+
+// A Timing is how long one stage took.
+type Timing struct {
+	Stage   string  `json:"stage"`
+	Seconds float64 `json:"seconds"`
+}
+
+// A Checksum lets a file be verified.
+type Checksum struct {
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}
