@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"math"
 	"runtime"
+	"runtime/debug"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/progress"
 )
 
 // app holds what every command shares: the streams and the global flags.
@@ -17,13 +21,14 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	log            *slog.Logger
+	progress       *progress.Display
 
 	json        bool
 	quiet       bool
 	logFormat   string
 	threads     int
 	memoryLimit string
-	memoryBytes int64
+	memoryBytes int64 // DuckDB's share of the limit, or zero
 
 	started bool // the arguments were accepted, so a later error is not one of usage
 	printed bool // JSON has gone to stdout, so an error object must not follow it
@@ -64,13 +69,38 @@ func (a *app) start(cmd *cobra.Command) error {
 	if err := cmd.ValidateFlagGroups(); err != nil {
 		return err
 	}
+	a.started = true
+	if a.logFormat != "text" && a.logFormat != "json" {
+		return fault.Input("--log-format is %q; the choices are text and json", a.logFormat)
+	}
+	a.progress = progress.New(a.stderr, a.logFormat == "json", a.quiet)
+	a.log = a.progress.Log
+	return a.limitResources()
+}
+
+// limitResources applies --threads and --memory-limit to Go. Each command hands them on to DuckDB.
+func (a *app) limitResources() error {
+	if a.threads < 0 {
+		return fault.Input("--threads is %d; it must be 1 or more", a.threads)
+	}
 	if a.threads > 0 {
 		runtime.GOMAXPROCS(a.threads)
 	}
-	a.log = slog.New(slog.NewTextHandler(a.stderr, nil))
-	a.started = true
+	if a.memoryLimit == "" {
+		return nil
+	}
+	bytes, err := humanize.ParseBytes(a.memoryLimit)
+	if err != nil || bytes < leastMemory || bytes > math.MaxInt64 {
+		return fault.Input("--memory-limit is %q; give a size of at least 128MB, such as 2GB", a.memoryLimit)
+	}
+	// DuckDB's memory is outside Go's heap, so each gets half.
+	a.memoryBytes = int64(bytes / 2)
+	debug.SetMemoryLimit(a.memoryBytes)
 	return nil
 }
+
+// leastMemory is about what DuckDB and the program need before they read a row.
+const leastMemory = 128_000_000
 
 // modelPath turns a MODEL argument into a local path.
 func (a *app) modelPath(_ context.Context, model string) (string, error) { return model, nil }

@@ -26,6 +26,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	if a.progress != nil {
+		a.progress.Done()
+	}
 	if err == nil {
 		return 0
 	}
