@@ -111,9 +111,14 @@ func (c *Counter) AddNodes(rows int64, nodes []arrowbn.Node) {
 			c.values[i].addCell(cell)
 		}
 		if null := node.Variable.NullState(); null >= 0 {
-			c.values[i].add(arrowbn.Value{Null: true}, node.Variable.States[null].Count)
+			c.AddNulls(i, node.Variable.States[null].Count)
 		}
 	}
+}
+
+// AddNulls adds to one variable's count of NULLs, and to no family's table.
+func (c *Counter) AddNulls(variable int, count int64) {
+	c.values[variable].add(arrowbn.Value{Null: true}, count)
 }
 
 func addTo(sum, counts []int64) {
