@@ -1,0 +1,117 @@
+// Package discretize turns columns into variables: it groups each column's values into states, labels
+// them, and counts the cells from which a question takes its share of a state.
+package discretize
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+)
+
+// A column is a table's column on its way to being a variable.
+type column struct {
+	*arrowbn.Column
+	counts []int64 // the rows that have each distinct value
+	nulls  int64
+	limit  int // the most states, NULL aside
+
+	// A column of numbers is divided at cuts, and one of text into groups.
+	cuts   []float64
+	groups []group
+}
+
+// Table returns a variable for each column, in the table's order. The result depends neither on that
+// order nor on the number of threads.
+func Table(ctx context.Context, t *arrowbn.Table, o Options) ([]*arrowbn.Variable, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	if t.Rows() == 0 {
+		return nil, fault.Input("the table has no rows or no columns, so there is nothing to discretize")
+	}
+	if slices.ContainsFunc(o.Guides, func(row int) bool { return row < 0 || row >= t.Rows() }) {
+		return nil, fault.Input("a guide row lies outside the table's %d rows", t.Rows())
+	}
+	o = o.withDefaults()
+	columns := make([]*column, len(t.Columns))
+	for i, c := range t.Columns {
+		columns[i] = &column{Column: c, limit: o.limit(c)}
+	}
+	if err := o.applyOverrides(t, columns); err != nil {
+		return nil, err
+	}
+	err := parallel.For(ctx, len(columns), func(_, i int) error {
+		frequencies := columns[i].Frequencies()
+		columns[i].nulls, columns[i].counts = frequencies[0], frequencies[1:]
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	byName := slices.SortedFunc(slices.Values(columns), func(a, b *column) int { return strings.Compare(a.Name, b.Name) })
+	var guide *guide
+	if o.Binning == Dependence {
+		if guide, err = newGuide(ctx, byName, o.Guides); err != nil {
+			return nil, err
+		}
+	}
+	vars := make([]*arrowbn.Variable, len(columns))
+	err = parallel.For(ctx, len(columns), func(_, i int) error {
+		columns[i].divide(o.Binning, guide)
+		vars[i] = columns[i].variable()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return vars, markFunctions(ctx, byName, vars)
+}
+
+// divide sets the column's cuts or groups, unless the user has.
+func (c *column) divide(binning Binning, g *guide) {
+	fits := c.Distinct() <= c.limit
+	switch {
+	case c.cuts != nil:
+	case c.Kind == arrowbn.Text && (fits || binning != Dependence):
+		c.groups = c.commonest(c.limit, 0)
+	case c.Kind == arrowbn.Text:
+		c.groups = g.mergeCategories(c)
+	case fits:
+		c.cuts = c.cutsAt(everyValue(c.Distinct()))
+	case binning == Quantile:
+		c.cuts = c.cutsAt(quantiles(c.counts, c.limit))
+	case binning == Width:
+		c.cuts = c.evenCuts()
+	default:
+		c.cuts = g.mergeRanges(c)
+	}
+}
+
+func (c *column) variable() *arrowbn.Variable {
+	v := &arrowbn.Variable{Field: c.Field}
+	switch {
+	case c.Kind == arrowbn.Text:
+		v.States, v.Cells = c.groupStates(), c.textCells()
+	case c.Distinct() > 0 || c.cuts != nil:
+		v.States, v.Cells = rangeStates(c.cuts), c.numberCells()
+	}
+	for _, cell := range v.Cells {
+		v.States[cell.State].Count += cell.Count
+	}
+	if c.nulls > 0 {
+		v.States = append(v.States, arrowbn.State{Null: true, Count: c.nulls})
+	}
+	Label(v)
+	return v
+}
+
+func sum(counts []int64) (total int64) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}

@@ -1,0 +1,161 @@
+package discretize
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+)
+
+const (
+	// maxGuideRows is enough to place a cut within a thousandth of the rows.
+	maxGuideRows = 1 << 16
+	// screeningWork bounds rows times pairs of columns when partners are chosen, at about a second.
+	screeningWork = 1 << 29
+	// The choice of partners needs only a rough ranking, and so few rows.
+	minScreeningRows, maxScreeningRows = 256, 8192
+	// maxPartners is how many other columns a column's states are chosen to tell about.
+	maxPartners = 12
+)
+
+// A guide holds a coarse view of every column on some rows, against which merges are judged.
+type guide struct {
+	columns []*column
+	rows    []int     // in random order, so that any prefix is a sample
+	levels  [][]uint8 // for each column, each row's coarse level; 0 is NULL
+	sizes   []int     // for each column, the number of levels
+	xlogx   []float64 // n ln n, up to the number of rows
+}
+
+func newGuide(ctx context.Context, columns []*column, rows []int) (*guide, error) {
+	g := &guide{columns: columns, rows: pickRows(len(columns[0].Codes), rows)}
+	g.levels, g.sizes = make([][]uint8, len(columns)), make([]int, len(columns))
+	g.xlogx = make([]float64, len(g.rows)+1)
+	for n := 1; n < len(g.xlogx); n++ {
+		g.xlogx[n] = float64(n) * math.Log(float64(n))
+	}
+	// Finer levels see more, but their counts are noisier.
+	levels := min(max(int(math.Cbrt(float64(len(g.rows)))), 4), 32)
+	return g, parallel.For(ctx, len(columns), func(_, i int) error {
+		c := columns[i]
+		var parts []group
+		if c.Kind == arrowbn.Text {
+			parts = c.commonest(3*levels, minAtomRows)
+		} else {
+			parts = c.rangeGroups(c.fineCuts(levels))
+		}
+		g.levels[i], g.sizes[i] = g.encode(c, parts), len(parts)+1
+		return nil
+	})
+}
+
+// pickRows draws up to maxGuideRows of the allowed rows, always the same, in random order.
+func pickRows(total int, allowed []int) []int {
+	if allowed != nil {
+		total = len(allowed)
+	}
+	order := make([]int32, total)
+	for i := range order {
+		order[i] = int32(i)
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	rows := make([]int, min(total, maxGuideRows))
+	for i := range rows {
+		j := i + random.IntN(total-i)
+		rows[i], order[j] = int(order[j]), order[i]
+		if allowed != nil {
+			rows[i] = allowed[rows[i]]
+		}
+	}
+	return rows
+}
+
+// encode gives each guide row the number of its part, counting from 1, or 0 for NULL.
+func (g *guide) encode(c *column, parts []group) []uint8 {
+	partOf := make([]uint8, c.Distinct()+1)
+	for p, part := range parts {
+		for _, i := range part.members {
+			partOf[i+1] = uint8(p + 1)
+		}
+	}
+	encoded := make([]uint8, len(g.rows))
+	for i, row := range g.rows {
+		encoded[i] = partOf[c.Codes[row]]
+	}
+	return encoded
+}
+
+// partners returns the other columns that depend most on c.
+func (g *guide) partners(c *column) []int {
+	self := slices.Index(g.columns, c)
+	rows := min(max(screeningWork/(len(g.columns)*len(g.columns)), minScreeningRows), maxScreeningRows, len(g.rows))
+	var others []int
+	strength := make([]float64, len(g.columns))
+	for i := range g.columns {
+		if i != self {
+			others = append(others, i)
+			strength[i] = g.dependence(self, i, rows)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })
+	return others[:min(len(others), maxPartners)]
+}
+
+// dependence is rows times the mutual information of two columns where the first is not NULL, less the
+// half nat a degree of freedom that chance alone gives.
+func (g *guide) dependence(a, b, rows int) float64 {
+	width := g.sizes[b]
+	joint := make([]int32, g.sizes[a]*width)
+	for row, level := range g.levels[a][:rows] {
+		joint[int(level)*width+int(g.levels[b][row])]++
+	}
+	first, second := make([]int32, g.sizes[a]), make([]int32, width)
+	var total int32
+	information := 0.0
+	for i := width; i < len(joint); i++ {
+		n := joint[i]
+		information += g.xlogx[n]
+		first[i/width] += n
+		second[i%width] += n
+		total += n
+	}
+	freedom := 1.0
+	for _, margin := range [][]int32{first, second} {
+		seen := 0.0
+		for _, n := range margin {
+			information -= g.xlogx[n]
+			seen += float64(min(n, 1))
+		}
+		freedom *= max(seen-1, 0)
+	}
+	return information + g.xlogx[total] - freedom/2
+}
+
+// profiles counts each part's rows by the level of each partner, the partners side by side.
+func (g *guide) profiles(c *column, parts []group) (profiles []profile, partners int) {
+	encoded, others := g.encode(c, parts), g.partners(c)
+	width := 0
+	for _, other := range others {
+		width += g.sizes[other]
+	}
+	counts := make([]int32, (len(parts)+1)*width)
+	offset := 0
+	for _, other := range others {
+		for row, level := range g.levels[other] {
+			counts[int(encoded[row])*width+offset+int(level)]++
+		}
+		offset += g.sizes[other]
+	}
+	profiles = make([]profile, len(parts)+1)
+	for p := range profiles {
+		profiles[p].counts = counts[p*width:][:width]
+	}
+	for _, p := range encoded {
+		profiles[p].rows++
+	}
+	return profiles[1:], len(others)
+}

@@ -1,0 +1,172 @@
+package discretize
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// An atom is one of the fine parts that merging starts from. A column of numbers starts from at least
+	// minAtoms, and from atomsPerState for each state that it may keep.
+	minAtoms, atomsPerState = 64, 3
+	// minAtomRows is the fewest rows that say anything about where an atom belongs.
+	minAtomRows = 5
+	// heavyShare is the share of a column's values at which one value keeps a state to itself.
+	heavyShare = 0.15
+)
+
+// Balance weighs a column's own entropy against what it tells about the others, so that where they give
+// no guidance, states come out even.
+var Balance = 0.05
+
+// A profile counts the guide rows of a part, in all and by each partner's level.
+type profile struct {
+	rows   int32
+	counts []int32
+}
+
+func (p *profile) absorb(other profile) {
+	p.rows += other.rows
+	for i, n := range other.counts {
+		p.counts[i] += n
+	}
+}
+
+// loss is the guide rows times the mutual information, summed over the partners, that is lost when two
+// parts become one (Hartemink's criterion), in nats.
+func (g *guide) loss(a, b profile, partners int) float64 {
+	loss := (float64(partners) + Balance) * (g.xlogx[a.rows+b.rows] - g.xlogx[a.rows] - g.xlogx[b.rows])
+	for i, x := range a.counts {
+		y := b.counts[i]
+		loss -= g.xlogx[x+y] - g.xlogx[x] - g.xlogx[y]
+	}
+	return loss
+}
+
+// mergeRanges joins neighbouring atoms, the cheapest first, and returns the cuts that remain.
+func (g *guide) mergeRanges(c *column) []float64 {
+	cuts := c.fineCuts(min(max(minAtoms, atomsPerState*c.limit), MaxStates/2))
+	atoms := c.rangeGroups(cuts)
+	profiles, partners := g.profiles(c, atoms)
+	// A cut beside a heavy value goes only when no other is left, and the heaviest value's go last.
+	guards, heavy := make([]float64, len(cuts)), heavyShare*float64(sum(c.counts))
+	for i, atom := range atoms {
+		if rows := float64(c.counts[atom.members[0]]); len(atom.members) == 1 && rows >= heavy {
+			for cut := max(i-1, 0); cut < min(i+1, len(cuts)); cut++ {
+				guards[cut] = max(guards[cut], rows)
+			}
+		}
+	}
+	losses := make([]float64, len(cuts))
+	for i := range cuts {
+		losses[i] = g.loss(profiles[i], profiles[i+1], partners)
+	}
+	for len(cuts) >= c.limit {
+		best := 0
+		for i := range cuts {
+			if guards[i] < guards[best] || guards[i] == guards[best] && losses[i] < losses[best] {
+				best = i
+			}
+		}
+		profiles[best].absorb(profiles[best+1])
+		profiles = slices.Delete(profiles, best+1, best+2)
+		cuts, guards, losses = slices.Delete(cuts, best, best+1), slices.Delete(guards, best, best+1), slices.Delete(losses, best, best+1)
+		for i := max(best-1, 0); i < min(best+1, len(cuts)); i++ {
+			losses[i] = g.loss(profiles[i], profiles[i+1], partners)
+		}
+	}
+	return cuts
+}
+
+// fineCuts divides the values into about so many parts, and fewer than twice as many. Parts are smaller in
+// the tails, end at round numbers, and keep heavy values apart.
+func (c *column) fineCuts(parts int) []float64 {
+	if c.Distinct() <= parts {
+		return c.cutsAt(everyValue(c.Distinct()))
+	}
+	share := fairShare(c.counts, parts)
+	below := make([]float64, c.Distinct()+1) // the rows before each value, with no value above its share
+	var cuts []float64
+	for i, n := range c.counts {
+		below[i+1] = below[i] + min(float64(n), share)
+	}
+	total := below[c.Distinct()]
+	valueAt := func(position float64) int {
+		sine := math.Sin(position / float64(parts) * math.Pi / 2)
+		rows := min(max(sine*sine*total, minAtomRows), total-minAtomRows)
+		i, _ := slices.BinarySearch(below, rows)
+		return min(max(i, 1), c.Distinct()-1)
+	}
+	const slack = 0.45 // of a part, either way
+	for position := 1.0; position < float64(parts); position++ {
+		cuts = append(cuts, roundest(&c.Field, c.Numbers[valueAt(position-slack)-1], c.Numbers[valueAt(position+slack)]))
+	}
+	heavy := min(heavyShare, 2/float64(parts)) * float64(sum(c.counts))
+	for i := 1; i < c.Distinct(); i++ {
+		if float64(max(c.counts[i-1], c.counts[i])) >= heavy {
+			cuts = append(cuts, roundest(&c.Field, c.Numbers[i-1], c.Numbers[i]))
+		}
+	}
+	slices.Sort(cuts)
+	return slices.CompactFunc(cuts, func(a, b float64) bool { return c.startOf(a) == c.startOf(b) })
+}
+
+// rangeGroups lists the values between each two cuts.
+func (c *column) rangeGroups(cuts []float64) []group {
+	all := make([]int, c.Distinct())
+	for i := range all {
+		all[i] = i
+	}
+	groups, begin := make([]group, len(cuts)+1), 0
+	for i, cut := range cuts {
+		end := c.startOf(cut)
+		groups[i].members, begin = all[begin:end], end
+	}
+	groups[len(cuts)].members = all[begin:]
+	return groups
+}
+
+// mergeCategories joins any two groups, the cheapest first. The other group stays as it is, so that the
+// categories in it are the rarest.
+func (g *guide) mergeCategories(c *column) []group {
+	groups := c.commonest(MaxStates, 2)
+	profiles, partners := g.profiles(c, groups)
+	free := len(groups)
+	if groups[free-1].other {
+		free--
+	}
+	losses := make([][]float64, free) // for each group, with each earlier one
+	for a := range losses {
+		losses[a] = make([]float64, a)
+		for b := range a {
+			losses[a][b] = g.loss(profiles[a], profiles[b], partners)
+		}
+	}
+	for left := len(groups); left > c.limit; left-- {
+		from, into := cheapest(losses)
+		groups[into].members = slices.Concat(groups[into].members, groups[from].members)
+		profiles[into].absorb(profiles[from])
+		groups[from].members = nil
+		for x := range free {
+			if x != from {
+				losses[max(x, from)][min(x, from)] = math.Inf(1)
+			}
+			if x != into && groups[x].members != nil {
+				losses[max(x, into)][min(x, into)] = g.loss(profiles[into], profiles[x], partners)
+			}
+		}
+	}
+	return slices.DeleteFunc(groups, func(g group) bool { return g.members == nil })
+}
+
+func cheapest(losses [][]float64) (row, column int) {
+	least := math.Inf(1)
+	for a := range losses {
+		for b, loss := range losses[a] {
+			if loss < least {
+				least, row, column = loss, a, b
+			}
+		}
+	}
+	return row, column
+}

@@ -1,0 +1,135 @@
+package discretize
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/suggest"
+)
+
+// Binning names a way to group values into states.
+type Binning string
+
+// The binnings.
+const (
+	// Dependence merges the values that tell least apart about the other columns.
+	Dependence Binning = "dependence"
+	// Quantile gives each range about as many rows.
+	Quantile Binning = "quantile"
+	// Width gives each range the same length.
+	Width Binning = "width"
+)
+
+const (
+	// MaxStates is the most states that an option may ask for. It leaves room for NULL.
+	MaxStates = arrowbn.MaxStates - 1
+
+	defaultDependenceStates = 12
+	defaultPlainStates      = 5
+	defaultCategories       = 32
+)
+
+// Options says how to discretize. The zero value gives dependence-preserving states. No count of states
+// includes NULL, which has a state of its own wherever it occurs.
+type Options struct {
+	Binning Binning `json:"binning,omitempty" yaml:"binning,omitempty"`
+	// States is the most states for a column of numbers, dates or times: by default 12 under Dependence,
+	// and otherwise 5.
+	States int `json:"states,omitempty" yaml:"states,omitempty"`
+	// ExactValues gives each value a state in such a column if it has at most this many, even above States.
+	ExactValues int `json:"exact_values,omitempty" yaml:"exact_values,omitempty"`
+	// MaxCategories is the most states for a column of text: by default 32 under Dependence, which merges
+	// like categories, and otherwise MaxStates, past which the rarest share one state.
+	MaxCategories int `json:"max_categories,omitempty" yaml:"max_categories,omitempty"`
+	// ColumnStates replaces the three limits above for the columns that it names.
+	ColumnStates map[string]int `json:"column_states,omitempty" yaml:"column_states,omitempty"`
+	// Cuts gives, for a column, the values at which its second and later states begin, in rising order:
+	// "15", "2013-06-01", "2013-06-01 12:00:00" or "12:00:00", by the column's kind.
+	Cuts map[string][]string `json:"cuts,omitempty" yaml:"cuts,omitempty"`
+	// Guides lists the rows from which Dependence judges what to merge, so that the others can test the
+	// result fairly. Nil means all. The values of every row get a state.
+	Guides []int `json:"-" yaml:"-"`
+}
+
+// Validate reports every fault that can be seen without the table.
+func (o Options) Validate() error {
+	var faults []error
+	if binnings := []string{string(Dependence), string(Quantile), string(Width)}; o.Binning != "" && !slices.Contains(binnings, string(o.Binning)) {
+		faults = append(faults, fault.Input("unknown binning %q%s", o.Binning, suggest.Hint(string(o.Binning), binnings)))
+	}
+	limit := func(name string, n int) {
+		if n != 0 && (n < 2 || n > MaxStates) {
+			faults = append(faults, fault.Input("%s is %d; it must be from 2 to %d", name, n, MaxStates))
+		}
+	}
+	limit("states", o.States)
+	limit("exact_values", o.ExactValues)
+	limit("max_categories", o.MaxCategories)
+	for _, name := range slices.Sorted(maps.Keys(o.ColumnStates)) {
+		limit(`the number of states for "`+name+`"`, o.ColumnStates[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Cuts)) {
+		if n := len(o.Cuts[name]); n == 0 || n >= MaxStates {
+			faults = append(faults, fault.Input("column %q has %d cuts; give from 1 to %d", name, n, MaxStates-1))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (o Options) withDefaults() Options {
+	states, categories := defaultPlainStates, MaxStates
+	if o.Binning == "" || o.Binning == Dependence {
+		o.Binning, states, categories = Dependence, defaultDependenceStates, defaultCategories
+	}
+	if o.States == 0 {
+		o.States = states
+	}
+	if o.MaxCategories == 0 {
+		o.MaxCategories = categories
+	}
+	return o
+}
+
+// limit returns the most states for a column that has no setting of its own.
+func (o Options) limit(c *arrowbn.Column) int {
+	switch {
+	case c.Kind == arrowbn.Text:
+		return o.MaxCategories
+	case c.Distinct() <= o.ExactValues:
+		return o.ExactValues
+	default:
+		return o.States
+	}
+}
+
+// applyOverrides gives the columns their own limits and cuts.
+func (o Options) applyOverrides(t *arrowbn.Table, columns []*column) error {
+	var faults []error
+	find := func(setting, name string) *column {
+		if i := slices.Index(t.Columns, t.Column(name)); i >= 0 {
+			return columns[i]
+		}
+		names := make([]string, len(columns))
+		for i, c := range columns {
+			names[i] = c.Name
+		}
+		faults = append(faults, fault.Input("%s are given for %q, which is not a modelled column%s", setting, name, suggest.Hint(name, names)))
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.ColumnStates)) {
+		if c := find("states", name); c != nil && o.ColumnStates[name] != 0 {
+			c.limit = o.ColumnStates[name]
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Cuts)) {
+		if c := find("cuts", name); c != nil {
+			var err error
+			c.cuts, err = parseCuts(&c.Field, o.Cuts[name])
+			faults = append(faults, err)
+		}
+	}
+	return errors.Join(faults...)
+}
