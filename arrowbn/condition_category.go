@@ -1,0 +1,100 @@
+package arrowbn
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/internal/suggest"
+)
+
+// Categories lists, in order, the categories that a Text variable names in its cells and states. A Rest
+// cell stands for more.
+func (v *Variable) Categories() []string {
+	var names []string
+	for _, cell := range v.Cells {
+		if v.Kind == Text && !cell.Rest {
+			names = append(names, cell.Text)
+		}
+	}
+	for _, state := range v.States {
+		names = append(names, state.Members...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (v *Variable) lists(category string) bool {
+	return v.CellOf(Value{Text: category}) >= 0 || slices.ContainsFunc(v.States, func(s State) bool {
+		_, found := slices.BinarySearch(s.Members, category)
+		return found
+	})
+}
+
+// hasUnlisted reports whether the table had categories that the variable does not name.
+func (v *Variable) hasUnlisted() bool {
+	if len(v.Cells) == 0 {
+		return v.OtherState() >= 0
+	}
+	last := v.Cells[len(v.Cells)-1]
+	return last.Rest && last.Count > 0
+}
+
+func (b *binder) unknownCategory(category string) error {
+	v := b.variable
+	if _, marker := v.Markers[category]; marker {
+		return b.readAsNull(category)
+	}
+	hint := suggest.Hint(category, v.Categories())
+	if v.NullState() >= 0 && (category == "" || strings.EqualFold(category, "NULL")) {
+		hint = "; for missing values, ask about " + predicate.QuoteName(v.Name) + " IS NULL"
+	}
+	for _, raw := range slices.Sorted(maps.Keys(v.Labels)) {
+		if category != "" && strings.HasPrefix(strings.ToLower(v.Labels[raw]), strings.ToLower(category)) && len(category) > len(raw) && v.lists(raw) {
+			hint = "; did you mean " + strconv.Quote(raw) + " (" + v.Labels[raw] + ")?"
+			break
+		}
+	}
+	return fault.NoAnswer("column %q has no category %q%s", v.Name, predicate.Shorten(category), hint)
+}
+
+// castCategories compares text with numbers, booleans or dates. As in DuckDB it is the categories that are
+// cast, so that 2134 equals '02134', and only equality is allowed unless the user wrote the cast.
+func (b *binder) castCategories(c comparison, castByUser bool) (predicate.Set[string], error) {
+	var none predicate.Set[string]
+	v, common := b.variable, c.path[len(c.path)-1]
+	categories := v.Categories()
+	if !castByUser && c.op != predicate.In || v.hasUnlisted() || isText(common) {
+		return none, fault.Input("column %q holds text, and cannot be compared with %v in this way; name its categories in single quotes%s",
+			v.Name, common.Kind, suggest.Hint(c.values[0].Text, categories))
+	}
+	if err := b.spend(len(categories) * len(c.path)); err != nil {
+		return none, err
+	}
+	wanted := matching(c, equalNumber)
+	spans, found := []predicate.Set[string]{none}, map[float64]bool{}
+	for _, category := range categories {
+		cast, err := b.cast(predicate.String(category), c.path[1:])
+		if err != nil && (castByUser || !common.Numeric() || common.Kind == predicate.Boolean) {
+			return none, err
+		}
+		if err != nil || !wanted.Has(cast.Number) {
+			continue // among categories such as '1', '2' and '3+', a number means the one that spells it
+		}
+		if written, err := strconv.ParseFloat(category, 64); err == nil && !castByUser && math.Abs(written-cast.Number) > 1e-6*math.Abs(written) {
+			return none, fault.Input("column %q holds text, and SQL would round its category %s to match; name the categories in single quotes",
+				v.Name, predicate.Quote(category))
+		}
+		spans, found[cast.Number] = append(spans, predicate.Span(category, afterText(category))), true
+	}
+	for _, value := range c.values {
+		if c.op == predicate.In && !found[value.Number] && !castByUser && common.Numeric() && common.Kind != predicate.Boolean {
+			return none, b.unknownCategory(strconv.FormatFloat(value.Number, 'f', -1, 64))
+		}
+	}
+	return predicate.Fold(spans, predicate.Set[string].Or), nil
+}
