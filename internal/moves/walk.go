@@ -1,0 +1,249 @@
+package moves
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/internal/dag"
+)
+
+// Kind says what a move does to its edge.
+type Kind uint8
+
+// The kinds of move.
+const (
+	Add Kind = iota
+	Remove
+	Reverse
+)
+
+func (k Kind) String() string { return [...]string{"add", "remove", "reverse"}[k] }
+
+// A Move changes one edge. For Remove and Reverse, Parent and Child are the edge as it stands.
+type Move struct {
+	Kind          Kind
+	Parent, Child int
+	Gain          float64
+}
+
+// Undo returns the move that takes this one back.
+func (m Move) Undo() Move {
+	if m.Kind == Reverse {
+		return Move{Reverse, m.Child, m.Parent, -m.Gain}
+	}
+	return Move{Remove - m.Kind, m.Parent, m.Child, -m.Gain}
+}
+
+// Same reports whether two moves do the same to the same edge, whatever they gain.
+func (m Move) Same(o Move) bool {
+	return m.Kind == o.Kind && m.Parent == o.Parent && m.Child == o.Child
+}
+
+// On returns the graph after the move.
+func (m Move) On(g dag.Graph) dag.Graph {
+	g = slices.Clone(g)
+	if m.Kind == Add {
+		g[m.Child] = dag.With(g[m.Child], m.Parent)
+	} else {
+		g[m.Child] = dag.Without(g[m.Child], m.Parent)
+	}
+	if m.Kind == Reverse {
+		g[m.Parent] = dag.With(g[m.Parent], m.Child)
+	}
+	return g
+}
+
+func (m Move) before(o Move) bool {
+	switch {
+	case m.Gain != o.Gain:
+		return m.Gain > o.Gain
+	case m.Kind != o.Kind:
+		return m.Kind > o.Kind
+	case m.Parent != o.Parent:
+		return m.Parent < o.Parent
+	}
+	return m.Child < o.Child
+}
+
+// Tolerance is the least gain that counts as one; a smaller one is rounding.
+const Tolerance = 1e-6
+
+// A Walk stands on one graph of a space and knows the moves from it. It is for one goroutine.
+type Walk struct {
+	// Candidates, if set before the first move is listed, holds the only parents that each child may gain.
+	Candidates [][]int
+
+	space    *Space
+	graph    dag.Graph
+	families []family
+	meter    *dag.Meter
+	cost     float64
+	queue    []queued
+	steps    int64
+}
+
+// family holds what is known of the moves into one child, until its parents change.
+type family struct {
+	known     bool
+	additions []Addition
+	removals  []float64 // the gain from dropping each parent
+	// rises remembers by how much an addition would have raised the cost when it was refused. It is not
+	// measured again until the cost has fallen enough for that, since measuring is the slow part of a step.
+	rises []float64
+}
+
+// Walk starts at a graph that keeps to the constraints and limits, such as Required or what Trim returns.
+func (s *Space) Walk(g dag.Graph) *Walk {
+	w := &Walk{space: s, graph: make(dag.Graph, len(g)), families: make([]family, len(g)), meter: s.NewMeter()}
+	w.Jump(g)
+	return w
+}
+
+// Graph returns the graph that the walk stands on. Later moves do not change it.
+func (w *Walk) Graph() dag.Graph { return w.graph }
+
+// Work measures the walk's effort so far, apart from the scorer's and in the same units.
+func (w *Walk) Work() int64 { return 10*w.steps + 25*w.meter.Steps }
+
+// Apply makes a move that Best returned.
+func (w *Walk) Apply(m Move) { w.Jump(m.On(w.graph)) }
+
+// Jump goes to any graph that keeps to the constraints and to the limits on families.
+func (w *Walk) Jump(g dag.Graph) {
+	for v := range g {
+		if !slices.Equal(g[v], w.graph[v]) {
+			w.families[v] = family{}
+		}
+	}
+	w.graph = g
+	if w.space.Bounded() {
+		w.cost = w.meter.Cost(g)
+	}
+}
+
+func (w *Walk) learn(child int) *family {
+	f, parents := &w.families[child], w.graph[child]
+	if f.known {
+		return f
+	}
+	var candidates []int
+	if w.Candidates != nil {
+		candidates = w.Candidates[child]
+	}
+	*f = family{known: true, additions: w.space.Additions(child, parents, candidates)}
+	f.rises = make([]float64, len(f.additions))
+	now := w.space.Family(child, parents)
+	for _, v := range parents {
+		f.removals = append(f.removals, w.space.Family(child, dag.Without(parents, v))-now)
+	}
+	w.steps += int64(100 + 10*len(f.additions))
+	return f
+}
+
+// Best returns up to n legal moves that gain more than floor, the best first and ties by name. It leaves out
+// those that skip, which may be nil, reports.
+func (w *Walk) Best(n int, floor float64, skip func(Move) bool) []Move {
+	ancestors := w.graph.Ancestors()
+	w.enqueueAll(ancestors, floor)
+	var best []Move
+	for len(best) < n && len(w.queue) > 0 {
+		next := w.pop()
+		if next.Kind == Add {
+			w.enqueueAddition(next.Child, next.rank+1, ancestors, floor)
+		}
+		if (skip == nil || !skip(next.Move)) && w.affords(next) {
+			best = append(best, next.Move)
+		}
+	}
+	return best
+}
+
+// Climb makes the best move until none gains.
+func (w *Walk) Climb(ctx context.Context) {
+	for ctx.Err() == nil {
+		best := w.Best(1, Tolerance, nil)
+		if len(best) == 0 {
+			return
+		}
+		w.Apply(best[0])
+	}
+}
+
+func (w *Walk) affords(q queued) bool {
+	if !w.space.Bounded() {
+		return true
+	}
+	cost := w.meter.Cost(q.On(w.graph))
+	if cost <= float64(w.space.Settings.MaxCost) {
+		return true
+	}
+	if q.Kind == Add {
+		w.families[q.Child].rises[q.rank] = cost - w.cost
+	}
+	return false
+}
+
+func (w *Walk) enqueueAll(ancestors []dag.Set, floor float64) {
+	w.queue = w.queue[:0]
+	for child, parents := range w.graph {
+		f := w.learn(child)
+		w.enqueueAddition(child, 0, ancestors, floor)
+		w.steps += int64(5 + 5*len(parents))
+		for i, parent := range parents {
+			if w.space.Required.Has(parent, child) {
+				continue
+			}
+			w.push(queued{Move: Move{Remove, parent, child, f.removals[i]}}, floor)
+			if slices.ContainsFunc(parents, func(v int) bool { return ancestors[v].Has(parent) }) {
+				continue
+			}
+			back := w.learn(parent).additions
+			if at := slices.IndexFunc(back, func(a Addition) bool { return a.Parent == child }); at >= 0 {
+				w.push(queued{Move: Move{Reverse, parent, child, f.removals[i] + back[at].Gain}}, floor)
+			}
+		}
+	}
+}
+
+// enqueueAddition queues the child's best addition from a rank on that makes no cycle.
+func (w *Walk) enqueueAddition(child, rank int, ancestors []dag.Set, floor float64) {
+	f, slack := &w.families[child], float64(w.space.Settings.MaxCost)-w.cost
+	for ; rank < len(f.additions) && f.additions[rank].Gain > floor; rank++ {
+		if a := f.additions[rank]; f.rises[rank] <= slack && !ancestors[a.Parent].Has(child) {
+			w.push(queued{Move{Add, a.Parent, child, a.Gain}, rank}, floor)
+			return
+		}
+	}
+}
+
+// queued is a move in the walk's heap, with an addition's rank among its child's.
+type queued struct {
+	Move
+	rank int
+}
+
+// The heap is written out because container/heap would allocate for every move of every step.
+func (w *Walk) push(q queued, floor float64) {
+	if q.Gain <= floor {
+		return
+	}
+	w.queue = append(w.queue, q)
+	for i := len(w.queue) - 1; i > 0 && q.before(w.queue[(i-1)/2].Move); i = (i - 1) / 2 {
+		w.queue[i], w.queue[(i-1)/2] = w.queue[(i-1)/2], q
+	}
+}
+
+func (w *Walk) pop() queued {
+	top, last := w.queue[0], len(w.queue)-1
+	w.queue[0], w.queue = w.queue[last], w.queue[:last]
+	for i, next := 0, 1; next < last; i, next = next, 2*next+1 {
+		if next+1 < last && w.queue[next+1].before(w.queue[next].Move) {
+			next++
+		}
+		if !w.queue[next].before(w.queue[i].Move) {
+			break
+		}
+		w.queue[i], w.queue[next] = w.queue[next], w.queue[i]
+	}
+	return top
+}

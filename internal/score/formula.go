@@ -1,0 +1,161 @@
+package score
+
+import (
+	"math"
+	"sync"
+)
+
+// The scores. Each is a natural logarithm, and higher is better. With n the count of a cell, m that of its
+// table row, q the number of table rows and r the child's states, a family scores:
+const (
+	// LogLikelihood is sum n ln(n/m).
+	LogLikelihood = "loglik"
+	// BIC is the log-likelihood less q(r-1) ln(rows)/2.
+	BIC = "bic"
+	// AIC is the log-likelihood less q(r-1).
+	AIC = "aic"
+	// K2 is the marginal likelihood under a Dirichlet prior of 1 a cell.
+	K2 = "k2"
+	// BDeu is the same under a prior of weight/(qr) a cell.
+	BDeu = "bdeu"
+	// Dirichlet is the same under a prior of weight times the child's own share of that state.
+	Dirichlet = "dirichlet"
+)
+
+// Terms are summed as integers in units of 2^-28. A sum then does not depend on a table's layout or on which
+// thread made it, and moves between equivalent graphs tie exactly.
+const unit = 1 << 28
+
+func fixed(x float64) int64 { return int64(math.Round(x * unit)) }
+
+// Round rounds a number to the precision of a score, so that adding it to one keeps exact ties.
+func Round(x float64) float64 { return float64(fixed(x)) / unit }
+
+// tabled is how many counts have their term looked up. Past it, Stirling's series is exact to the unit.
+const tabled = 256
+
+// A term is a function of a count that is zero at zero: ln Γ(prior+n) - ln Γ(prior), or n ln n with no prior.
+type term struct {
+	small         [tabled]int64
+	prior, offset float64
+}
+
+func newTerm(prior float64) *term {
+	t := &term{prior: prior}
+	sum := 0.0
+	for n := 1; n < tabled; n++ {
+		if prior == 0 {
+			sum = float64(n) * math.Log(float64(n))
+		} else {
+			sum += math.Log(prior + float64(n-1))
+		}
+		t.small[n] = fixed(sum)
+	}
+	if prior > 0 {
+		lgamma, _ := math.Lgamma(prior)
+		t.offset = math.Log(2*math.Pi)/2 - lgamma
+	}
+	return t
+}
+
+func (t *term) at(n uint32) int64 {
+	if n < tabled {
+		return t.small[n]
+	}
+	return t.large(n)
+}
+
+func (t *term) large(n uint32) int64 {
+	x := t.prior + float64(n)
+	if t.prior == 0 {
+		return fixed(x * math.Log(x))
+	}
+	return fixed((x-0.5)*math.Log(x) - x + 1/(12*x) + t.offset)
+}
+
+// A formula scores a table as the sum of its cells' terms, less its rows' terms and a penalty.
+type formula struct {
+	cells   []*term // by the child's state
+	row     *term
+	penalty int64
+}
+
+// formulas makes the formula for each shape of table, once.
+type formulas struct {
+	kind   string
+	weight float64
+	rows   *Rows
+	mu     sync.RWMutex
+	terms  map[float64]*term
+	made   map[[2]int]*formula
+}
+
+func (f *formulas) of(child, combinations int) *formula {
+	key := [2]int{f.rows.sizes[child], combinations}
+	if f.kind == Dirichlet {
+		key = [2]int{child}
+	}
+	f.mu.RLock()
+	made := f.made[key]
+	f.mu.RUnlock()
+	if made == nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		made = f.make(child, combinations)
+		f.made[key] = made
+	}
+	return made
+}
+
+func (f *formulas) make(child, combinations int) *formula {
+	states, total := f.rows.sizes[child], float64(max(f.rows.total, 1))
+	made, parameters := &formula{}, int64(combinations*(states-1))
+	var cell, row float64
+	switch f.kind {
+	case BIC:
+		made.penalty = parameters * fixed(math.Log(total)/2)
+	case AIC:
+		made.penalty = parameters * unit
+	case K2:
+		cell, row = 1, float64(states)
+	case BDeu:
+		cell, row = f.weight/float64(combinations*states), f.weight/float64(combinations)
+	case Dirichlet:
+		row = f.weight
+	}
+	for _, count := range f.rows.marginals[child] {
+		if f.kind == Dirichlet {
+			cell = f.weight * float64(count) / total
+		}
+		made.cells = append(made.cells, f.term(cell))
+	}
+	made.row = f.term(row)
+	return made
+}
+
+func (f *formulas) term(prior float64) *term {
+	if f.terms[prior] == nil {
+		f.terms[prior] = newTerm(prior)
+	}
+	return f.terms[prior]
+}
+
+// apply scores a table in which the child's next state lies stride cells on. totals has room for stride counts.
+func (f *formula) apply(table []uint32, stride int, totals []uint32) float64 {
+	sum := -f.penalty
+	totals = totals[:stride]
+	for len(table) > 0 {
+		clear(totals)
+		for _, cell := range f.cells {
+			for i, n := range table[:stride] {
+				totals[i] += n
+				sum += cell.at(n)
+			}
+			table = table[stride:]
+		}
+		for _, n := range totals {
+			sum -= f.row.at(n)
+		}
+	}
+	return float64(sum) / unit
+}

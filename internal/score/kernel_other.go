@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package score
+
+func shiftIn(to, from []uint32, states []uint8, size uint32) { shiftInPortable(to, from, states, size) }

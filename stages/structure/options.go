@@ -1,0 +1,112 @@
+package structure
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/score"
+	"github.com/tablebayes/tablebayes/internal/suggest"
+)
+
+// Off turns off a limit or the edge penalty, where zero would mean the default.
+const Off = -1
+
+// Options says how to search. The zero value of each field means its default.
+type Options struct {
+	// Search is order (the default), hc, tabu, ges, pc, consensus or none.
+	Search string `json:"search,omitempty" yaml:"search,omitempty"`
+	// Score is dirichlet (the default), bic, aic, k2 or bdeu.
+	Score string `json:"score,omitempty" yaml:"score,omitempty"`
+	// PriorWeight is the prior's worth in rows: in each row of a table for dirichlet (12), and in the whole
+	// table for bdeu (10).
+	PriorWeight float64 `json:"prior_weight,omitempty" yaml:"prior_weight,omitempty"`
+	// EdgePenalty is taken from the score for each edge: by default ln(variables) for dirichlet, else nothing.
+	EdgePenalty float64 `json:"edge_penalty,omitempty" yaml:"edge_penalty,omitempty"`
+	// EdgePrior gives log-odds to add to the score for an edge {parent, child}. Unknown names are ignored.
+	EdgePrior map[[2]string]float64 `json:"-" yaml:"-"`
+	// MaxParents limits each variable's parents. By default only the size of its table does.
+	MaxParents int `json:"max_parents,omitempty" yaml:"max_parents,omitempty"`
+	// MaxTableRows limits the combinations of a variable's parents' states, each of which is a premise (5,000).
+	MaxTableRows int `json:"max_table_rows,omitempty" yaml:"max_table_rows,omitempty"`
+	// MaxTableCells limits those combinations times the variable's own states (100,000).
+	MaxTableCells int `json:"max_table_cells,omitempty" yaml:"max_table_cells,omitempty"`
+	// MaxCost limits the cells of the junction tree, and so the time of an exact answer (300,000, or 3,000 a
+	// variable if that is more).
+	MaxCost int `json:"max_cost,omitempty" yaml:"max_cost,omitempty"`
+	// Required lists edges that the graph must have, and Forbidden edges that it must not.
+	Required  []arrowbn.Edge `json:"required,omitempty" yaml:"required,omitempty"`
+	Forbidden []arrowbn.Edge `json:"forbidden,omitempty" yaml:"forbidden,omitempty"`
+	// Tiers lists groups of variables, causes first. No edge goes from a later group to an earlier one.
+	Tiers [][]string `json:"tiers,omitempty" yaml:"tiers,omitempty"`
+	// Init is the graph to start from. Its edges that break a constraint or a limit are dropped, with a note.
+	Init *arrowbn.Graph `json:"init,omitempty" yaml:"-"`
+	// Effort scales the work that order and consensus do (1). Work is counted, never timed.
+	Effort float64 `json:"effort,omitempty" yaml:"effort,omitempty"`
+	// Significance is the level of pc's tests of independence (0.05).
+	Significance float64 `json:"significance,omitempty" yaml:"significance,omitempty"`
+	// Bootstrap is how many resampled tables to search as well, to give each edge a confidence.
+	Bootstrap int `json:"bootstrap,omitempty" yaml:"bootstrap,omitempty"`
+	// Seed settles the restarts and the resampling.
+	Seed uint64 `json:"seed,omitempty" yaml:"seed,omitempty"`
+}
+
+const (
+	// maxSetting keeps a weight, a penalty or an effort far from overflowing a score or a budget.
+	maxSetting = 1e6
+	// minWeight keeps the prior of a single cell from vanishing.
+	minWeight = 1e-6
+	// maxBootstrap is ten times the samples that fix a confidence to within a few percent.
+	maxBootstrap = 10_000
+)
+
+// Validate reports every fault in the options that can be seen without the data.
+func (o Options) Validate() error {
+	var faults []error
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			faults = append(faults, fault.Input(format, args...))
+		}
+	}
+	within := func(x, low, high float64) bool { return x == 0 || low <= x && x <= high }
+	names, scores := slices.Sorted(maps.Keys(searches)), []string{score.Dirichlet, score.BIC, score.AIC, score.K2, score.BDeu}
+	check(o.Search == "" || searches[o.Search] != nil, "there is no search %q; the choices are %s", o.Search, strings.Join(names, ", "))
+	check(o.Score == "" || slices.Contains(scores, o.Score), "there is no score %q%s", o.Score, suggest.Hint(o.Score, scores))
+	check(within(o.PriorWeight, minWeight, maxSetting), "prior_weight is %v; it must be from %v to %v", o.PriorWeight, minWeight, maxSetting)
+	check(o.EdgePenalty == Off || within(o.EdgePenalty, 0, maxSetting), "edge_penalty is %v; it must be from 0 to %v, or -1 for none", o.EdgePenalty, maxSetting)
+	check(within(o.Effort, 0, maxSetting), "effort is %v; it must be from 0 to %v", o.Effort, maxSetting)
+	check(o.Significance >= 0 && o.Significance < 1, "significance is %v; it must be between 0 and 1", o.Significance)
+	check(o.Bootstrap >= 0 && o.Bootstrap <= maxBootstrap, "bootstrap is %d; it must be from 0 to %d", o.Bootstrap, maxBootstrap)
+	check(o.Bootstrap == 0 || o.Search != "none", "bootstrap repeats a search, and the search is none; choose a search, or leave bootstrap out")
+	check(o.Init == nil || o.Search != "pc", "pc starts from the complete graph and cannot use init; choose another search, or leave init out")
+	const limit = "%s is %d; it must be 1 or more, or -1 for no limit"
+	check(o.MaxParents >= Off, limit, "max_parents", o.MaxParents)
+	check(o.MaxTableRows >= Off, limit, "max_table_rows", o.MaxTableRows)
+	check(o.MaxTableCells >= Off, limit, "max_table_cells", o.MaxTableCells)
+	check(o.MaxCost >= Off, limit, "max_cost", o.MaxCost)
+	for _, e := range slices.Concat(o.Required, o.Forbidden) {
+		check(!strings.EqualFold(e.Parent, e.Child), "the edge %q -> %q needs two different variables", e.Parent, e.Child)
+	}
+	tiers := map[string]int{}
+	for i, tier := range o.Tiers {
+		for _, name := range tier {
+			first, seen := tiers[strings.ToLower(name)]
+			check(!seen || first == i, "%q is in tiers %d and %d; keep it in one", name, first+1, i+1)
+			tiers[strings.ToLower(name)] = i
+		}
+	}
+	for _, pair := range slices.SortedFunc(maps.Keys(o.EdgePrior), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		check(math.Abs(o.EdgePrior[pair]) <= maxSetting, "the prior log-odds of %q -> %q are %v; they must be within ±%v", pair[0], pair[1], o.EdgePrior[pair], maxSetting)
+	}
+	return errors.Join(faults...)
+}
+
+// ForRecovery returns the options that best recover the true graph of a table of this size, as opposed to
+// those that answer questions best.
+func ForRecovery(rows, variables int) Options {
+	return Options{Score: score.BDeu, EdgePenalty: math.Log(float64(max(variables, 2))), MaxCost: Off}
+}
