@@ -1,6 +1,12 @@
 package arrowbn
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tablebayes/tablebayes/internal/exact"
+)
 
 // A Node is a variable with its parents and its probability table.
 type Node struct {
@@ -26,16 +32,27 @@ type Smoothing struct {
 
 // A Network is a Bayesian network. It never changes, and is safe for concurrent use.
 type Network struct {
-	nodes []Node
-	index map[string]int
+	nodes    []Node
+	index    map[string]int
+	order    []int // parents before children
+	children [][]int
+	engine   *exact.Engine
+	edges    func() []Edge
 }
 
 // NewNetwork checks the nodes and makes a network of them. The caller must not change them afterwards.
 func NewNetwork(nodes []Node) (*Network, error) {
-	n := &Network{nodes: nodes, index: map[string]int{}}
-	for i, node := range nodes {
-		n.index[strings.ToLower(node.Variable.Name)] = i
+	n := &Network{nodes: nodes}
+	if err := n.check(); err != nil {
+		return nil, err
 	}
+	sizes, tables := make([]int, len(nodes)), make([]exact.Table, len(nodes))
+	for i, node := range nodes {
+		sizes[i] = len(node.Variable.States)
+		tables[i] = exact.Table{Variables: append(slices.Clip(node.Parents), i), Values: node.Probabilities}
+	}
+	n.engine = exact.New(sizes, tables)
+	n.edges = sync.OnceValue(n.measureEdges)
 	return n, nil
 }
 
@@ -48,6 +65,16 @@ func (n *Network) Index(name string) int {
 		return i
 	}
 	return -1
+}
+
+// Blanket returns a variable's Markov blanket in rising order: its parents, its children and their other parents.
+func (n *Network) Blanket(variable int) []int {
+	blanket := slices.Concat(n.nodes[variable].Parents, n.children[variable])
+	for _, child := range n.children[variable] {
+		blanket = append(blanket, n.nodes[child].Parents...)
+	}
+	slices.Sort(blanket)
+	return slices.DeleteFunc(slices.Compact(blanket), func(v int) bool { return v == variable })
 }
 
 // A Finding is evidence on one variable: for each state, the share of it that meets a condition.
