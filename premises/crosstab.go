@@ -1,0 +1,147 @@
+package premises
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/tally"
+)
+
+// A crosstab weighs a target's states for each combination of some other variables' states.
+type crosstab struct {
+	by      []int
+	size    int // the target's states
+	weights []float64
+}
+
+func (t *crosstab) rows() int           { return len(t.weights) / t.size }
+func (t *crosstab) row(i int) []float64 { return t.weights[i*t.size:][:t.size] }
+
+func (t *crosstab) totals() []float64 {
+	totals := make([]float64, t.size)
+	for i, w := range t.weights {
+		totals[i%t.size] += w
+	}
+	return totals
+}
+
+func floats(counts []int64) []float64 {
+	weights := make([]float64, len(counts))
+	for i, count := range counts {
+		weights[i] = float64(count)
+	}
+	return weights
+}
+
+func countRows(data *arrowbn.Data, target int, by []int) *crosstab {
+	return &crosstab{by, len(data.Variables[target].States), floats(tally.Family(data, target, by))}
+}
+
+// notionalRows is the size of table that an imported network is taken to describe, so that the same
+// tests of support and of noise serve it.
+const notionalRows = 100_000
+
+// familyTable returns a node's own counts, or what its probabilities lead one to expect.
+func familyTable(net *arrowbn.Network, target int) (*crosstab, error) {
+	node := net.Nodes()[target]
+	t := &crosstab{node.Parents, len(node.Variable.States), floats(node.Counts)}
+	if node.Counts != nil {
+		return t, nil
+	}
+	t.weights = slices.Clone(node.Probabilities)
+	for row := range t.rows() {
+		var findings []arrowbn.Finding
+		for _, s := range statesOf(net.Nodes(), node.Parents, row) {
+			weights := make([]float64, len(net.Nodes()[s.variable].Variable.States))
+			weights[s.state] = 1
+			findings = append(findings, arrowbn.Finding{Variable: s.variable, Weights: weights})
+		}
+		logShare, err := net.LogProbability(findings)
+		if err != nil {
+			return nil, err
+		}
+		for s := range t.size {
+			t.row(row)[s] *= notionalRows * math.Exp(logShare)
+		}
+	}
+	return t, nil
+}
+
+// collapse sums out all the table's variables but some.
+func (t *crosstab) collapse(nodes []arrowbn.Node, keep []int) *crosstab {
+	rows := 1
+	for _, v := range keep {
+		rows *= len(nodes[v].Variable.States)
+	}
+	out := &crosstab{keep, t.size, make([]float64, rows*t.size)}
+	for row := range t.rows() {
+		settings, into := statesOf(nodes, t.by, row), 0
+		for _, v := range keep {
+			into = into*len(nodes[v].Variable.States) + settings[slices.Index(t.by, v)].state
+		}
+		for s, w := range t.row(row) {
+			out.row(into)[s] += w
+		}
+	}
+	return out
+}
+
+// known returns the table without the rows in which the target or another variable is NULL.
+func (t *crosstab) known(nodes []arrowbn.Node, target int) *crosstab {
+	out := &crosstab{t.by, t.size, slices.Clone(t.weights)}
+	isNull := func(s setting) bool { return s.state == nodes[s.variable].Variable.NullState() }
+	for row := range out.rows() {
+		if slices.ContainsFunc(statesOf(nodes, t.by, row), isNull) {
+			clear(out.row(row))
+		} else if null := nodes[target].Variable.NullState(); null >= 0 {
+			out.row(row)[null] = 0
+		}
+	}
+	return out
+}
+
+// explained is the share of the target's entropy that the other variables remove.
+func (t *crosstab) explained() float64 {
+	totals := t.totals()
+	base, information, entropy := normalized(totals), 0.0, 0.0
+	for row := range t.rows() {
+		information += sum(t.row(row)) * divergence(normalized(t.row(row)), base)
+	}
+	for _, share := range base {
+		if share > 0 {
+			entropy -= share * math.Log(share)
+		}
+	}
+	if entropy <= 0 {
+		return 0
+	}
+	return information / sum(totals) / entropy
+}
+
+// rankCorrelation is Spearman's coefficient for a table by one ordered variable, ties taking their mid-rank.
+func (t *crosstab) rankCorrelation() float64 {
+	rowTotals := make([]float64, t.rows())
+	for row := range rowTotals {
+		rowTotals[row] = sum(t.row(row))
+	}
+	x, y := centredRanks(rowTotals), centredRanks(t.totals())
+	var xy, xx, yy float64
+	for row := range x {
+		for s, w := range t.row(row) {
+			xy, xx, yy = xy+w*x[row]*y[s], xx+w*x[row]*x[row], yy+w*y[s]*y[s]
+		}
+	}
+	if xx*yy == 0 {
+		return 0
+	}
+	return xy / math.Sqrt(xx*yy)
+}
+
+func centredRanks(weights []float64) []float64 {
+	ranks, below := normalized(weights), 0.0
+	for i, share := range ranks {
+		ranks[i], below = below+share/2-0.5, below+share
+	}
+	return ranks
+}

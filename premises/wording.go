@@ -1,0 +1,199 @@
+package premises
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+)
+
+// A voice is one of the two wordings.
+type voice int
+
+const (
+	numeric voice = iota
+	natural
+)
+
+// wording holds a variable's name and its states' phrases in each voice.
+type wording struct {
+	*arrowbn.Variable
+	name   [2]string
+	states [2][]string
+}
+
+type vocabulary []wording
+
+// longestName keeps a description that is a paragraph from standing in for a name.
+const longestName = 48
+
+func wordsOf(net *arrowbn.Network) vocabulary {
+	var words vocabulary
+	described := map[string]int{}
+	for _, node := range net.Nodes() {
+		described[node.Variable.Description]++
+	}
+	for _, node := range net.Nodes() {
+		v := node.Variable
+		w := wording{Variable: v, name: [2]string{v.Name, strings.ReplaceAll(v.Name, "_", " ")}}
+		if text := strings.TrimSuffix(strings.Join(strings.Fields(v.Description), " "), "."); text != "" {
+			if described[v.Description] == 1 && utf8.RuneCountInString(text) <= longestName {
+				w.name[natural] = text
+			}
+		}
+		for _, state := range v.States {
+			exact, plain := w.withUnit(state.Label), state.Natural
+			if state.Null {
+				exact, plain = "NULL", "missing"
+			} else if plain == "" {
+				plain = exact
+			}
+			w.states[numeric], w.states[natural] = append(w.states[numeric], exact), append(w.states[natural], plain)
+		}
+		words = append(words, w)
+	}
+	return words
+}
+
+func (w *wording) withUnit(phrase string) string {
+	if w.Unit == "" || (w.Kind != arrowbn.Number && w.Kind != arrowbn.Integer) {
+		return phrase
+	}
+	for _, tail := range []string{" or more", " or less"} {
+		if amount, ok := strings.CutSuffix(phrase, tail); ok {
+			return amount + " " + w.Unit + tail
+		}
+	}
+	return phrase + " " + w.Unit
+}
+
+// premise fills in the fields that need no sentence.
+func (words vocabulary) premise(target int, given []setting, shares []float64) Premise {
+	p := Premise{Target: words[target].Name, Conditions: make([]Condition, len(given)), Distribution: make([]Outcome, len(shares))}
+	for i, g := range given {
+		p.Conditions[i] = Condition{words[g.variable].Name, words[g.variable].States[g.state].Label}
+	}
+	for s, share := range shares {
+		p.Distribution[s] = Outcome{words[target].States[s].Label, share}
+	}
+	return p
+}
+
+// opening writes "When a is x and b is y, target is ".
+func (words vocabulary) opening(text []byte, in voice, target int, given []setting) []byte {
+	if len(given) == 0 {
+		text = append(text, "Overall"...)
+	}
+	for i, g := range given {
+		joint := " and "
+		if i == 0 {
+			joint = "When "
+		}
+		w := &words[g.variable]
+		text = append(append(append(append(text, joint...), w.name[in]...), " is "...), w.states[in][g.state]...)
+	}
+	return append(append(append(text, ", "...), words[target].name[in]...), " is "...)
+}
+
+// describeRow words a table row by its likeliest states: up to five, until they cover nine rows in ten.
+func (words vocabulary) describeRow(target int, given []setting, shares []float64) (exact, plain string) {
+	const most, enough = 5, 0.9
+	top := make([]int, 0, most)
+	for covered := 0.0; len(top) < min(most, len(shares)) && covered < enough; {
+		best := -1
+		for s, share := range shares {
+			if (best < 0 || share > shares[best]) && !slices.Contains(top, s) {
+				best = s
+			}
+		}
+		top, covered = append(top, best), covered+shares[best]
+	}
+	var texts [2]string
+	var buffer [512]byte
+	for _, in := range []voice{numeric, natural} {
+		text := words.opening(buffer[:0], in, target, given)
+		for i, s := range top {
+			if i > 0 {
+				text = append(text, ", or "...)
+			}
+			text = append(append(text, words[target].states[in][s]...), " ("...)
+			text = append(append(text, percent(shares[s])...), ')')
+		}
+		texts[in] = string(append(text, '.'))
+	}
+	return texts[numeric], texts[natural]
+}
+
+// describeShift words an insight by the states that it makes likelier. rows is "" where none were counted.
+func (words vocabulary) describeShift(c *candidate, in voice, rows string) string {
+	text := string(words.opening(nil, in, c.target, c.given)) + words[c.target].span(in, c.shift.first, c.shift.last)
+	share, base := percent(c.shift.share), percent(c.shift.base)
+	if rows == "" {
+		return fmt.Sprintf("%s with probability %s, against %s overall.", text, share, base)
+	}
+	return fmt.Sprintf("%s in %s of %s %s, against %s overall.", text, share, humanize.Comma(int64(c.support)), rows, base)
+}
+
+// span words a run of neighbouring states as one range.
+func (w *wording) span(in voice, first, last int) string {
+	if first == last {
+		return w.states[in][first]
+	}
+	low, high := w.States[first].Low, w.States[last].High
+	openLow, openHigh := math.IsInf(low, 0), math.IsInf(high, 0)
+	if in == natural {
+		switch from, to := w.states[in][first], w.states[in][last]; {
+		case openLow:
+			return "at most " + to
+		case openHigh:
+			return "at least " + from
+		default:
+			return "from " + from + " to " + to
+		}
+	}
+	// The values seen bound the range as truly as its cuts do, so the shorter spelling is used.
+	least, greatest := math.Inf(1), math.Inf(-1)
+	for _, cell := range w.Cells {
+		if first <= cell.State && cell.State <= last {
+			least, greatest = min(least, cell.Low), max(greatest, cell.High)
+		}
+	}
+	format := func(x float64) string { return w.Format(arrowbn.Value{Number: x}) }
+	from, to := format(least), format(greatest)
+	if !openLow && len(format(low)) <= len(from) {
+		from = format(low)
+	}
+	if !openHigh && w.Kind != arrowbn.Integer && len(format(high)) < len(to) {
+		to = "under " + format(high)
+	} else if openLow {
+		to = "at most " + to
+	}
+	switch {
+	case openLow:
+		return w.withUnit(to)
+	case openHigh:
+		return w.withUnit("at least " + from)
+	default:
+		return w.withUnit(from + " to " + to)
+	}
+}
+
+// percent never rounds to 0% or 100% what is not exactly so.
+func percent(share float64) string {
+	switch p := 100 * share; {
+	case p > 0 && p < 0.05:
+		return "under 0.1%"
+	case p < 100 && p >= 99.95:
+		return "over 99.9%"
+	case (p > 0 && p < 1) || (p > 99 && p < 100):
+		return strconv.FormatFloat(p, 'f', 1, 64) + "%"
+	default:
+		return strconv.Itoa(int(math.Round(p))) + "%"
+	}
+}
