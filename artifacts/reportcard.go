@@ -12,6 +12,8 @@ type ReportCard struct {
 	Variables   []VariableCard    `json:"variables"`
 	Questions   QuestionCard      `json:"questions"`
 	Calibration []CalibrationBand `json:"calibration"`
+	// NetworkWeight is the m under which the questions and the calibration were graded.
+	NetworkWeight float64 `json:"network_weight"`
 }
 
 // A VariableCard is one variable's part of the log-loss.
@@ -22,12 +24,19 @@ type VariableCard struct {
 	Gain            float64 `json:"gain"`
 }
 
-// A QuestionCard gives mean absolute errors on random questions, against the held-out frequency.
+// A QuestionCard grades the best estimate, the network alone and counting alone on random questions.
 type QuestionCard struct {
+	// The errors are mean absolute differences from the held-out frequency, over the Count questions that
+	// 20 or more held-out rows match, or over all if there are none such.
 	Count         int     `json:"count"`
 	Error         float64 `json:"error"`
 	NetworkError  float64 `json:"network_error"`
 	CountingError float64 `json:"counting_error"`
+	// The Brier scores are mean squared errors on the matching held-out rows, over all the questions Asked.
+	Asked         int     `json:"asked"`
+	Brier         float64 `json:"brier"`
+	NetworkBrier  float64 `json:"network_brier"`
+	CountingBrier float64 `json:"counting_brier"`
 }
 
 // A CalibrationBand compares the mean of some similar predictions with how often they came true.

@@ -1,0 +1,150 @@
+package validate
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+)
+
+const (
+	// examQuestions fixes a mean error to within a few percent.
+	examQuestions = 800
+	// Every other question has up to fewConditions, as most real ones do. The rest have more, up to
+	// manyConditions, and narrower ones, so that few rows match and the network must answer.
+	fewConditions, manyConditions = 3, 6
+	// A given is mostly drawn from this many columns: those that depend most on the target.
+	relatedColumns = 8
+	// relationWork bounds rows times pairs of columns when those are sought.
+	relationWork                     = 1 << 26
+	minRelationRows, maxRelationRows = 200, 4000
+)
+
+// A condition holds for a run of a column's levels.
+type condition struct{ column, first, last int }
+
+type question struct {
+	target         condition
+	given          []condition
+	train, heldOut counted
+}
+
+// ask draws the questions. Each given is made to fit some held-out row, so every question has a true answer.
+func (e *Exam) ask(ctx context.Context, seed uint64) error {
+	if len(e.columns) < 2 {
+		return nil
+	}
+	random := rand.New(rand.NewPCG(seed, math.MaxUint64))
+	targets := random.Perm(len(e.columns))[:min(len(e.columns), examQuestions)]
+	levels := e.sampleLevels(min(max(relationWork/(len(targets)*len(e.columns)), minRelationRows), maxRelationRows), random)
+	e.questions = make([]question, examQuestions)
+	return parallel.For(ctx, len(targets), func(_, t int) error {
+		random := rand.New(rand.NewPCG(seed, uint64(len(e.columns)+t)))
+		related := byDependence(levels, targets[t])
+		for i, round := t, t; i < len(e.questions); i, round = i+len(targets), round+1 {
+			e.questions[i] = e.draw(targets[t], related, round%2 == 1, random)
+			e.count(&e.questions[i])
+		}
+		return nil
+	})
+}
+
+func (e *Exam) draw(target int, related []int, narrow bool, random *rand.Rand) question {
+	row, top := e.heldOut[random.IntN(len(e.heldOut))], len(e.columns[target].upTo)-1
+	q := question{target: condition{column: target}}
+	switch level := 1 + random.IntN(max(top-1, 1)); {
+	case top <= 1: // whether it is NULL
+	case e.columns[target].Kind == arrowbn.Text:
+		q.target.first, q.target.last = level, level
+	case random.IntN(2) == 0:
+		q.target.first, q.target.last = 1, level
+	default:
+		q.target.first, q.target.last = level+1, top
+	}
+	conditions := 1 + random.IntN(fewConditions)
+	if narrow {
+		conditions = fewConditions + random.IntN(manyConditions-fewConditions+1)
+	}
+	related = slices.Clone(related)
+	for ; conditions > 0 && len(related) > 0; conditions-- {
+		among := len(related)
+		if random.IntN(4) > 0 {
+			among = min(among, relatedColumns-len(q.given))
+		}
+		i := random.IntN(among)
+		q.given = append(q.given, e.around(related[i], row, narrow, random))
+		related = slices.Delete(related, i, i+1)
+	}
+	return q
+}
+
+// around draws a condition that a row meets.
+func (e *Exam) around(column, row int, narrow bool, random *rand.Rand) condition {
+	level, top := e.columns[column].level(row), len(e.columns[column].upTo)-1
+	c := condition{column, level, level}
+	if level == 0 || e.columns[column].Kind == arrowbn.Text {
+		return c
+	}
+	reach := 1 + top/4
+	if narrow {
+		reach = 1 + top/maxLevels
+	}
+	switch shape := random.IntN(4); {
+	case shape == 0 && level < top:
+		c.first = 1
+	case shape == 1 && level > 1:
+		c.last = top
+	default:
+		c.first, c.last = max(level-random.IntN(reach), 1), min(level+random.IntN(reach), top)
+	}
+	return c
+}
+
+// sampleLevels returns, for each column, the levels of some random rows, with neighbouring ranges paired.
+func (e *Exam) sampleLevels(rows int, random *rand.Rand) [][]uint8 {
+	levels := make([][]uint8, len(e.columns))
+	for range rows {
+		row := random.IntN(len(e.columns[0].Codes))
+		for i, c := range e.columns {
+			level := c.level(row)
+			if c.Kind != arrowbn.Text && len(c.upTo) > maxLevels/2 {
+				level = (level + 1) / 2
+			}
+			levels[i] = append(levels[i], uint8(level))
+		}
+	}
+	return levels
+}
+
+// byDependence returns the other columns, first those with the most mutual information with the target.
+func byDependence(levels [][]uint8, target int) []int {
+	var others []int
+	information := make([]float64, len(levels))
+	for other := range levels {
+		if other == target {
+			continue
+		}
+		others = append(others, other)
+		var joint [maxLevels + 1][maxLevels + 1]float64
+		var first, second [maxLevels + 1]float64
+		for row, a := range levels[target] {
+			b := levels[other][row]
+			joint[a][b]++
+			first[a]++
+			second[b]++
+		}
+		for a := range joint {
+			for b, n := range joint[a] {
+				if n > 0 {
+					information[other] += n * math.Log(n*float64(len(levels[target]))/(first[a]*second[b]))
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(information[b], information[a]) })
+	return others
+}
