@@ -1,0 +1,201 @@
+package arrowbn
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"github.com/tablebayes/tablebayes/internal/predicate"
+)
+
+// An urn holds the values that may be drawn for one state.
+type urn []lot
+
+// A lot is one value, or, with a span, the numbers from value up to but not including end, taken as even.
+type lot struct {
+	value Value
+	end   float64
+	span  bool
+	scale float64 // a span's numbers are multiples of 1/scale, or any where it is zero
+	sum   float64 // the weight of this lot and those before it
+}
+
+func (u *urn) add(l lot, weight float64) {
+	if weight <= 0 {
+		return
+	}
+	if l.sum = weight; len(*u) > 0 {
+		l.sum += (*u)[len(*u)-1].sum
+	}
+	*u = append(*u, l)
+}
+
+func (u urn) constant() bool { return len(u) == 1 && !u[0].span }
+
+func (u urn) draw(random *rand.Rand, f *Field) Value {
+	if len(u) == 0 {
+		return Value{Null: true} // a state that no value of the column's type can be in
+	}
+	l := &u[0]
+	if len(u) > 1 {
+		x := random.Float64() * u[len(u)-1].sum
+		l = &u[sort.Search(len(u)-1, func(i int) bool { return x < u[i].sum })]
+	}
+	if !l.span {
+		return l.value
+	}
+	first, share := l.value.Number, random.Float64()
+	x := float64(first*(1-share)) + float64(l.end*share)
+	switch {
+	case l.scale > 0:
+		x = math.Floor(x*l.scale) / l.scale
+	case f.SQLType == "FLOAT":
+		x = float64(float32(x))
+	}
+	if x < first || x >= l.end {
+		x = first
+	}
+	return Value{Number: x}
+}
+
+// urns fills an urn for each state with its values that are allowed.
+func (v *Variable) urns(allowed valueSet) []urn {
+	urns := make([]urn, len(v.States))
+	if v.Kind == Text {
+		v.fillCategories(urns, allowed.texts)
+	} else {
+		v.fillNumbers(urns, allowed.numbers)
+	}
+	if null := v.NullState(); null >= 0 && allowed.null {
+		urns[null].add(lot{value: Value{Null: true}}, 1)
+	}
+	return urns
+}
+
+func (v *Variable) fillCategories(urns []urn, allowed predicate.Set[string]) {
+	add := func(state int, text string, weight float64) {
+		if allowed.Has(text) {
+			urns[state].add(lot{value: Value{Text: text}}, weight)
+		}
+	}
+	// Categories that the model does not list are drawn as their state's label, or as the given names them.
+	addUnlisted := func(state int, weight float64) {
+		if label := v.States[state].Label; allowed.Has(label) {
+			add(state, label, weight)
+			return
+		}
+		for _, text := range slices.Concat([]string{""}, allowed.Edges) {
+			if !v.lists(text) {
+				add(state, text, 1)
+			}
+		}
+	}
+	for _, cell := range v.Cells {
+		if !cell.Rest {
+			add(cell.State, cell.Text, float64(cell.Count))
+		} else if cell.Count > 0 {
+			addUnlisted(cell.State, float64(cell.Count))
+		}
+	}
+	for i, state := range v.States {
+		if len(urns[i]) > 0 {
+			continue
+		}
+		for _, member := range state.Members {
+			add(i, member, 1)
+		}
+		if len(urns[i]) == 0 && state.Other {
+			addUnlisted(i, 1)
+		}
+	}
+}
+
+func (v *Variable) fillNumbers(urns []urn, allowed predicate.Set[float64]) {
+	scale := v.scale()
+	for _, cell := range v.Cells {
+		if cell.Low == cell.High {
+			if allowed.Has(cell.Low) {
+				urns[cell.State].add(lot{value: Value{Number: cell.Low}}, float64(cell.Count))
+			}
+			continue
+		}
+		end := after(cell.High)
+		for from, to := range allowed.Within(cell.Low, end) {
+			if l, ok := v.numberLot(from, to, scale); ok {
+				urns[cell.State].add(l, float64(cell.Count)*v.evenShare(predicate.Span(from, to), cell.Low, end))
+			}
+		}
+	}
+	// Where no row is allowed, the values nearest to those that were seen stand in.
+	least, greatest := v.domain()
+	for i, state := range v.States {
+		if len(urns[i]) > 0 || state.Null {
+			continue
+		}
+		for from, to := range allowed.Within(max(state.Low, least), min(state.High, after(greatest))) {
+			switch openBelow, openAbove := from <= -math.MaxFloat64, to >= math.MaxFloat64; {
+			case openBelow && openAbove:
+				from, to = 0, 1
+			case openBelow:
+				from = to - reach(to, scale)
+			case openAbove:
+				to = from + reach(from, scale)
+			}
+			if l, ok := v.numberLot(from, to, scale); ok {
+				urns[i].add(l, 1)
+			}
+		}
+	}
+}
+
+// reach is a short distance from x that surely holds another value of the column's type.
+func reach(x, scale float64) float64 {
+	if scale > 0 {
+		return 1
+	}
+	return max(1, math.Abs(x)*1e-6)
+}
+
+// numberLot returns the numbers from one up to another that the column's type can hold, if there are any.
+func (f *Field) numberLot(from, to, scale float64) (lot, bool) {
+	first, end := from, to
+	switch {
+	case scale > 0:
+		first, end = gridAbove(from, scale), gridAbove(to, scale)
+	case f.SQLType == "FLOAT":
+		if first = float64(float32(from)); first < from {
+			first = float64(math.Nextafter32(float32(from), math.MaxFloat32))
+		}
+	}
+	return lot{value: Value{Number: first}, end: end, span: true, scale: scale}, first < to
+}
+
+// gridAbove returns the least multiple of 1/scale that is not below x.
+func gridAbove(x, scale float64) float64 {
+	steps := math.Round(x * scale)
+	if steps/scale < x {
+		steps++
+	}
+	if steps == 0 {
+		return 0 // and not -0
+	}
+	return max(x, steps/scale)
+}
+
+// scale is how many values the field can hold in each unit, or zero if it is a float.
+func (f *Field) scale() float64 {
+	if f.Kind != Number {
+		return 1
+	}
+	if _, decimals, ok := f.decimal(); ok {
+		return math.Pow10(int(decimals))
+	}
+	return 0
+}
+
+func (f *Field) decimal() (digits, decimals int32, ok bool) {
+	_, err := fmt.Sscanf(f.SQLType, "DECIMAL(%d,%d)", &digits, &decimals)
+	return digits, decimals, err == nil && 0 <= decimals && decimals <= digits && 1 <= digits && digits <= 38
+}
