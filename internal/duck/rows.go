@@ -14,6 +14,7 @@ type Rows struct {
 	names   []string
 	unwatch func()
 	owned   *Conn
+	ended   bool
 }
 
 // Names returns the names of the result's columns.
@@ -24,13 +25,14 @@ func (r *Rows) Result() *api.Result { return r.result }
 
 // Next returns the next chunk, or nil at the end. The caller closes it, on any goroutine.
 func (r *Rows) Next() (*Chunk, error) {
-	if err := r.ctx.Err(); err != nil {
+	if err := r.ctx.Err(); err != nil || r.ended {
 		return nil, err
 	}
 	handle := api.FetchChunk(*r.result)
 	if handle.Ptr != nil {
 		return &Chunk{handle: handle, rows: int(api.DataChunkGetSize(handle))}, nil
 	}
+	r.ended = true
 	if message := api.ResultError(r.result); message != "" {
 		return nil, failure(r.ctx, message)
 	}

@@ -1,0 +1,115 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/internal/duck"
+)
+
+// attach opens the input's DuckDB file for reading, and returns its name in SQL.
+func (in *Input) attach(ctx context.Context) (string, error) {
+	name, _ := in.scratch()
+	if err := in.db.Exec(ctx, fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, READ_ONLY)", duck.Literal(in.Files[0].local), name)); err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", in.Name, err)
+	}
+	return name, nil
+}
+
+func (in *Input) openDuckDB(ctx context.Context) (*Relation, error) {
+	catalog, err := in.attach(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tables, err := in.db.Strings(ctx, "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_catalog = "+
+		duck.Literal(catalog)+" ORDER BY ALL")
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(tables))
+	for i, table := range tables {
+		names[i] = strings.TrimPrefix(table[0]+"."+table[1], "main.")
+	}
+	i, err := in.choose("table", names)
+	if err != nil {
+		return nil, err
+	}
+	table := catalog + "." + duck.Quote(tables[i][0]) + "." + duck.Quote(tables[i][1])
+	if tables[i][2] == "VIEW" {
+		return in.materialize(ctx, "USE "+catalog+";", "FROM "+table)
+	}
+	return in.stored(ctx, table)
+}
+
+func (in *Input) openSQL(ctx context.Context) (*Relation, error) {
+	query := strings.TrimRight(in.spec.SQL, "; \t\r\n")
+	switch in.Format {
+	case "":
+		return in.materialize(ctx, "", query)
+	case formatDuckDB:
+		catalog, err := in.attach(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return in.materialize(ctx, "USE "+catalog+";", query)
+	}
+	table, err := in.openTable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stem, _, _ := strings.Cut(filepath.Base(in.spec.Table), ".")
+	views := "CREATE TEMP VIEW source AS " + table.SQL + ";"
+	if stem != "" {
+		views += "CREATE TEMP VIEW IF NOT EXISTS " + duck.Quote(stem) + " AS FROM source;"
+	}
+	for _, c := range table.Columns {
+		if len(c.Markers) > 0 {
+			in.note("column %q of %s has markers that the query saw as NULL: %v", c.Name, in.Name, c.Markers)
+		}
+	}
+	result, err := in.materialize(ctx, views, query)
+	if err != nil {
+		return nil, err
+	}
+	result.Skipped = table.Skipped
+	return result, nil
+}
+
+// materialize runs a query once, into a temporary database. It uses one thread, since with more the
+// order of a join's rows, and so the sample, would differ from run to run.
+func (in *Input) materialize(ctx context.Context, prelude, query string) (*Relation, error) {
+	catalog, path := in.scratch()
+	err := in.db.Exec(ctx, fmt.Sprintf("SET threads = 1; ATTACH %s AS %s; %s CREATE TABLE %[2]s.result AS FROM query(%[4]s)",
+		duck.Literal(path), catalog, prelude, duck.Literal(query)))
+	err = errors.Join(err, in.db.Exec(context.WithoutCancel(ctx), fmt.Sprintf("SET threads = %d", in.db.Options().Threads)))
+	if err != nil {
+		message, _, _ := strings.Cut(err.Error(), "\n\nLINE ") // which would quote the statement above
+		return nil, reworded{"the query failed: " + message, err}
+	}
+	return in.stored(ctx, catalog+".result")
+}
+
+// reworded gives an error another message, and keeps its kind.
+type reworded struct {
+	message string
+	cause   error
+}
+
+func (r reworded) Error() string { return r.message }
+func (r reworded) Unwrap() error { return r.cause }
+
+func (in *Input) stored(ctx context.Context, table string) (*Relation, error) {
+	count, err := in.db.Strings(ctx, "SELECT count(*) FROM "+table)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := strconv.ParseInt(count[0][0], 10, 64)
+	if err != nil {
+		return nil, err
+	}
+	return in.typed(ctx, table, []int64{rows})
+}

@@ -1,0 +1,227 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/fault"
+)
+
+// An Input is a table whose files have been found, and not yet read.
+type Input struct {
+	// Name is what messages call the table.
+	Name   string
+	Format string
+	// Files are sorted by path. A pipe, a query or a record reader counts as one file.
+	Files []File
+	// Repeatable says that the files settle the rows, which is not so for a pipe or a free query.
+	Repeatable bool
+
+	db    *duck.DB
+	spec  Spec
+	notes []string
+}
+
+// A File is one part of an input.
+type File struct {
+	// Path is as the user would write it.
+	Path string
+	Size int64
+
+	local     string // absolute, and empty if there is no file
+	partition []partitionKey
+}
+
+// Locate lists a table's files and tells their format. It copies a pipe to a temporary file.
+func Locate(ctx context.Context, db *duck.DB, spec Spec) (*Input, error) {
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	in := &Input{Name: spec.Table, db: db, spec: spec}
+	switch {
+	case spec.Records != nil && spec.Table != "":
+		return nil, fault.Input("both a table and a record reader were given; give one")
+	case spec.Records != nil:
+		in.Name, in.Format, in.Files = "the Arrow records", formatArrow, []File{{Path: "records"}}
+		return in, nil
+	case spec.Table == "" && spec.SQL == "":
+		return nil, fault.Input("no table was given; name one with --table or --sql")
+	case spec.Table == "":
+		in.Name, in.Files = "the query", []File{{Path: "sql"}}
+		return in, nil
+	}
+	if err := in.find(ctx); err != nil {
+		return nil, err
+	}
+	if err := in.settleFormat(); err != nil {
+		return nil, err
+	}
+	if spec.SQL != "" && in.Format != formatSQLite {
+		in.Repeatable = false // DuckDB's SQL can read any other file too
+	}
+	return in, nil
+}
+
+// Buffered reports whether DuckDB holds the rows in its own storage, and so caches them up to its limit.
+func (in *Input) Buffered() bool { return in.spec.SQL != "" || in.Format == formatDuckDB }
+
+func (in *Input) find(ctx context.Context) error {
+	table := in.spec.Table
+	if table == "-" {
+		in.Name = "standard input"
+		return in.copyPipe(ctx, func() (io.ReadCloser, error) {
+			return io.NopCloser(cmp.Or[io.Reader](in.spec.Stdin, os.Stdin)), nil
+		})
+	}
+	paths := []string{table}
+	info, err := os.Stat(table)
+	switch {
+	case err == nil && !info.IsDir() && !info.Mode().IsRegular():
+		return in.copyPipe(ctx, func() (io.ReadCloser, error) { return os.Open(table) })
+	case err != nil && strings.ContainsAny(table, "*?["):
+		if paths, err = glob(table); err != nil {
+			return fault.Input("cannot expand %s: %w", table, err)
+		}
+	case errors.Is(err, fs.ErrNotExist):
+		return fault.Input("table %s does not exist; give the path of a file or a folder, or a quoted glob", table)
+	}
+	for _, path := range paths {
+		if err := in.add(ctx, path, nil); err != nil {
+			return err
+		}
+	}
+	if len(in.Files) == 0 {
+		return fault.Input("%s holds no files; check the path", table)
+	}
+	slices.SortFunc(in.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	in.Files = slices.CompactFunc(in.Files, func(a, b File) bool { return a.Path == b.Path })
+	in.Repeatable = true
+	return nil
+}
+
+// add lists a file, or those beneath a folder. It follows links, but not back to a folder above.
+func (in *Input) add(ctx context.Context, path string, above []fs.FileInfo) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return fault.Input("cannot read the table: %w", err)
+	}
+	if !info.IsDir() {
+		local, err := filepath.Abs(path)
+		in.Files = append(in.Files, File{Path: path, Size: info.Size(), local: local, partition: partitionOf(local)})
+		return err
+	}
+	if slices.ContainsFunc(above, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
+		return nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return fault.Input("cannot read the table: %w", err)
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == "_delta_log" || name == ".hoodie" || strings.HasSuffix(name, ".metadata.json") {
+			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with --engine spark", in.Name)
+		}
+		if !hidden(name) {
+			if err := in.add(ctx, filepath.Join(path, name), append(above, info)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// hidden matches what Hadoop's writers leave beside the data, such as _SUCCESS and .crc files.
+func hidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
+
+// glob is filepath.Glob with ** for any depth of folders, and with wildcards that pass over hidden names.
+func glob(pattern string) ([]string, error) {
+	if _, err := filepath.Match(pattern, ""); err != nil {
+		return nil, err
+	}
+	parts := strings.Split(filepath.ToSlash(pattern), "/")
+	first := slices.IndexFunc(parts, func(part string) bool { return strings.ContainsAny(part, "*?[") })
+	root := "."
+	if first > 0 {
+		root = strings.Join(parts[:first], "/") + "/"
+	}
+	return match(root, parts[first:])
+}
+
+func match(path string, parts []string) (paths []string, err error) {
+	if len(parts) == 0 {
+		return []string{path}, nil
+	}
+	if info, _ := os.Stat(path); info == nil || !info.IsDir() {
+		return nil, nil
+	}
+	part := parts[0]
+	if part == "**" || part == "" {
+		if paths, err = match(path, parts[1:]); err != nil || part == "" {
+			return paths, err
+		}
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		rest := parts[1:]
+		matched, _ := filepath.Match(part, entry.Name())
+		if part == "**" {
+			rest, matched = parts, entry.IsDir()
+		}
+		if matched && (!hidden(entry.Name()) || hidden(part)) {
+			more, err := match(filepath.Join(path, entry.Name()), rest)
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, more...)
+		}
+	}
+	return paths, nil
+}
+
+// copyPipe saves what can be read only once. The copy runs apart, since a silent pipe blocks for ever.
+func (in *Input) copyPipe(ctx context.Context, open func() (io.ReadCloser, error)) error {
+	_, path := in.scratch()
+	out, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	var size int64
+	done := make(chan error, 1)
+	go func() {
+		pipe, err := open()
+		if err == nil {
+			size, err = io.Copy(out, pipe)
+			pipe.Close()
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return fmt.Errorf("copying %s: %w", in.Name, err)
+		}
+	}
+	in.Files = []File{{Path: in.spec.Table, Size: size, local: path}}
+	return out.Close()
+}

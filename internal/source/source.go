@@ -1,0 +1,171 @@
+// Package source turns files, pipes and SQL into one typed relation in DuckDB.
+//
+// Parquet and DuckDB files are read where they lie. Arrow is copied to a temporary Parquet file. So are
+// CSV, JSON, xlsx and SQLite, after a first pass has settled each column's type from all of its cells.
+package source
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/fault"
+)
+
+// MaxColumns bounds a table's columns, struct fields included. A wider file is nearly always transposed
+// or split on the wrong separator.
+const MaxColumns = 10_000
+
+// A Spec names a table and says how to read it.
+type Spec struct {
+	// Table is a file, a glob, a folder, or "-" for Stdin.
+	Table string
+	// SQL is a SELECT. With Table, it runs in that database, or sees that file's rows as "source".
+	SQL     string
+	Records array.RecordReader
+	// Stdin is os.Stdin if nil.
+	Stdin io.Reader
+	Dialect
+	// Hints are the user's word on columns, by name in any letter case.
+	Hints map[string]Hint
+	// Fields are a model's. Where the format has no types, their columns take their kinds if they can.
+	Fields []arrowbn.Field
+	// AllText keeps every cell as text where the format has no types.
+	AllText bool
+}
+
+// A Dialect holds what a file may leave unclear. Package scan documents the fields.
+type Dialect struct {
+	Format      string
+	From        string
+	Delimiter   string
+	Encoding    string
+	Decimal     string
+	DateOrder   string
+	HeaderLine  int
+	NoHeader    bool
+	SkipBadRows bool
+}
+
+// A Hint overrides how one column is read.
+type Hint struct {
+	Kind       arrowbn.Kind
+	DateFormat string
+	Decimal    string
+	Markers    []string
+}
+
+// A Relation is a table ready to be queried, for as long as its database is open.
+type Relation struct {
+	// SQL is a SELECT that yields the rows in the source's order. Struct fields are columns named
+	// parent.field. NaN and infinities in typed files are left as they are.
+	SQL     string
+	Columns []Column
+	// Rows has the number of rows of each file.
+	Rows []int64
+	// Skipped counts the malformed rows that were left out.
+	Skipped int64
+	Notes   []string
+}
+
+// A Column is one column of a relation. Names differ by more than letter case.
+type Column struct {
+	Name, SQLType string
+	// Unit is the sign or word that the cells were written with.
+	Unit    string
+	Markers map[string]int64
+	// Note says how the column was read, where that is not plain.
+	Note string
+
+	expression string // what selects it from the table beneath
+}
+
+// Open finds a table and reads it.
+func Open(ctx context.Context, db *duck.DB, spec Spec) (*Relation, error) {
+	in, err := Locate(ctx, db, spec)
+	if err != nil {
+		return nil, err
+	}
+	return in.Open(ctx)
+}
+
+// Open reads the input's files, which the caller may have thinned.
+func (in *Input) Open(ctx context.Context) (*Relation, error) {
+	if len(in.Files) == 0 {
+		return nil, fault.Input("%s has no file left to read", in.Name)
+	}
+	if in.spec.SQL != "" && in.Format != formatSQLite {
+		return in.openSQL(ctx)
+	}
+	return in.openTable(ctx)
+}
+
+func (in *Input) openTable(ctx context.Context) (*Relation, error) {
+	switch in.Format {
+	case formatParquet:
+		return in.openParquet(ctx)
+	case formatDuckDB:
+		return in.openDuckDB(ctx)
+	}
+	return nil, fault.Input("cannot read %s yet", in.Format)
+}
+
+var scratchCount atomic.Int64
+
+// scratch returns a name that no other relation uses, and a temporary file's path made from it.
+func (in *Input) scratch() (name, path string) {
+	name = fmt.Sprintf("source_%d", scratchCount.Add(1))
+	return name, filepath.Join(in.db.TempDir(), name)
+}
+
+// hint returns the user's word on a column.
+func (s *Spec) hint(column string) Hint {
+	for name, hint := range s.Hints {
+		if strings.EqualFold(name, column) {
+			return hint
+		}
+	}
+	return Hint{}
+}
+
+// selectFrom writes the query that gives the columns their names.
+func selectFrom(columns []Column, from string) string {
+	items := make([]string, len(columns))
+	for i, c := range columns {
+		items[i] = c.expression + " AS " + duck.Quote(c.Name)
+	}
+	return "SELECT " + strings.Join(items, ", ") + " FROM " + from
+}
+
+// distinctNames names the nameless by position, and numbers the repeats. A name that is taken stays
+// with the column that has it.
+func distinctNames(names []string) []string {
+	given, used := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		given[strings.ToLower(name)] = true
+	}
+	distinct := make([]string, len(names))
+	for i, name := range names {
+		stem := strings.ReplaceAll(name, "\x00", "")
+		if stem == "" {
+			stem = fmt.Sprintf("column_%d", i+1)
+		}
+		candidate := stem
+		for n := 2; used[strings.ToLower(candidate)] || candidate != name && given[strings.ToLower(candidate)]; n++ {
+			candidate = fmt.Sprintf("%s_%d", stem, n)
+		}
+		distinct[i], used[strings.ToLower(candidate)] = candidate, true
+	}
+	return distinct
+}
+
+func (in *Input) tooWide() error {
+	return fault.Input("%s has more than %d columns, which is the limit; check the delimiter, or select fewer with --sql", in.Name, MaxColumns)
+}

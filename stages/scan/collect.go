@@ -1,0 +1,183 @@
+package scan
+
+import (
+	"context"
+	"maps"
+	"math"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/place"
+	"github.com/tablebayes/tablebayes/internal/treat"
+)
+
+// A text column that nobody asked for is given up once its sample passes either bound, so that ids and
+// documents cost little memory.
+const (
+	maxCategories    = 200_000
+	maxCategoryBytes = 16 << 20
+)
+
+// A collector keeps one field's sampled values, and watches all the others.
+type collector struct {
+	*reading
+	// wanted says that the user or a model asked for the field.
+	wanted bool
+
+	codes   []uint32
+	numbers numberDictionary
+	texts   textDictionary
+	buffer  []float64
+
+	// The rest is true of every row, sampled or not.
+	first     *arrowbn.Value
+	varies    bool
+	nonFinite nonFinite
+	inexact   bool // an Integer field met a value that is too large, or not whole
+	givenUp   bool
+}
+
+// add takes a vector, of which the listed rows are in the sample.
+func (c *collector) add(v duck.Vector, rows []uint16) {
+	switch {
+	case c.givenUp:
+	case c.field.Kind == arrowbn.Text:
+		c.addTexts(v, rows)
+	case c.field.Derivation != "" && c.varies && len(rows) == 0:
+	default:
+		c.addNumbers(v, rows)
+	}
+}
+
+func (c *collector) addNumbers(v duck.Vector, rows []uint16) {
+	c.buffer = c.reading.numbers(v, c.buffer, &c.nonFinite)
+	for row := 0; row < v.Len() && !c.varies; row++ {
+		if x := c.buffer[row]; math.IsNaN(x) {
+			c.watch(arrowbn.Value{Null: true})
+		} else {
+			c.watch(arrowbn.Value{Number: x})
+		}
+	}
+	if c.raw.Kind == arrowbn.Integer {
+		for _, x := range c.buffer {
+			if math.Abs(x) >= treat.ExactIntegers || x != float64(int64(x)) && !math.IsNaN(x) {
+				c.inexact = true
+			}
+		}
+	}
+	for _, row := range rows {
+		c.codes = append(c.codes, c.numbers.code(c.buffer[row]))
+	}
+}
+
+func (c *collector) addTexts(v duck.Vector, rows []uint16) {
+	for row := 0; row < v.Len() && !c.varies; row++ {
+		if v.Valid(row) {
+			c.watch(arrowbn.Value{Text: v.String(row)})
+		} else {
+			c.watch(arrowbn.Value{Null: true})
+		}
+	}
+	for _, row := range rows {
+		var code uint32
+		if v.Valid(int(row)) {
+			code = c.texts.code(v.String(int(row)))
+		}
+		c.codes = append(c.codes, code)
+	}
+	if !c.wanted && (len(c.texts.values) > maxCategories || c.texts.bytes > maxCategoryBytes) {
+		c.givenUp, c.codes, c.texts = true, nil, textDictionary{}
+	}
+}
+
+func (c *collector) watch(value arrowbn.Value) {
+	if c.first == nil {
+		c.first = &arrowbn.Value{Null: value.Null, Number: value.Number, Text: strings.Clone(value.Text)}
+	}
+	c.varies = value != *c.first
+}
+
+// finish returns the sampled column, and frees the dictionaries.
+func (c *collector) finish() *arrowbn.Column {
+	column := &arrowbn.Column{Field: c.field, Codes: c.codes}
+	if c.field.Kind == arrowbn.Text {
+		column.Texts = sortCodes(c.texts.values, c.codes, c.texts.code)
+	} else {
+		column.Numbers = sortCodes(c.numbers.values, c.codes, func(x float64) uint32 { return c.numbers.slots[c.numbers.slot(x)] })
+	}
+	c.numbers, c.texts = numberDictionary{}, textDictionary{}
+	column.Markers = nil
+	if c.field.Derivation != "" {
+		return column
+	}
+	column.Markers = maps.Clone(c.column.Markers)
+	for i, count := range c.nonFinite {
+		if count > 0 {
+			if column.Markers == nil {
+				column.Markers = map[string]int64{}
+			}
+			column.Markers[nonFiniteNames[i]] += count
+		}
+	}
+	return column
+}
+
+// A cursor walks the table's rows and the sample's places together.
+type cursor struct {
+	places  []uint64
+	lengths []int64 // of this file and those after it
+	file    int
+	row     int64
+}
+
+// take moves past n rows, and returns the positions among them that are in the sample.
+func (c *cursor) take(n int) []uint16 {
+	rows := make([]uint16, 0, min(n, len(c.places)))
+	for offset := 0; offset < n; {
+		if c.row == c.lengths[0] {
+			c.lengths, c.file, c.row = c.lengths[1:], c.file+1, 0
+			continue
+		}
+		run := min(int64(n-offset), c.lengths[0]-c.row)
+		start := place.Of(c.file, c.row)
+		for len(c.places) > 0 && c.places[0] < start+uint64(run) {
+			rows, c.places = append(rows, uint16(offset+int(c.places[0]-start))), c.places[1:]
+		}
+		offset, c.row = offset+int(run), c.row+run
+	}
+	return rows
+}
+
+// collect reads the table once, and returns each collector's column at the given places.
+func (t *table) collect(ctx context.Context, collectors []*collector, places []uint64) ([]*arrowbn.Column, error) {
+	if len(collectors) == 0 {
+		return nil, nil
+	}
+	readings := make([]*reading, len(collectors))
+	for i, c := range collectors {
+		readings[i], c.codes = c.reading, make([]uint32, 0, len(places))
+	}
+	at := cursor{places: places, lengths: t.relation.Rows, file: t.options.FirstFile}
+	err := t.stream(ctx, readings, func(batch []*duck.Chunk) error {
+		sampled := make([][]uint16, len(batch))
+		for i, chunk := range batch {
+			sampled[i] = at.take(chunk.Len())
+		}
+		return parallel.For(ctx, len(collectors), func(_, i int) error {
+			for j, chunk := range batch {
+				collectors[i].add(chunk.Vector(collectors[i].vector), sampled[j])
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]*arrowbn.Column, len(collectors))
+	return columns, parallel.For(ctx, len(collectors), func(_, i int) error {
+		columns[i] = collectors[i].finish()
+		return nil
+	})
+}

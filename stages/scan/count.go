@@ -1,0 +1,89 @@
+package scan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/tally"
+)
+
+func (t *table) Count(ctx context.Context, vars []*arrowbn.Variable, parents [][]int) (*arrowbn.Counts, error) {
+	if len(vars) == 0 || len(parents) != len(vars) {
+		return nil, fault.Input("cannot count %d variables with %d lists of parents", len(vars), len(parents))
+	}
+	if err := t.load(ctx); err != nil {
+		return nil, err
+	}
+	fields := make([]arrowbn.Field, len(vars))
+	for i, v := range vars {
+		fields[i] = v.Field
+	}
+	readings, changes, err := t.bind(ctx, fields)
+	if err != nil {
+		return nil, err
+	}
+	if len(changes) > 0 {
+		return nil, &SchemaError{Table: t.input.Name, Changes: changes}
+	}
+	workers := make([]*counter, parallel.Workers())
+	err = t.stream(ctx, readings, func(batch []*duck.Chunk) error {
+		return parallel.For(ctx, len(batch), func(w, i int) error {
+			if workers[w] == nil {
+				workers[w] = &counter{Counter: tally.New(vars, parents), vectors: make([]tally.Vector, len(vars)), codes: map[string]uint32{}}
+			}
+			workers[w].add(readings, batch[i])
+			return nil
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	total := tally.New(vars, parents)
+	for _, w := range workers {
+		if w != nil {
+			total.Merge(w.Counter)
+		}
+	}
+	return total.Counts(), nil
+}
+
+// A counter is one worker's counts and scratch space.
+type counter struct {
+	*tally.Counter
+	vectors []tally.Vector
+	codes   map[string]uint32
+}
+
+func (c *counter) add(readings []*reading, chunk *duck.Chunk) {
+	for i, r := range readings {
+		v, out := chunk.Vector(r.vector), &c.vectors[i]
+		if r.field.Kind == arrowbn.Text {
+			c.encode(v, out)
+		} else {
+			out.Numbers = r.numbers(v, out.Numbers, new(nonFinite))
+		}
+	}
+	c.Add(chunk.Len(), c.vectors)
+}
+
+// encode lists a vector's distinct texts, which stay in DuckDB's memory.
+func (c *counter) encode(v duck.Vector, out *tally.Vector) {
+	out.Texts, out.Codes = out.Texts[:0], slices.Grow(out.Codes[:0], v.Len())
+	for row := range v.Len() {
+		var code uint32
+		if v.Valid(row) {
+			text := v.String(row)
+			if code = c.codes[text]; code == 0 {
+				out.Texts = append(out.Texts, text)
+				code = uint32(len(out.Texts))
+				c.codes[text] = code
+			}
+		}
+		out.Codes = append(out.Codes, code)
+	}
+	clear(c.codes)
+}

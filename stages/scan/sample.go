@@ -1,0 +1,206 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/place"
+	"github.com/tablebayes/tablebayes/internal/treat"
+)
+
+// MaxColumns bounds the columns that are sampled. The search's work grows with their square.
+const MaxColumns = 2000
+
+// The actions of a treatment.
+const (
+	modelled = "modelled"
+	derived  = "derived"
+	skipped  = "skipped"
+)
+
+func (t *table) Sample(ctx context.Context) (*Sample, error) {
+	if err := t.load(ctx); err != nil {
+		return nil, err
+	}
+	s := &Sample{TotalRows: t.totalRows(), SkippedRows: t.relation.Skipped, Notes: slices.Clone(t.relation.Notes)}
+	if s.TotalRows == 0 {
+		return nil, fault.Input("%s has no rows, so there is nothing to model", t.input.Name)
+	}
+	if t.options.FirstFile+len(t.relation.Rows) > place.MaxFiles {
+		return nil, fault.Input("a model counts at most %d files; compact those of %s", place.MaxFiles, t.input.Name)
+	}
+	places, err := place.Pick(ctx, t.options.Seed, t.options.FirstFile, t.relation.Rows, t.options.SampleRows)
+	if err != nil {
+		return nil, err
+	}
+	s.Table = &arrowbn.Table{Places: places}
+	fill := t.sampleAll
+	if t.options.Fields != nil {
+		fill = t.sampleFields
+	}
+	if err := fill(ctx, s); err != nil {
+		return nil, err
+	}
+	for _, c := range s.Table.Columns {
+		if len(c.Markers) > 0 {
+			s.Notes = append(s.Notes, fmt.Sprintf("column %q has markers that were read as NULL: %s", c.Name, listMarkers(c.Markers)))
+		}
+	}
+	return s, nil
+}
+
+func listMarkers(markers map[string]int64) string {
+	var items []string
+	for _, marker := range slices.Sorted(maps.Keys(markers)) {
+		items = append(items, fmt.Sprintf("%q (%s)", marker, treat.Thousands(int(markers[marker]))))
+	}
+	return strings.Join(items, ", ")
+}
+
+// A candidate is a column of the table, or one derived from it, that may be modelled.
+type candidate struct {
+	collector
+	sampled *arrowbn.Column
+	// skip is why it is not modelled, and note how it was read.
+	skip, note string
+}
+
+// sampleAll samples every column that might be modelled, and then keeps those that are.
+func (t *table) sampleAll(ctx context.Context, s *Sample) error {
+	candidates, err := t.candidates()
+	if err != nil {
+		return err
+	}
+	if err := t.collectCandidates(ctx, candidates, s.Table.Places); err != nil {
+		return err
+	}
+	var own []*arrowbn.Column
+	for _, c := range candidates {
+		if c.skip == "" {
+			c.skip = c.judge()
+		}
+		if c.skip == "" && c.field.Derivation == "" {
+			own = append(own, c.sampled)
+		}
+	}
+	for _, c := range candidates {
+		if c.skip == "" && c.field.Derivation != "" && !c.wanted {
+			if like := treat.Like(c.sampled, own); like != nil {
+				c.skip = fmt.Sprintf("the table has %q", like.Name)
+			}
+		}
+		s.Treatments = append(s.Treatments, c.treatment())
+		if c.skip == "" {
+			s.Table.Columns = append(s.Table.Columns, c.sampled)
+		}
+	}
+	if len(s.Table.Columns) == 0 {
+		return t.nothingToModel(s)
+	}
+	return nil
+}
+
+// candidates lists the table's columns, each followed by those derived from it.
+func (t *table) candidates() ([]*candidate, error) {
+	var candidates []*candidate
+	var names []string
+	for i := range t.relation.Columns {
+		column := &t.relation.Columns[i]
+		raw := treat.Field(column.Name, column.SQLType, t.options.TimeZone)
+		raw.Unit = cmp.Or(raw.Unit, column.Unit)
+		for _, field := range append([]arrowbn.Field{raw}, treat.Derived(raw)...) {
+			if field.Derivation != "" && t.column(field.Name) != nil {
+				continue
+			}
+			c := &candidate{collector: collector{reading: &reading{field: field, raw: raw, column: column}}}
+			if field.Derivation == "" {
+				_, c.skip = treat.KindOf(column.SQLType)
+				c.note = column.Note
+			}
+			c.wanted = t.options.describe(&c.field)
+			if included, excluded := t.options.selects(c.field); excluded {
+				c.skip = "excluded"
+			} else if included {
+				c.wanted = true
+			}
+			candidates, names = append(candidates, c), append(names, field.Name)
+		}
+	}
+	return candidates, t.options.checkNames(names, t.input.Name)
+}
+
+func (t *table) collectCandidates(ctx context.Context, candidates []*candidate, places []uint64) error {
+	pending := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.skip != "" })
+	if len(pending) > MaxColumns {
+		return fault.Input("%s has %d columns to model, and the limit is %d; leave some out with --exclude", t.input.Name, len(pending), MaxColumns)
+	}
+	for len(pending) > 0 {
+		collectors := make([]*collector, len(pending))
+		for i, c := range pending {
+			collectors[i] = &c.collector
+		}
+		columns, err := t.collect(ctx, collectors, places)
+		if err != nil {
+			return err
+		}
+		var again []*candidate
+		for i, c := range pending {
+			if c.sampled = columns[i]; c.inexact {
+				c.field.Kind, c.field.SQLType = arrowbn.Text, treat.SQLType(arrowbn.Text)
+				c.raw, c.collector = c.field, collector{reading: c.reading, wanted: c.wanted}
+				c.note, again = treat.TooLarge, append(again, c)
+			}
+		}
+		pending = again
+	}
+	return nil
+}
+
+// judge returns why a sampled column is skipped, or "".
+func (c *candidate) judge() string {
+	switch {
+	case c.givenUp:
+		return "an id or free text: too many distinct values to hold"
+	case c.column.SQLType == "BLOB" && treat.Binary(c.sampled):
+		return "binary data"
+	case !c.varies:
+		return treat.Idle(c.sampled)
+	case c.wanted:
+		return ""
+	}
+	return treat.Skip(c.sampled)
+}
+
+func (c *candidate) treatment() artifacts.Treatment {
+	t := artifacts.Treatment{Column: c.field.Name, SQLType: c.column.SQLType, Kind: c.field.Kind, Action: modelled, Reason: c.note}
+	if c.field.Derivation != "" {
+		t.SQLType, t.Action, t.Reason = c.field.SQLType, derived, fmt.Sprintf("the %s of %q", c.field.Derivation, c.field.Source)
+	}
+	if c.skip != "" {
+		t.Action, t.Reason = skipped, c.skip
+	}
+	return t
+}
+
+func (t *table) nothingToModel(s *Sample) error {
+	if s.TotalRows == 1 {
+		return fault.Input("%s has only one row, so there is nothing to model", t.input.Name)
+	}
+	const shown = 12
+	var reasons []string
+	for _, treatment := range s.Treatments[:min(shown, len(s.Treatments))] {
+		reasons = append(reasons, fmt.Sprintf("%q (%s)", treatment.Column, treatment.Reason))
+	}
+	if more := len(s.Treatments) - shown; more > 0 {
+		reasons = append(reasons, fmt.Sprintf("and %d more", more))
+	}
+	return fault.Input("%s has nothing to model, since every column was skipped: %s; --include keeps ids and free text",
+		t.input.Name, strings.Join(reasons, ", "))
+}

@@ -1,0 +1,132 @@
+// Package scan reads a raw table: it types the columns, chooses those to model, draws a sample, and
+// counts every row. Its memory follows the sample, and not the table.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/source"
+)
+
+// A Source is a table in some engine. It serves one goroutine.
+type Source interface {
+	// Describe lists and fingerprints the files without reading their rows.
+	Describe(ctx context.Context) (artifacts.Source, error)
+	// Sample reads the table once.
+	Sample(ctx context.Context) (*Sample, error)
+	// Count reads it again, and counts each variable's values and its family. The variables' fields
+	// must be those of the sample.
+	Count(ctx context.Context, vars []*arrowbn.Variable, parents [][]int) (*arrowbn.Counts, error)
+	Close() error
+}
+
+// A Sample is the modelled columns of some or all of a table's rows, and what was learnt of the rest.
+type Sample struct {
+	Table *arrowbn.Table
+	// TotalRows counts the whole table, less SkippedRows, the malformed rows that were left out.
+	TotalRows, SkippedRows int64
+	// Treatments has an entry for each column of the table, and for each derived from one.
+	Treatments []artifacts.Treatment
+	// Changes says how the table differs from Options.Fields. Columns that no field names are not changes:
+	// Treatments lists them as skipped.
+	Changes []Change
+	Notes   []string
+}
+
+// bufferedMemory is DuckDB's default limit, and bufferedPerThread its allowance for each thread, where it
+// holds the rows itself. It would otherwise cache them until most of the machine's memory was used.
+const (
+	bufferedMemory    = 384 << 20
+	bufferedPerThread = 64 << 20
+)
+
+// table is the Source that DuckDB reads.
+type table struct {
+	options   Options
+	db        *duck.DB
+	input     *source.Input
+	described *artifacts.Source
+	relation  *source.Relation
+}
+
+// Open finds a table's files. The caller closes the source.
+func Open(ctx context.Context, o Options) (Source, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	o.TimeZone, o.SampleRows = cmp.Or(o.TimeZone, "UTC"), cmp.Or(o.SampleRows, MaxSampleRows)
+	db, err := duck.Open(ctx, duck.Options{Threads: o.Threads, MemoryLimit: o.MemoryLimit, TimeZone: o.TimeZone})
+	if err != nil {
+		return nil, err
+	}
+	input, err := source.Locate(ctx, db, o.spec())
+	if err == nil && input.Buffered() && o.MemoryLimit == 0 {
+		err = db.Exec(ctx, fmt.Sprintf("SET memory_limit = '%dB'", bufferedMemory+bufferedPerThread*int64(db.Options().Threads)))
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &table{options: o, db: db, input: input}, nil
+}
+
+func (t *table) Close() error { return t.db.Close() }
+
+func (t *table) Describe(ctx context.Context) (artifacts.Source, error) {
+	if t.described != nil {
+		return *t.described, nil
+	}
+	files := make([]artifacts.File, len(t.input.Files))
+	err := parallel.For(ctx, len(files), func(_, i int) error {
+		f := t.input.Files[i]
+		digest, err := t.input.Digest(ctx, f)
+		files[i] = artifacts.File{Path: f.Path, Size: f.Size, Digest: digest}
+		return err
+	})
+	if err != nil {
+		return artifacts.Source{}, err
+	}
+	described := artifacts.Source{Table: cmp.Or(t.options.Table, t.options.SQL, "records")}
+	var kept []source.File
+	fingerprint := sha256.New()
+	for i, f := range files {
+		if t.options.SkipFile == nil || !t.options.SkipFile(f) {
+			kept, described.Files = append(kept, t.input.Files[i]), append(described.Files, f)
+			fingerprint.Write([]byte(f.Digest))
+		}
+	}
+	if t.input.Repeatable {
+		described.Fingerprint = hex.EncodeToString(fingerprint.Sum(nil))
+	}
+	t.input.Files, t.described = kept, &described
+	return described, nil
+}
+
+// load makes the relation, the first time that rows are needed.
+func (t *table) load(ctx context.Context) (err error) {
+	if t.relation != nil {
+		return nil
+	}
+	if t.options.SkipFile != nil {
+		if _, err := t.Describe(ctx); err != nil {
+			return err
+		}
+	}
+	t.relation, err = t.input.Open(ctx)
+	return err
+}
+
+func (t *table) totalRows() (total int64) {
+	for _, rows := range t.relation.Rows {
+		total += rows
+	}
+	return total
+}
