@@ -216,6 +216,18 @@ func (s *Space) Affords(meter *dag.Meter, g dag.Graph) bool {
 	return !s.Bounded() || meter.Cost(g) <= float64(s.Settings.MaxCost)
 }
 
+// Legal reports whether a graph with no cycle keeps to every constraint and limit.
+func (s *Space) Legal(meter *dag.Meter, g dag.Graph) bool {
+	for child, parents := range g {
+		barred := slices.ContainsFunc(parents, func(v int) bool { return !s.Allows(v, child) })
+		lacking := slices.ContainsFunc(s.Required[child], func(v int) bool { return !g.Has(v, child) })
+		if barred || lacking || !s.Fits(child, parents) {
+			return false
+		}
+	}
+	return s.Affords(meter, g)
+}
+
 // Prior returns the log-odds of an edge before any row is seen.
 func (s *Space) Prior(parent, child int) float64 {
 	return s.prior[child][parent] - s.Settings.EdgePenalty

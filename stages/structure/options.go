@@ -108,5 +108,5 @@ func (o Options) Validate() error {
 // ForRecovery returns the options that best recover the true graph of a table of this size, as opposed to
 // those that answer questions best.
 func ForRecovery(rows, variables int) Options {
-	return Options{Score: score.BDeu, EdgePenalty: math.Log(float64(max(variables, 2))), MaxCost: Off}
+	return Options{Score: score.BDeu, PriorWeight: 4, EdgePenalty: math.Log(float64(max(variables, 2))), MaxCost: Off}
 }

@@ -28,7 +28,10 @@ type Result struct {
 type search func(ctx context.Context, space *moves.Space, start dag.Graph) (found dag.Graph, notes []string)
 
 var searches = map[string]search{
-	"order": climb,
+	"order": searchOrders,
+	"tabu":  tabu,
+	"ges":   ges,
+	"pc":    pc,
 	"hc":    climb,
 	"none":  func(_ context.Context, _ *moves.Space, start dag.Graph) (dag.Graph, []string) { return start, nil },
 }
