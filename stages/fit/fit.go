@@ -1,63 +1,109 @@
 // Package fit turns counts into probability tables.
+//
+// Each row of a table is the mean of a Dirichlet posterior: (count + weight * prior) / (rows + weight). The
+// prior comes from a smaller model of the same counts, so a row with few counts borrows from those like it.
 package fit
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"errors"
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/suggest"
 )
 
-// Options says how to smooth. The zero value lets each node's counts choose.
+// The methods of smoothing, each named for its prior.
+const (
+	// LogLinear is a regression of the variable on its parents, in which neighbouring ranges are alike.
+	LogLinear = "loglinear"
+	// Marginal is the variable's own distribution, whatever its parents' states.
+	Marginal = "marginal"
+)
+
+// The bounds on a weight keep every probability well above zero, and every sum finite.
+const minWeight, maxWeight = 1e-6, 1e9
+
+// Options says how to smooth the nodes that have no Smoothing of their own.
 type Options struct {
-	// Weight is how many rows the prior is worth in each row of a table.
+	// Method is LogLinear, the default, or Marginal.
+	Method string `json:"method,omitempty" yaml:"method,omitempty"`
+	// Weight is how many rows the prior is worth in each row of a table. By default each node takes the one
+	// that best predicts each of its rows from the others.
 	Weight float64 `json:"weight,omitempty" yaml:"weight,omitempty"`
 }
 
 // Validate reports every fault in the options.
 func (o Options) Validate() error {
-	if !(o.Weight >= 0) || math.IsInf(o.Weight, 0) {
-		return fault.Input("the smoothing weight is %v; it must be above 0", o.Weight)
+	var faults []error
+	if methods := []string{LogLinear, Marginal}; o.Method != "" && !slices.Contains(methods, o.Method) {
+		faults = append(faults, fault.Input("unknown smoothing method %q%s", o.Method, suggest.Hint(o.Method, methods)))
 	}
-	return nil
+	if o.Weight != 0 && !(minWeight <= o.Weight && o.Weight <= maxWeight) {
+		faults = append(faults, fault.Input("the smoothing weight is %v; it must be from %v to %v", o.Weight, minWeight, maxWeight))
+	}
+	return errors.Join(faults...)
 }
 
-// Network fits a table to each node's counts. No probability is zero.
+// Network fits a table to each node's counts, and records how in its Smoothing. A method or weight that a node
+// already has is kept. No probability is zero.
 func Network(ctx context.Context, counts *arrowbn.Counts, o Options) (*arrowbn.Network, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	nodes := slices.Clone(counts.Nodes)
 	err := parallel.For(ctx, len(nodes), func(_, i int) error {
-		node := &nodes[i]
-		if node.Smoothing.Method == "" {
-			node.Smoothing = arrowbn.Smoothing{Method: "marginal", Weight: o.Weight}
-			if o.Weight == 0 {
-				node.Smoothing.Weight = 4
-			}
+		if err := check(counts.Nodes, i); err != nil {
+			return err
 		}
-		size := len(node.Variable.States)
-		prior, total := make([]float64, size), 0.5*float64(size)
-		for j, n := range node.Counts {
-			prior[j%size] += float64(n)
-			total += float64(n)
+		f, s := newFamily(counts.Nodes, i), &nodes[i].Smoothing
+		s.Method = cmp.Or(s.Method, o.Method, LogLinear)
+		table := f.prior(ctx, s.Method)
+		if s.Weight = cmp.Or(s.Weight, o.Weight); s.Weight == 0 {
+			s.Weight = f.bestWeight(table)
 		}
-		for row := range slices.Chunk(node.Counts, size) {
-			rows := node.Smoothing.Weight
-			for _, n := range row {
-				rows += float64(n)
-			}
-			for s, n := range row {
-				node.Probabilities = append(node.Probabilities, (float64(n)+node.Smoothing.Weight*(prior[s]+0.5)/total)/rows)
-			}
-		}
+		f.update(table, s.Weight)
+		nodes[i].Probabilities = table
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return arrowbn.NewNetwork(nodes)
+}
+
+func (f *family) prior(ctx context.Context, method string) []float64 {
+	if method == Marginal || len(f.parents) == 0 || f.width == 1 {
+		return slices.Repeat(f.shares(), len(f.counts)/f.width)
+	}
+	model := newLogLinear(f)
+	model.train(ctx)
+	prior := model.table()
+	f.soften(prior)
+	return prior
+}
+
+// check refuses a node whose counts do not suit its family.
+func check(nodes []arrowbn.Node, i int) error {
+	node, cells := nodes[i], 1.0
+	for _, member := range append(slices.Clone(node.Parents), i) {
+		if member < 0 || member >= len(nodes) || nodes[member].Variable == nil {
+			return fault.Input("node %d or one of its parents has no variable", i)
+		}
+		v := nodes[member].Variable
+		if len(v.States) == 0 || len(v.States) > arrowbn.MaxStates {
+			return fault.Input("variable %q has %d states; it must have 1 to %d", v.Name, len(v.States), arrowbn.MaxStates)
+		}
+		cells *= float64(len(v.States))
+	}
+	if float64(len(node.Counts)) != cells || slices.Min(node.Counts) < 0 {
+		return fault.Input("variable %q needs %.0f counts, none negative, and has %d", node.Variable.Name, cells, len(node.Counts))
+	}
+	if err := (Options{node.Smoothing.Method, node.Smoothing.Weight}).Validate(); err != nil {
+		return fault.Input("variable %q: %w", node.Variable.Name, err)
+	}
+	return nil
 }

@@ -1,0 +1,145 @@
+package fit
+
+import (
+	"math"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+)
+
+var Power, Decay, Nu, Floor, Tau0, Rounds, Steps, MaxWeight, CatVar, MaxOrder = 0.5, 2.0, 3.0, 1.0, 1.0, 4.0, 15.0, 256.0, 0.25, 12.0
+
+// A basis describes a variable's states by features. Ranges get polynomials in their rank, so that
+// neighbours are alike, and categories and NULL get an indicator each.
+type basis struct {
+	states, features int
+	values           []float64 // by state, then by feature; nil if every state has just its indicator
+	variance         []float64 // by feature, how large an effect is expected of it
+}
+
+func indicators(states int) basis {
+	b := basis{states: states, features: states, variance: make([]float64, states)}
+	for i := range b.variance {
+		b.variance[i] = CatVar
+	}
+	return b
+}
+
+// newBasis returns a variable's basis, given the rows in each state.
+func newBasis(v *arrowbn.Variable, rows []float64) basis {
+	ranges := len(v.States)
+	if v.NullState() >= 0 {
+		ranges--
+	}
+	if v.Kind == arrowbn.Text || ranges < 2 {
+		return indicators(len(v.States))
+	}
+	weights := make([]float64, ranges)
+	for s := range weights {
+		weights[s] = math.Pow(rows[s]+1, Power)
+	}
+	curves := polynomials(weights, min(ranges-1, int(MaxOrder)))
+	b := basis{states: len(v.States), features: len(curves) + len(v.States) - ranges}
+	b.values = make([]float64, b.states*b.features)
+	for f, curve := range curves {
+		b.variance = append(b.variance, math.Pow(float64(f+1), -Decay))
+		for s, x := range curve {
+			b.values[s*b.features+f] = x
+		}
+	}
+	if ranges < b.states {
+		b.variance, b.values[len(b.values)-1] = append(b.variance, 1), 1
+	}
+	return b
+}
+
+// polynomials returns those of degree 1 and up over 0, 1, 2... that are uncorrelated under the weights, each
+// with mean 0 and variance 1.
+func polynomials(weights []float64, degree int) [][]float64 {
+	total := sum(weights)
+	inner := func(a, b []float64) (product float64) {
+		for i, w := range weights {
+			product += w * a[i] * b[i]
+		}
+		return product / total
+	}
+	curves := [][]float64{filled(len(weights), 1)}
+	for range degree {
+		next := make([]float64, len(weights))
+		for i, x := range curves[len(curves)-1] {
+			next[i] = x * float64(i)
+		}
+		for _, curve := range curves {
+			addScaled(next, -inner(next, curve), curve)
+		}
+		scale(next, 1/math.Sqrt(inner(next, next)))
+		curves = append(curves, next)
+	}
+	return curves[1:]
+}
+
+// squared returns the basis with each value squared.
+func (b basis) squared() basis {
+	if b.values != nil {
+		squares := make([]float64, len(b.values))
+		for i, x := range b.values {
+			squares[i] = x * x
+		}
+		b.values = squares
+	}
+	return b
+}
+
+// expandRows turns a matrix with a row for each feature into one with a row for each state.
+func (b basis) expandRows(to, from []float64, width int) {
+	if b.values == nil {
+		copy(to, from)
+		return
+	}
+	clear(to)
+	for s := range b.states {
+		for f, x := range b.values[s*b.features:][:b.features] {
+			addScaled(to[s*width:][:width], x, from[f*width:][:width])
+		}
+	}
+}
+
+// projectRows is the transpose of expandRows.
+func (b basis) projectRows(to, from []float64, width int) {
+	if b.values == nil {
+		copy(to, from)
+		return
+	}
+	clear(to)
+	for s := range b.states {
+		for f, x := range b.values[s*b.features:][:b.features] {
+			addScaled(to[f*width:][:width], x, from[s*width:][:width])
+		}
+	}
+}
+
+// expandColumns turns a matrix with a column for each feature into one with a column for each state.
+func (b basis) expandColumns(to, from []float64) {
+	if b.values == nil {
+		copy(to, from)
+		return
+	}
+	for row := range len(from) / b.features {
+		for s := range b.states {
+			to[row*b.states+s] = dot(from[row*b.features:][:b.features], b.values[s*b.features:])
+		}
+	}
+}
+
+// projectColumns is the transpose of expandColumns.
+func (b basis) projectColumns(to, from []float64) {
+	if b.values == nil {
+		copy(to, from)
+		return
+	}
+	clear(to)
+	for row := range len(from) / b.states {
+		for s, x := range from[row*b.states:][:b.states] {
+			addScaled(to[row*b.features:][:b.features], x, b.values[s*b.features:])
+		}
+	}
+}
