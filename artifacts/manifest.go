@@ -48,6 +48,8 @@ type Manifest struct {
 	Timings []Timing `json:"timings,omitempty"`
 	// Checksums has an entry for each other file of the run, by its path with forward slashes.
 	Checksums map[string]Checksum `json:"checksums"`
+	// Seal is the manifest's own SHA-256, taken without white space and with this field empty.
+	Seal string `json:"manifest_sha256"`
 }
 
 // Source says what a run was built from.
@@ -88,4 +90,6 @@ type Timing struct {
 type Checksum struct {
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256"`
+	// CRC32C has eight hex digits for each 256 KiB of the file, so that a reader checks only what it reads.
+	CRC32C string `json:"crc32c"`
 }
