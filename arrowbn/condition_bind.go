@@ -33,7 +33,7 @@ func (b *binder) bind(e *predicate.Expr) (truth, error) {
 	case predicate.Or:
 		return b.join(e.Args, truth.or)
 	case predicate.In, predicate.Less, predicate.Greater:
-		return b.comparison(e.Op, e.Args[0], e.Args[1:])
+		return b.comparison(e)
 	}
 	if e.Op == predicate.IsNull && e.Args[0].Op == predicate.Column {
 		return exactly(valueSet{null: true}), nil
@@ -81,7 +81,7 @@ func (b *binder) bareColumn(column *predicate.Expr) (truth, error) {
 		v.Kind == Integer && len(v.Cells) > 0 && v.Cells[0].Low >= 0 && v.Cells[len(v.Cells)-1].High <= 1
 	if flag {
 		no := &predicate.Expr{Op: predicate.Literal, Value: predicate.Value{Type: predicate.Type{Kind: predicate.Boolean}}}
-		if t, err := b.comparison(predicate.In, column, []*predicate.Expr{no}); err == nil {
+		if t, err := b.comparison(&predicate.Expr{Op: predicate.In, Args: []*predicate.Expr{column, no}}); err == nil {
 			return t.not(), nil
 		}
 	}
@@ -118,8 +118,9 @@ type comparison struct {
 	values []predicate.Value
 }
 
-func (b *binder) comparison(op predicate.Op, column *predicate.Expr, literals []*predicate.Expr) (truth, error) {
-	c, err := b.unify(op, column, literals)
+func (b *binder) comparison(e *predicate.Expr) (truth, error) {
+	column, literals := e.Args[0], e.Args[1:]
+	c, err := b.unify(e)
 	if err != nil || len(c.values) == 0 {
 		return truth{}, err
 	}
@@ -137,11 +138,15 @@ func (b *binder) comparison(op predicate.Op, column *predicate.Expr, literals []
 }
 
 // unify finds the one type in which DuckDB would compare the column and the values, and drops the NULLs.
-func (b *binder) unify(op predicate.Op, column *predicate.Expr, literals []*predicate.Expr) (comparison, error) {
-	c := comparison{op: op, path: append(append(make([]predicate.Type, 0, 2), b.variable.sqlType()), column.Casts...)}
+func (b *binder) unify(e *predicate.Expr) (comparison, error) {
+	c := comparison{op: e.Op, path: append(append(make([]predicate.Type, 0, 2), b.variable.sqlType()), e.Args[0].Casts...)}
+	literals := e.Args[1:]
+	if e.Peer != nil {
+		literals = []*predicate.Expr{literals[0], e.Peer}
+	}
 	own := c.path[len(c.path)-1]
 	common := own
-	for _, literal := range literals {
+	for i, literal := range literals {
 		value, err := b.cast(literal.Value, literal.Casts)
 		if err != nil {
 			return c, err
@@ -154,7 +159,9 @@ func (b *binder) unify(op predicate.Op, column *predicate.Expr, literals []*pred
 			return c, fault.Input("column %q holds %v, and cannot be compared with %v; write a date or time in single quotes, and a number with none",
 				b.variable.Name, own.Kind, value.Type.Kind)
 		}
-		c.values = append(c.values, value)
+		if i == 0 || e.Peer == nil {
+			c.values = append(c.values, value)
+		}
 	}
 	c.path = append(c.path, common)
 	for i, value := range c.values {

@@ -29,13 +29,13 @@ func (c Condition) Finding() Finding {
 func (c Condition) Evidence() (f Finding, seen bool) {
 	f, v := c.Finding(), c.variable
 	for i, weight := range f.Weights {
-		if weight > 0 && (v.States[i].Count > 0 || len(v.Cells) == 0) {
+		if weight > 0 && (v.States[i].Count > 0 || !v.counted()) {
 			return f, true
 		}
 	}
 	// Each selected state gets about one row's worth, so that a large one does not drown a small one.
 	for i, state := range v.States {
-		if state.Other && v.hasUnlisted() && !c.truth.yes.texts.Empty() ||
+		if shareOf(c.truth.yes.texts, state.Members) > 0 || state.Other && v.hasUnlisted() && !c.truth.yes.texts.Empty() ||
 			v.Kind != Text && !state.Null && v.admits(c.truth.yes.numbers, state.Low, state.High) {
 			f.Weights[i] = 1 / float64(state.Count+1)
 		}
@@ -46,6 +46,11 @@ func (c Condition) Evidence() (f Finding, seen bool) {
 		}
 	}
 	return f, false
+}
+
+// counted reports whether the variable was fitted to rows, unlike one of an imported network.
+func (v *Variable) counted() bool {
+	return slices.ContainsFunc(v.States, func(s State) bool { return s.Count > 0 })
 }
 
 func (v *Variable) numberShares(s predicate.Set[float64], shares []float64) {

@@ -43,6 +43,8 @@ type Expr struct {
 	Name  string
 	Value Value
 	Casts []Type
+	// Peer is, in each half of a BETWEEN, the other half's Literal. DuckDB gives all three operands one type.
+	Peer *Expr
 
 	start, end int
 }
@@ -256,11 +258,7 @@ func (p *parser) comparison() *Expr {
 	negated := p.accept("NOT")
 	switch {
 	case p.accept("BETWEEN"):
-		low := p.operand()
-		p.expect("AND")
-		high := p.operand()
-		within := p.node(And, left.start, p.negate(true, p.compare(Less, left, low)), p.negate(true, p.compare(Greater, left, high)))
-		return p.negate(negated, within)
+		return p.negate(negated, p.between(left))
 	case p.accept("IN"):
 		return p.negate(negated, p.list(left))
 	case negated && p.accept("NULL"):
@@ -269,6 +267,15 @@ func (p *parser) comparison() *Expr {
 		p.unexpected("BETWEEN or IN")
 	}
 	return left
+}
+
+func (p *parser) between(middle *Expr) *Expr {
+	low := p.operand()
+	p.expect("AND")
+	high := p.operand()
+	below, above := p.compare(Less, middle, low), p.compare(Greater, middle, high)
+	below.Peer, above.Peer = above.Args[1], below.Args[1]
+	return p.node(And, middle.start, p.negate(true, below), p.negate(true, above))
 }
 
 // compare puts the column first, whichever side it was written on.

@@ -1,0 +1,103 @@
+package predicate
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tablebayes/tablebayes/internal/fault"
+)
+
+func TestParseSplitsConjuncts(t *testing.T) {
+	for text, want := range map[string][]string{
+		" -- nothing\n":                        nil,
+		"1 = 1 AND TRUE and a > 1":             {"a > 1"},
+		"(a > 1 AND (b < 2 AND c)) AND NOT d":  {"a > 1", "b < 2", "c", "NOT d"},
+		"a BETWEEN 1 AND 2 AND b IN [1, 2,]":   {"a BETWEEN 1 AND 2", "b IN [1, 2,]"},
+		"(a = 1 OR A = 2) /* c */ AND 5 < b":   {"(a = 1 OR A = 2)", "5 < b"},
+		"date >= date '2013-01-01' AND time":   {"date >= date '2013-01-01'", "time"},
+		`"a ""b""" = 'x AND y' AND e NOT NULL`: {`"a ""b""" = 'x AND y'`, "e NOT NULL"},
+		"a > 1 AND b BETWEEN 1 AND 2":          {"a > 1", "b BETWEEN 1 AND 2"},
+	} {
+		conjuncts, err := Parse(text)
+		var got []string
+		for _, c := range conjuncts {
+			got = append(got, c.Text)
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestParseSaysWhatIsWrong(t *testing.T) {
+	for text, want := range map[string]string{
+		"a >":                                  "character 4 of `a >`: expected a column or a value",
+		"a = 1 OR b = 2":                       `joins "a" and "b"`,
+		"NOT (a = 1 AND b = 2)":                "only AND joins",
+		`carrier = "UA"`:                       "write 'UA'",
+		"'carrier' = 'UA'":                     "needs a column",
+		"a = 'x":                               "never closed",
+		"a = 1 /*":                             "never closed",
+		"1 < a < 5":                            "use BETWEEN",
+		"a + 1 > 2":                            "arithmetic",
+		"-a > 2":                               "a sign",
+		"abs(a) > 2":                           "functions",
+		"a NOT LIKE 'x%'":                      "patterns",
+		"a > 5min":                             "5min is not a number",
+		"a > 1e999":                            "too large",
+		"a > 1,000":                            "but found ,",
+		"a IN ()":                              "expected a column or a value",
+		"a = 1 && b = 2":                       "write AND",
+		"a = 1; DROP TABLE t":                  "unexpected ';'",
+		"a > DATE '2013-02-30'":                "'2013-02-30' is not a date",
+		"a > DATE '01/02/03'":                  "not a date",
+		"a > INTERVAL 1 DAY":                   "intervals",
+		"a > 1::BLOB":                          "BLOB is not supported",
+		"FALSE":                                "names no column",
+		"a" + strings.Repeat("::INT", 99):      "casts in a row",
+		strings.Repeat("(", MaxDepth+1) + "a":  "nested more than",
+		strings.Repeat("NOT ", 100_000) + "a":  "nested more than",
+		"a > " + strings.Repeat("- ", 100_000): "nested more than",
+		strings.Repeat(" ", MaxLength+1):       "the limit is",
+	} {
+		if _, err := Parse(text); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", Shorten(text), err, want)
+		}
+	}
+}
+
+func TestQuotedNamesReadBack(t *testing.T) {
+	for _, name := range []string{"a", "+/-", "null", "date", "two words", `q"q`, "東京", "1st", "a\nb", "between"} {
+		conjuncts, err := Parse(QuoteName(name) + " = " + Quote(name))
+		if err != nil || conjuncts[0].Column != name || conjuncts[0].Expr.Args[1].Value.Text != name {
+			t.Errorf("%q: got %+v, %v", name, conjuncts, err)
+		}
+	}
+}
+
+func TestSetsFollowBooleanLogic(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func() Set[int] {
+		edges := random.Perm(12)[:random.IntN(5)]
+		slices.Sort(edges)
+		return Set[int]{random.IntN(2) == 0, edges}
+	}
+	for range 2000 {
+		s, u := draw(), draw()
+		var within [12]bool
+		for from, to := range s.Within(2, 9) {
+			for x := from; x < to; x++ {
+				within[x] = true
+			}
+		}
+		for x := range 12 {
+			if s.And(u).Has(x) != (s.Has(x) && u.Has(x)) || s.Or(u).Has(x) != (s.Has(x) || u.Has(x)) ||
+				s.Not().Has(x) == s.Has(x) || within[x] != (s.Has(x) && 2 <= x && x < 9) {
+				t.Fatalf("%v and %v go wrong at %d", s, u, x)
+			}
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package infer
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/premises"
+)
+
+const (
+	// shownPremises is how many premises an explanation lists.
+	shownPremises = 5
+	// weighedPremises bounds the inferences spent on choosing them, for each variable.
+	weighedPremises = 200
+)
+
+// An Explanation is an answer with what led to it.
+type Explanation struct {
+	Answer
+	// Baseline is the target's probability with no given.
+	Baseline float64 `json:"baseline"`
+	// Effects has an entry for each column of the given, the one that moved the answer most first.
+	Effects []Effect `json:"effects"`
+	// Premises lists the rows of the network's tables that bear most on the answer.
+	Premises []WeightedPremise `json:"premises"`
+}
+
+// An Effect is what one condition does to an answer.
+type Effect struct {
+	Condition string `json:"condition"`
+	// Alone is the probability given this condition only, and Without given all the others.
+	Alone   float64 `json:"alone"`
+	Without float64 `json:"without"`
+	// Change is the answer's probability less Without.
+	Change float64 `json:"change"`
+}
+
+// A WeightedPremise is a premise with the probability that its conditions hold, given the question's given.
+type WeightedPremise struct {
+	premises.Premise
+	Weight float64 `json:"weight"`
+}
+
+// Explain answers a question as Query does, and says how much each condition moved the answer.
+func (m *Model) Explain(question Question) (*Explanation, error) {
+	target, given, err := m.parseQuestion(question)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := m.answer(question, target, given)
+	if err != nil {
+		return nil, err
+	}
+	// probability answers on the conditions that pass a test. An intervention stays, whatever is left out.
+	probability := func(keep func(arrowbn.Condition) bool) float64 {
+		var some []arrowbn.Condition
+		for _, c := range given {
+			if keep(c) || on(m.forced, c.Variable()) >= 0 {
+				some = append(some, c)
+			}
+		}
+		a, failure := m.answer(question, target, some)
+		if failure != nil {
+			err = cmp.Or(err, failure)
+			return 0
+		}
+		return a.Probability
+	}
+	e := &Explanation{Answer: *answer, Effects: []Effect{}, Baseline: probability(func(arrowbn.Condition) bool { return false })}
+	for _, c := range given {
+		if on(m.forced, c.Variable()) < 0 {
+			without := probability(func(d arrowbn.Condition) bool { return d.Variable() != c.Variable() })
+			alone := probability(func(d arrowbn.Condition) bool { return d.Variable() == c.Variable() })
+			e.Effects = append(e.Effects, Effect{c.String(), alone, without, answer.Probability - without})
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(e.Effects, func(a, b Effect) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
+	if e.Premises, err = m.premisesBehind(target, given); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// premisesBehind picks the likeliest premises of the target's variables, and of the given's variables that
+// have one of those as a parent: these carry evidence against the arrows.
+func (m *Model) premisesBehind(target, given []arrowbn.Condition) ([]WeightedPremise, error) {
+	q, err := m.inquire(target, given)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := m.premises()
+	if err != nil {
+		return nil, err
+	}
+	chosen := []WeightedPremise{}
+	for i, node := range m.network.Nodes() {
+		informs := on(given, i) >= 0 && slices.ContainsFunc(node.Parents, func(p int) bool { return on(target, p) >= 0 })
+		if on(m.forced, i) >= 0 || !informs && on(target, i) < 0 {
+			continue
+		}
+		weighed, err := q.weigh(listed, node.Variable.Name)
+		if err != nil {
+			return nil, err
+		}
+		// A root's one premise is only its base rates, and would always come first.
+		if len(node.Parents) > 0 || len(given) == 0 {
+			chosen = append(chosen, weighed...)
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b WeightedPremise) int { return cmp.Compare(b.Weight, a.Weight) })
+	return chosen[:min(len(chosen), shownPremises)], nil
+}
+
+// weigh weighs the most promising premises of a variable: those whose states are likeliest one by one.
+func (q *inquiry) weigh(listed []premises.Premise, name string) ([]WeightedPremise, error) {
+	posteriors := map[premises.Condition]float64{}
+	for _, parent := range q.network.Nodes()[q.network.Index(name)].Parents {
+		distribution, err := q.network.Distribution(parent, q.evidence)
+		if err != nil {
+			return nil, err
+		}
+		v := q.network.Nodes()[parent].Variable
+		for state, p := range distribution {
+			posteriors[premises.Condition{Variable: v.Name, State: v.States[state].Label}] = p
+		}
+	}
+	var candidates []WeightedPremise
+	for _, premise := range listed {
+		if premise.Target != name {
+			continue
+		}
+		bound := 1.0
+		for _, c := range premise.Conditions {
+			bound *= posteriors[c]
+		}
+		if bound > 0 {
+			candidates = append(candidates, WeightedPremise{premise, bound})
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b WeightedPremise) int { return cmp.Compare(b.Weight, a.Weight) })
+	candidates = candidates[:min(len(candidates), weighedPremises)]
+	var errs []error
+	for i := range candidates {
+		if conditions := candidates[i].Conditions; len(conditions) > 1 {
+			weight, err := q.network.Probability(q.stateFindings(conditions), q.evidence)
+			candidates[i].Weight, errs = weight, append(errs, err)
+		}
+	}
+	return slices.DeleteFunc(candidates, func(p WeightedPremise) bool { return p.Weight == 0 }), errors.Join(errs...)
+}
+
+// stateFindings selects the states that a premise names, intersected with the given.
+func (q *inquiry) stateFindings(conditions []premises.Condition) []arrowbn.Finding {
+	findings := make([]arrowbn.Finding, len(conditions))
+	for i, c := range conditions {
+		index := q.network.Index(c.Variable)
+		states := q.network.Nodes()[index].Variable.States
+		state := slices.IndexFunc(states, func(s arrowbn.State) bool { return s.Label == c.State })
+		findings[i] = arrowbn.Finding{Variable: index, Weights: make([]float64, len(states))}
+		findings[i].Weights[state] = 1
+		if j := on(q.given, index); j >= 0 {
+			findings[i].Weights[state] = q.evidence[j].Weights[state]
+		}
+	}
+	return findings
+}

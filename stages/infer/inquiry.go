@@ -1,0 +1,178 @@
+package infer
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/internal/suggest"
+)
+
+// bind binds a predicate, and explains a column that the model lacks.
+func (m *Model) bind(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
+	conditions, err := p.Bind(m.network)
+	if err != nil {
+		for _, name := range p.Columns() {
+			if m.network.Index(name) < 0 {
+				return nil, m.noColumn(name)
+			}
+		}
+	}
+	return conditions, err
+}
+
+// noColumn says why the network has no variable of that name.
+func (m *Model) noColumn(name string) error {
+	var names []string
+	for _, column := range m.manifest.Columns {
+		if column.Action != "skipped" {
+			continue
+		}
+		if strings.EqualFold(column.Column, name) {
+			return skipped(column.Column, column.Reason)
+		}
+		names = append(names, column.Column)
+	}
+	for _, node := range m.network.Nodes() {
+		names = append(names, node.Variable.Name)
+	}
+	return fault.NoAnswer("no column %q in the model%s", predicate.Shorten(name), suggest.Hint(name, names))
+}
+
+func skipped(column, reason string) error {
+	argument := column
+	if predicate.QuoteName(column) != column || strings.Contains(column, "$") {
+		argument = "'" + strings.ReplaceAll(column, "'", `'\''`) + "'"
+	}
+	return fault.NoAnswer("column %q was skipped (%s); build with --include %s to model it", column, reason, argument)
+}
+
+// An inquiry is a question on its way to an answer.
+type inquiry struct {
+	*Model
+	target, given []arrowbn.Condition
+	// evidence and seen have an entry for each condition of the given.
+	evidence []arrowbn.Finding
+	seen     []bool
+	warnings []Warning
+}
+
+// parseGiven binds a given, with the interventions added.
+func (m *Model) parseGiven(text string) ([]arrowbn.Condition, error) {
+	p, err := arrowbn.ParsePredicate(text)
+	if err != nil {
+		return nil, err
+	}
+	return m.bindGiven(p)
+}
+
+func (m *Model) bindGiven(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
+	given, err := m.bind(p)
+	if err != nil {
+		return nil, err
+	}
+	for _, forced := range m.forced {
+		if i := on(given, forced.Variable()); i >= 0 {
+			given[i] = forced.And(given[i])
+		} else {
+			given = append(given, forced)
+		}
+	}
+	return given, nil
+}
+
+// on returns the index of the condition on a variable, or -1.
+func on(conditions []arrowbn.Condition, variable int) int {
+	return slices.IndexFunc(conditions, func(c arrowbn.Condition) bool { return c.Variable() == variable })
+}
+
+// inquire reads the kept columns of the conditions and of any other variables, and turns the given into evidence.
+func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inquiry, error) {
+	q := &inquiry{Model: m, target: target, given: given, warnings: []Warning{}}
+	if m.kept != nil {
+		variables := append(make([]int, 0, 8), others...)
+		for _, conditions := range [...][]arrowbn.Condition{target, given} {
+			for _, c := range conditions {
+				variables = append(variables, c.Variable())
+			}
+		}
+		if err := m.kept.load(variables); err != nil {
+			return nil, err
+		}
+	}
+	q.evidence, q.seen = make([]arrowbn.Finding, len(given)), make([]bool, len(given))
+	for i, c := range given {
+		if q.evidence[i], q.seen[i] = c.Evidence(); slices.Max(q.evidence[i].Weights) == 0 {
+			return nil, m.neverMet(c)
+		}
+		if err := q.checkValues(c, q.evidence[i], q.seen[i]); err != nil {
+			return nil, err
+		}
+	}
+	return q, nil
+}
+
+// impossibleError matches arrowbn.ErrImpossible, whichever step found that the given cannot happen.
+type impossibleError struct{ error }
+
+func (e impossibleError) Is(target error) bool { return target == arrowbn.ErrImpossible }
+func (e impossibleError) Unwrap() error        { return e.error }
+
+func impossible(format string, args ...any) error {
+	return impossibleError{fault.NoAnswer("the given cannot happen: "+format, args...)}
+}
+
+func (m *Model) neverMet(c arrowbn.Condition) error {
+	v := m.variable(c)
+	switch {
+	case c.Empty() && c.Not().Empty():
+		return impossible("%s is NULL for every value; to ask about missing values, write IS NULL", describe(c))
+	case c.Empty():
+		return impossible("no value of %q meets %s", v.Name, describe(c))
+	case c.Holds(arrowbn.Value{Null: true}):
+		return impossible("%q is never NULL, so nothing meets %s", v.Name, describe(c))
+	}
+	return impossible("no known value of %q meets %s", v.Name, describe(c))
+}
+
+// blame replaces the network's report that the given cannot happen by one that names the conditions at fault.
+func (q *inquiry) blame(err error) error {
+	if !errors.Is(err, arrowbn.ErrImpossible) {
+		return err
+	}
+	given, evidence := slices.Clone(q.given), slices.Clone(q.evidence)
+	for i := len(given) - 1; i >= 0; i-- {
+		rest := slices.Delete(slices.Clone(evidence), i, i+1)
+		if log, err := q.network.LogProbability(rest); err == nil && math.IsInf(log, -1) {
+			given, evidence = slices.Delete(given, i, i+1), rest
+		}
+	}
+	return impossible("the network gives no chance to %s", describe(given...))
+}
+
+// describe quotes conditions for a message.
+func describe(conditions ...arrowbn.Condition) string {
+	texts := make([]string, len(conditions))
+	for i, c := range conditions {
+		texts[i] = c.String()
+	}
+	return "`" + predicate.Shorten(strings.Join(texts, " AND ")) + "`"
+}
+
+// Sampler draws rows that meet a given, which may be empty. The same seed gives the same rows.
+func (m *Model) Sampler(given string, seed uint64) (*arrowbn.Sampler, error) {
+	conditions, err := m.parseGiven(given)
+	if err != nil {
+		return nil, err
+	}
+	q, err := m.inquire(nil, conditions)
+	if err != nil {
+		return nil, err
+	}
+	sampler, err := m.network.NewSampler(seed, conditions...)
+	return sampler, q.blame(err)
+}
