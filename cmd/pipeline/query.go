@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tablebayes/tablebayes/internal/batch"
+	"github.com/tablebayes/tablebayes/stages/infer"
+)
+
+func init() { commands = append(commands, (*app).queryCommand) }
+
+type queryFlags struct {
+	given   []string
+	batch   string
+	explain bool
+	do      []string
+}
+
+func (a *app) queryCommand() *cobra.Command {
+	var f queryFlags
+	cmd := &cobra.Command{
+		Use:   "query MODEL {TARGET [--given CONDITION] | --batch FILE}",
+		Short: "Ask for a probability, or a column's distribution",
+		Long: `Ask for count(TARGET AND given) / count(given). Both are SQL conditions over the table's own columns
+and values, with AND between different columns. A TARGET that is only a column's name gives its distribution.`,
+		Example: `  pipeline query airlines.bn "arr_delay > 60" --given "dep_delay > 120"
+  pipeline query airlines.bn carrier --given "origin = 'JFK' AND month IN (6, 7)"
+  pipeline query airlines.bn "arr_delay > 15" --given "carrier = 'EV' AND hour >= 18" --explain
+  pipeline query airlines.bn "arr_delay > 15" --do dep_delay=0
+  pipeline query airlines.bn --batch questions.csv --json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(f.given) > 1:
+				return errors.New("--given is repeated; write it once, and join the conditions with AND")
+			case cmd.Flags().Changed("batch"):
+				return cobra.ExactArgs(1)(cmd, args)
+			case len(args) > 2:
+				return errors.New("too many arguments; put each condition in quotes, as one argument")
+			}
+			return cobra.ExactArgs(2)(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.query(cmd.Context(), args, f) },
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.given, "given", nil, "what is known, as a SQL `CONDITION`")
+	flags.StringVar(&f.batch, "batch", "", "answer a CSV, Parquet or JSON Lines `FILE` with columns target and given (- for stdin)")
+	flags.BoolVar(&f.explain, "explain", false, "show how much each condition moved the answer, and the premises behind it")
+	flags.StringArrayVar(&f.do, "do", nil, "impose `COLUMN=VALUE` instead of observing it (repeatable)")
+	cmd.MarkFlagsMutuallyExclusive("batch", "given")
+	return cmd
+}
+
+func (a *app) query(ctx context.Context, args []string, f queryFlags) error {
+	path, err := a.modelPath(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	opened, err := infer.Open(path)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	model, err := opened.Do(f.do...)
+	if err != nil {
+		return err
+	}
+	if len(args) == 1 {
+		return a.queryBatch(ctx, model, f)
+	}
+	question := infer.Question{Target: args[1]}
+	if len(f.given) > 0 {
+		question.Given = f.given[0]
+	}
+	result, err := batch.Answer(model, question, f.explain)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(result)
+	}
+	_, err = a.stdout.Write(answerText(result, f.do))
+	return err
+}
+
+func (a *app) queryBatch(ctx context.Context, model *infer.Model, f queryFlags) error {
+	questions, err := batch.Open(f.batch, a.stdin)
+	if err != nil {
+		return err
+	}
+	defer questions.Close()
+	render := func(result any) ([]byte, error) { return answerLine(result, f.do), nil }
+	if a.json {
+		a.printed, render = true, jsonLine
+	}
+	out := bufio.NewWriter(a.stdout)
+	err = batch.Run(ctx, model, questions, f.explain, render, out)
+	if failure := out.Flush(); failure != nil {
+		return failure
+	}
+	return err
+}
+
+func jsonLine(value any) ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return line.Bytes(), err
+}

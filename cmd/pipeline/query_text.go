@@ -1,0 +1,155 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tablebayes/tablebayes/internal/batch"
+	"github.com/tablebayes/tablebayes/stages/infer"
+)
+
+// answerText lays out a result of batch.Answer for people.
+func answerText(result any, do []string) []byte {
+	var text bytes.Buffer
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	var warnings []infer.Warning
+	switch r := result.(type) {
+	case *infer.Answer:
+		writeAnswer(w, r, do)
+		warnings = r.Warnings
+	case *infer.Explanation:
+		writeAnswer(w, &r.Answer, do)
+		writeExplanation(w, r)
+		warnings = r.Warnings
+	case *infer.Distribution:
+		writeDistribution(w, r, do)
+		warnings = r.Warnings
+	}
+	for _, warning := range warnings {
+		fmt.Fprintf(w, "warning (%s): %s\n", warning.Code, flatText(warning.Message))
+	}
+	_ = w.Flush() // a buffer takes every write
+	return text.Bytes()
+}
+
+// answerLine is answerText for a batch, where a plain answer takes one line.
+func answerLine(result any, do []string) []byte {
+	switch r := result.(type) {
+	case *batch.Failure:
+		return fmt.Appendf(nil, "%s: error: %s\n", questionText(r.Question, do), flatText(r.Error))
+	case *infer.Answer:
+		line := fmt.Appendf(nil, "%s = %s", questionText(r.Question, do), chanceText(r.Probability))
+		if r.Low != nil {
+			line = fmt.Appendf(line, "  (%s)", intervalText(r.Estimate))
+		}
+		if r.Matched != nil {
+			line = fmt.Appendf(line, "  %s of %s rows", humanize.Comma(*r.Hits), humanize.Comma(*r.Matched))
+		}
+		for _, warning := range r.Warnings {
+			line = fmt.Appendf(line, "  [%s]", warning.Code)
+		}
+		return append(line, '\n')
+	}
+	return answerText(result, do)
+}
+
+func writeAnswer(w *tabwriter.Writer, a *infer.Answer, do []string) {
+	fmt.Fprintf(w, "%s = %s\n", questionText(a.Question, do), chanceText(a.Probability))
+	if a.Low != nil {
+		fmt.Fprintf(w, "  90%% interval\t%s\n", intervalText(a.Estimate))
+	}
+	if a.Matched == nil {
+		return
+	}
+	fmt.Fprintf(w, "  counted\t%s of %s", humanize.Comma(*a.Hits), matchedText(a.Basis))
+	if *a.TargetNulls > 0 {
+		fmt.Fprintf(w, "; the target is NULL in %s", humanize.Comma(*a.TargetNulls))
+	}
+	fmt.Fprintf(w, "\n  network\t%s\n", chanceText(a.Network))
+}
+
+func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
+	if len(e.Effects) > 0 {
+		fmt.Fprintf(w, "  with no given\t%s\n\ncondition\talone\twithout it\tchange\n", chanceText(e.Baseline))
+	}
+	for _, effect := range e.Effects {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%+.3f\n", flatText(effect.Condition), chanceText(effect.Alone), chanceText(effect.Without), effect.Change)
+	}
+	if len(e.Premises) > 0 {
+		fmt.Fprintln(w, "\nPremises, with the chance that each applies:")
+	}
+	for _, premise := range e.Premises {
+		fmt.Fprintf(w, "  %s\t%s\t%s\n", chanceText(premise.Weight), premise.ID, flatText(premise.TextNumeric))
+	}
+}
+
+func writeDistribution(w *tabwriter.Writer, d *infer.Distribution, do []string) {
+	const barWidth = 30
+	fmt.Fprint(w, questionText(d.Question, do))
+	if d.Matched != nil {
+		fmt.Fprintf(w, ", from %s", matchedText(d.Basis))
+	}
+	fmt.Fprintln(w)
+	greatest := math.SmallestNonzeroFloat64
+	for _, state := range d.States {
+		greatest = max(greatest, state.Probability)
+	}
+	for _, state := range d.States {
+		bar := strings.Repeat("█", int(math.Round(barWidth*state.Probability/greatest)))
+		fmt.Fprintln(w, strings.TrimSuffix("  "+flatText(state.State)+"\t"+chanceText(state.Probability)+"\t"+bar, "\t"))
+	}
+}
+
+func questionText(q infer.Question, do []string) string {
+	var known []string
+	if len(do) > 0 {
+		known = append(known, "do("+strings.Join(do, ", ")+")")
+	}
+	if given := strings.TrimSpace(q.Given); given != "" {
+		known = append(known, given)
+	}
+	if known == nil {
+		return "P(" + flatText(q.Target) + ")"
+	}
+	return "P(" + flatText(q.Target+" | "+strings.Join(known, ", ")) + ")"
+}
+
+func matchedText(b infer.Basis) string {
+	text := humanize.Comma(*b.Matched) + " matching rows"
+	if b.KeptRows < b.TotalRows {
+		text += fmt.Sprintf(" in a sample (%s rows of %s)", humanize.Comma(b.KeptRows), humanize.Comma(b.TotalRows))
+	}
+	return text
+}
+
+func intervalText(e infer.Estimate) string { return chanceText(*e.Low) + " to " + chanceText(*e.High) }
+
+// chanceText gives three decimals, and more where those would make a possible thing look impossible or certain.
+func chanceText(p float64) string {
+	const most = 9
+	decimals := 3
+	if margin := min(p, 1-p); margin > 0 {
+		decimals = max(decimals, 1-int(math.Floor(math.Log10(margin))))
+	}
+	if decimals > most && p < 0.5 {
+		return strconv.FormatFloat(p, 'e', 1, 64)
+	}
+	return strconv.FormatFloat(p, 'f', min(decimals, most), 64)
+}
+
+// flatText keeps a user's text from breaking a line or a column, or steering the terminal.
+func flatText(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
