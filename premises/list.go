@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
 // List returns one premise for each row of each probability table, in the network's order.
@@ -16,7 +17,7 @@ func List(net *arrowbn.Network) ([]Premise, error) {
 	}
 	list := make([]Premise, 0, total)
 	for target, node := range nodes {
-		base, err := baseRates(net, target)
+		base, err := tally.BaseRates(net, target)
 		if err != nil {
 			return nil, err
 		}
@@ -47,19 +48,6 @@ func statesOf(nodes []arrowbn.Node, variables []int, row int) []setting {
 		row /= size
 	}
 	return settings
-}
-
-// baseRates returns a variable's share of rows in each state, or its marginal where no rows were counted.
-func baseRates(net *arrowbn.Network, variable int) ([]float64, error) {
-	states := net.Nodes()[variable].Variable.States
-	counts := make([]float64, len(states))
-	for s, state := range states {
-		counts[s] = float64(state.Count)
-	}
-	if sum(counts) == 0 {
-		return net.Distribution(variable, nil)
-	}
-	return normalized(counts), nil
 }
 
 func sum[T int64 | float64](values []T) (total T) {

@@ -75,6 +75,7 @@ func (a *app) start(cmd *cobra.Command) error {
 	}
 	a.progress = progress.New(a.stderr, a.logFormat == "json", a.quiet)
 	a.log = a.progress.Log
+	slog.SetDefault(a.log)
 	return a.limitResources()
 }
 

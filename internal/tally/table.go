@@ -141,3 +141,19 @@ func (c *Counter) addColumns(columns []*arrowbn.Column) {
 		c.Add(end-start, batch)
 	}
 }
+
+// BaseRates returns a variable's share of rows in each state, or its marginal where no rows were counted.
+func BaseRates(net *arrowbn.Network, variable int) ([]float64, error) {
+	states, total := net.Nodes()[variable].Variable.States, int64(0)
+	for _, state := range states {
+		total += state.Count
+	}
+	if total == 0 {
+		return net.Distribution(variable, nil)
+	}
+	shares := make([]float64, len(states))
+	for s, state := range states {
+		shares[s] = float64(state.Count) / float64(total)
+	}
+	return shares, nil
+}

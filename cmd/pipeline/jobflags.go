@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/pipeline"
+)
+
+// A flagGroup binds some flags to a config, with the config's values as their defaults.
+type flagGroup func(*pflag.FlagSet, *pipeline.Config)
+
+// jobFile is the YAML that --config names.
+type jobFile struct {
+	pipeline.Config `yaml:",inline"`
+	Threads         int    `yaml:"threads"`
+	MemoryLimit     string `yaml:"memory_limit"`
+}
+
+// jobFlags gives a command --config and the groups' flags. The function that it returns reads the job
+// file, and lays the flags that were given over it.
+func (a *app) jobFlags(cmd *cobra.Command, groups ...flagGroup) func() (pipeline.Config, error) {
+	bind := func(flags *pflag.FlagSet, c *pipeline.Config) {
+		for _, group := range groups {
+			group(flags, c)
+		}
+	}
+	cmd.Flags().SortFlags = false
+	path := cmd.Flags().String("config", "", "a YAML job file; flags override it")
+	bind(cmd.Flags(), &pipeline.Config{})
+	return func() (pipeline.Config, error) {
+		job, err := readJobFile(*path)
+		if err != nil {
+			return pipeline.Config{}, err
+		}
+		onJob := pflag.NewFlagSet("job", pflag.ContinueOnError)
+		bind(onJob, &job.Config)
+		cmd.Flags().Visit(func(given *pflag.Flag) {
+			if flag := onJob.Lookup(given.Name); flag == nil {
+				return
+			} else if list, ok := given.Value.(pflag.SliceValue); ok {
+				err = errors.Join(err, flag.Value.(pflag.SliceValue).Replace(list.GetSlice()))
+			} else {
+				err = errors.Join(err, flag.Value.Set(given.Value.String()))
+			}
+		})
+		a.threads, a.memoryLimit = cmp.Or(a.threads, job.Threads), cmp.Or(a.memoryLimit, job.MemoryLimit)
+		err = errors.Join(err, a.limitResources())
+		c := job.Config
+		c.Stdin, c.Log, c.Progress, c.Threads, c.MemoryLimit, c.OpenSpark = a.stdin, a.log, a.progress.Step, a.threads, a.memoryBytes, nil
+		return c, err
+	}
+}
+
+var unknownKey = regexp.MustCompile(`field (.*) not found in type \S+`)
+
+func readJobFile(path string) (*jobFile, error) {
+	job := &jobFile{}
+	if path == "" {
+		return job, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fault.Input("reading the config: %w", err)
+	}
+	defer file.Close()
+	decoder := yaml.NewDecoder(file)
+	decoder.KnownFields(true)
+	if err := decoder.Decode(job); err != nil && !errors.Is(err, io.EOF) {
+		message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  ")
+		return nil, fault.Input("%s: %s", path, unknownKey.ReplaceAllString(message, `unknown key "$1"; docs/configuration.md lists the keys`))
+	}
+	if err := decoder.Decode(&yaml.Node{}); !errors.Is(err, io.EOF) {
+		return nil, fault.Input("%s holds more than one YAML document; a job is one", path)
+	}
+	return job, nil
+}
+
+// optional is a flag whose zero differs from its absence.
+type optional[T int | float64] struct{ value **T }
+
+func (o optional[T]) Type() string { return strings.TrimSuffix(fmt.Sprintf("%T", T(0)), "64") }
+
+func (o optional[T]) String() string {
+	if *o.value == nil {
+		return ""
+	}
+	return strconv.FormatFloat(float64(**o.value), 'f', -1, 64)
+}
+
+func (o optional[T]) Set(text string) error {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || float64(T(x)) != x {
+		return fmt.Errorf("not a valid %s", o.Type())
+	}
+	*o.value = new(T(x))
+	return nil
+}
+
+// repeated is a flag that may be given several times, each use being parsed into a config's list.
+type repeated struct {
+	form  string
+	given []string
+	reset func()
+	add   func(text string) error
+}
+
+func (r *repeated) Type() string             { return r.form }
+func (r *repeated) String() string           { return strings.Join(r.given, " ") }
+func (r *repeated) GetSlice() []string       { return r.given }
+func (r *repeated) Set(text string) error    { return r.Append(text) }
+func (r *repeated) Append(text string) error { r.given = append(r.given, text); return r.add(text) }
+
+func (r *repeated) Replace(texts []string) (err error) {
+	r.reset()
+	for _, text := range texts {
+		err = errors.Join(err, r.Append(text))
+	}
+	return err
+}
+
+func edgeFlag(edges *[]arrowbn.Edge) *repeated {
+	return &repeated{form: "'A->B'", reset: func() { *edges = nil }, add: func(text string) error {
+		parent, child, ok := strings.Cut(text, "->")
+		if !ok {
+			return errors.New("write an edge as 'parent->child', in quotes")
+		}
+		*edges = append(*edges, arrowbn.Edge{Parent: strings.TrimSpace(parent), Child: strings.TrimSpace(child)})
+		return nil
+	}}
+}
+
+func tierFlag(tiers *[][]string) *repeated {
+	return &repeated{form: "A,B", reset: func() { *tiers = nil }, add: func(text string) error {
+		names, err := csv.NewReader(strings.NewReader(text)).Read()
+		*tiers = append(*tiers, names)
+		return err
+	}}
+}
+
+func cutsFlag(cuts *map[string][]string) *repeated {
+	return &repeated{form: "COLUMN=X,Y", reset: func() {}, add: func(text string) error {
+		at := strings.LastIndex(text, "=")
+		if at < 1 {
+			return errors.New("write cuts as COLUMN=0,15,60")
+		}
+		if *cuts == nil {
+			*cuts = map[string][]string{}
+		}
+		(*cuts)[text[:at]] = strings.Split(text[at+1:], ",")
+		return nil
+	}}
+}

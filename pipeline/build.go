@@ -1,0 +1,200 @@
+// Package pipeline is the way in from Go: it runs the stages in order, and publishes the result as a run
+// of a model. Open that with stages/infer to ask it questions.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/place"
+	"github.com/tablebayes/tablebayes/internal/tally"
+	"github.com/tablebayes/tablebayes/stages/discretize"
+	"github.com/tablebayes/tablebayes/stages/elicit"
+	"github.com/tablebayes/tablebayes/stages/fit"
+	"github.com/tablebayes/tablebayes/stages/scan"
+	"github.com/tablebayes/tablebayes/stages/structure"
+)
+
+// Build learns a model from a table and publishes it. If it fails, the run that was current still is.
+// If the table and the options are those of the current run, it does nothing, and says so in the result.
+func Build(ctx context.Context, c Config) (*Result, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	out, err := c.out()
+	if err != nil {
+		return nil, err
+	}
+	j := newJob(c)
+	j.Out = out
+	if err := j.readFiles(); err != nil {
+		return nil, err
+	}
+	j.stage("scan")
+	source, err := j.open(ctx, j.scanOptions())
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	contents := &artifacts.Contents{Manifest: artifacts.Manifest{
+		Command: "build", Seed: j.Seed, TimeZone: cmp.Or(j.TimeZone, "UTC"), Subject: j.Subject, Terms: j.Terms, Options: j.record(),
+	}}
+	if contents.Manifest.Source, err = source.Describe(ctx); err != nil {
+		return nil, err
+	}
+	draft, err := artifacts.Begin(ctx, j.Out)
+	if err != nil {
+		return nil, err
+	}
+	defer draft.Abort()
+	changes, result := j.compareWithCurrent(&contents.Manifest)
+	if result != nil {
+		return result, nil
+	}
+	data, err := j.model(ctx, source, draft, contents)
+	if err != nil {
+		return nil, err
+	}
+	if result, err = j.publish(ctx, draft, contents, data); err != nil {
+		return nil, err
+	}
+	result.Changes = changes
+	return result, nil
+}
+
+// model fills in the contents' network, edges and rows, and writes the rows. It returns the sample's states.
+func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Draft, c *artifacts.Contents) (*arrowbn.Data, error) {
+	sample, err := source.Sample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m := &c.Manifest
+	m.Columns, m.TotalRows, m.SkippedRows, m.SampleRows = sample.Treatments, sample.TotalRows, sample.SkippedRows, int64(sample.Table.Rows())
+	m.Notes = append(sample.Notes, j.applyMetadata(sample)...)
+	if c.Rows, err = j.keptRows(sample.Table, nil); err != nil {
+		return nil, err
+	}
+	var l *learned
+	err = together(ctx,
+		func(ctx context.Context) error { return draft.WriteRows(ctx, c.Rows) },
+		func(ctx context.Context) (err error) {
+			l, err = learn(ctx, sample.Table, j.recipe(sample.Table, c))
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	m.ReportCard, m.NetworkWeight = l.card, l.networkWeight
+	m.Notes = slices.Concat(m.Notes, l.graph.Notes, l.notes)
+	if err := j.checkGain(l.card); err != nil {
+		return nil, err
+	}
+	j.stage("count")
+	counts, err := countAll(ctx, source, sample, l.variables, l.graph.Parents)
+	if err != nil {
+		return nil, err
+	}
+	j.stage("fit")
+	for i := range counts.Nodes {
+		counts.Nodes[i].Smoothing = l.smoothing[i]
+	}
+	if c.Network, err = fit.Network(ctx, counts, j.Fit); err != nil {
+		return nil, err
+	}
+	c.Edges = withStrengths(l.graph.Graph.Edges, c.Network)
+	m.Notes = append(m.Notes, checkTerms(j.Terms, c.Network)...)
+	vars, _ := shapeOf(counts.Nodes)
+	return tally.Encode(sample.Table, vars)
+}
+
+// keptRows returns the rows to store, out of one sample or two.
+func (j *job) keptRows(a, b *arrowbn.Table) (*arrowbn.Table, error) {
+	limit := cmp.Or(j.SampleRows, scan.MaxSampleRows)
+	if j.KeepRows != nil {
+		limit = *j.KeepRows
+	}
+	switch {
+	case limit == 0 || a == nil:
+		return nil, nil
+	case b == nil && a.Rows() <= limit:
+		return a, nil
+	default:
+		return place.Merge(j.Seed, limit, a, b)
+	}
+}
+
+func (j *job) recipe(sample *arrowbn.Table, c *artifacts.Contents) recipe {
+	r := recipe{fit: j.Fit, holdOut: j.holdOut(), networkWeight: j.NetworkWeight, seed: j.Seed, search: structure.Learn, stage: j.stage}
+	r.discretize, r.structure = j.stageOptions(sample.Rows(), len(sample.Columns))
+	if elicit.Handles(r.structure.Search) {
+		r.costly = true
+		r.search = func(ctx context.Context, data *arrowbn.Data, o structure.Options) (*structure.Result, error) {
+			return j.searchWithLLM(ctx, data, o, c)
+		}
+	}
+	return r
+}
+
+func (j *job) checkGain(card *artifacts.ReportCard) error {
+	switch {
+	case j.MinGain == nil:
+		return nil
+	case card == nil:
+		return fault.Gate("the table has too few rows to hold any out, so its gain cannot be shown to reach %v; nothing was published", *j.MinGain)
+	case card.Gain < *j.MinGain:
+		return fault.Gate("the model's gain on held-out rows is %.4f, below the %v required; nothing was published", card.Gain, *j.MinGain)
+	}
+	return nil
+}
+
+// countAll counts every row. A value first seen outside the sample gets a state, and the rows are counted again.
+func countAll(ctx context.Context, source scan.Source, sample *scan.Sample, vars []*arrowbn.Variable, parents [][]int) (*arrowbn.Counts, error) {
+	counts, err := count(ctx, source, sample, vars, parents)
+	if err == nil && len(counts.Strays) > 0 {
+		counts, err = source.Count(ctx, discretize.Admit(vars, counts.Strays), parents)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if counts.Rows != sample.TotalRows {
+		return nil, fmt.Errorf("the table changed while it was being read: it had %d rows, and then %d were counted", sample.TotalRows, counts.Rows)
+	}
+	for _, node := range counts.Nodes {
+		discretize.Label(node.Variable)
+	}
+	return counts, nil
+}
+
+// withStrengths returns the edges with the strengths that they have in the network.
+func withStrengths(edges []arrowbn.Edge, net *arrowbn.Network) []arrowbn.Edge {
+	strengths := map[[2]string]float64{}
+	for _, e := range net.Graph().Edges {
+		strengths[[2]string{e.Parent, e.Child}] = e.Strength
+	}
+	edges = slices.Clone(edges)
+	for i, e := range edges {
+		edges[i].Strength = strengths[[2]string{e.Parent, e.Child}]
+	}
+	return edges
+}
+
+// checkTerms notes each named term that the model cannot answer. A term may outlive a column that is
+// constant tonight, so that is no reason to fail.
+func checkTerms(terms map[string]string, net *arrowbn.Network) (notes []string) {
+	for _, term := range slices.Sorted(maps.Keys(terms)) {
+		predicate, err := arrowbn.ParsePredicate(terms[term])
+		if err == nil {
+			_, err = predicate.Bind(net)
+		}
+		if err != nil {
+			notes = append(notes, fmt.Sprintf("the term %q cannot be used: %v", term, err))
+		}
+	}
+	return notes
+}

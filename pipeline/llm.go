@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/llm"
+	"github.com/tablebayes/tablebayes/stages/elicit"
+	"github.com/tablebayes/tablebayes/stages/structure"
+)
+
+// fellBack starts the note of a run whose LLM failed, by which the next build knows to try again.
+const fellBack = "the graph is from the data alone, since the LLM failed"
+
+func (j *job) searchWithLLM(ctx context.Context, data *arrowbn.Data, o structure.Options, c *artifacts.Contents) (*structure.Result, error) {
+	client, err := j.client()
+	if err != nil {
+		return nil, err
+	}
+	found, err := elicit.Learn(ctx, client, data, o, j.Elicit)
+	if errors.Is(err, elicit.ErrLLM) && j.LLMFallback && ctx.Err() == nil {
+		c.Manifest.Notes, o.Search = append(c.Manifest.Notes, fmt.Sprintf("%s: %v", fellBack, err)), ""
+		j.Log.Warn("searching the data alone", "cause", err)
+		return structure.Learn(ctx, data, o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	j.logUsage(client)
+	c.Trace = found.Trace
+	return &found.Result, nil
+}
+
+// Propose asks c.LLM for a graph of the variables in c.Metadata, or else in c.Columns. It reads no table.
+func Propose(ctx context.Context, c Config) (*arrowbn.Graph, error) {
+	j := newJob(c)
+	if !j.LLM.Named() {
+		return nil, fault.Input("propose needs an LLM; name one with --llm-model or --llm-url")
+	}
+	if err := j.readFiles(); err != nil {
+		return nil, err
+	}
+	if j.Elicit.Metadata == nil {
+		for _, name := range slices.Sorted(maps.Keys(j.Columns)) {
+			j.Elicit.Metadata = append(j.Elicit.Metadata, elicit.Variable{Name: name, Description: j.Columns[name].Description})
+		}
+	}
+	client, err := j.client()
+	if err != nil {
+		return nil, err
+	}
+	graph, notes, err := elicit.Propose(ctx, client, j.Elicit)
+	for _, note := range notes {
+		j.Log.Warn(note)
+	}
+	j.logUsage(client)
+	return graph, err
+}
+
+func (j *job) logUsage(client *llm.Client) {
+	used := client.Usage()
+	j.Log.Info("asked the LLM", "calls", used.Calls, "cached", used.CacheHits, "prompt_tokens", used.PromptTokens, "completion_tokens", used.CompletionTokens)
+}
