@@ -1,0 +1,240 @@
+package english
+
+import (
+	"strings"
+	"sync"
+)
+
+// A role is a set of parts that a phrase can play in a question.
+type role uint64
+
+const (
+	filler role = 1 << iota
+	article
+	some // "a", "any": there is at least one
+	be
+	auxiliary
+	have
+	verb
+	occur // a verb whose subject is the event: "fog occurs"
+	preposition
+	from
+	to
+	noun    // what a row may be
+	measure // adds nothing to a column's name: "score", "level"
+	ratio
+	not
+	and
+	or
+	comma
+	stop
+	given
+	relative
+	chance
+	often
+	share
+	spread
+	missing
+	present
+	yes
+	no
+	compare // goes before a number
+	suffix  // goes after one
+	opening // of a range
+	through // inside a range
+
+	asking  = chance | often | share | spread
+	barrier = asking | given | stop
+	joiner  = and | or | comma
+	verbal  = be | auxiliary | have | verb
+)
+
+// A phrase is what the grammar knows of some words.
+type phrase struct {
+	role role
+	op   string // of a comparison
+	// cue is a word that a comparative implies: "older" speaks of age.
+	cue string
+}
+
+// longestPhrase is the most tokens in a phrase of the grammar.
+const longestPhrase = 6
+
+// phrases lists, for each role, its words. An underscore joins the words of a phrase.
+var phrases = []struct {
+	role role
+	list string
+}{
+	{filler, `it its they their them he she his her we our us i me my you your there this these please tell give show what which how
+		also still then just actually really ever overall in_total in_all altogether currently already typically usually generally
+		randomly random at_random chosen selected picked randomly_chosen randomly_selected typical particular single all both either
+		estimate estimated compute calculate find_out want_to_know like_to_know wonder wondering curious can_you could_you would_you do_you_know
+		know knew known_that told so now ok okay hi hey well historically in_general in_the_data in_the_dataset in_the_table in_this_table
+		in_this_dataset in_our_data according_to_the_data based_on_the_data conditional joint exactly precisely specifically instead
+		at_all at_the_same_time simultaneously as_well too eventually ultimately successfully somewhere anywhere anything something ( ) [ ] own
+		the_case true_that let_is lets only`},
+	{article, `the`},
+	{article | some, `a an any some`},
+	{be, `is are was were be been being am becomes become became remains remain stays stay ends_up end_up ended_up ending_up turns_out turn_out
+		turned_out gets get got getting comes_out come_out came_out`},
+	{auxiliary, `do does did will would can could might may should shall`},
+	{have, `has have had having`},
+	{occur | verb, `occur occurs occurred occurring happen happens happened happening reported recorded observed seen takes_place take_place took_place`},
+	{preposition, `in on at of for by during within with across per as upon via using inside aboard throughout`},
+	{preposition | from, `from out_of`},
+	{preposition | to, `to into toward towards bound_for headed_for heading_for destined_for en_route_to`},
+	{preposition | not, `without except except_for excluding other_than outside outside_of apart_from besides aside_from`},
+	{not, `not never non neither anything_but ! fails_to fail_to failed_to failing_to`},
+	{not | have, `lacks lack lacked lacking`},
+	{not | no, `no`},
+	{not | and, `nor`},
+	{and, `and but yet & && as_well_as plus along_with together_with`},
+	{or, `or / and/or`},
+	{comma, `,`},
+	{stop, `. ? ; : — -`},
+	{given, `given given_that if when whenever while once assuming assume assuming_that suppose supposing suppose_that provided provided_that
+		providing knowing knowing_that among amongst | conditional_on conditioned_on conditioning_on in_case in_the_case_of in_cases_where
+		in_the_event_that on_condition_that under_the_condition_that as_long_as so_long_as considering consider imagine say looking_at look_at
+		restricted_to restricting_to limited_to focusing_on because now_that after_observing when_it_comes_to presuming`},
+	{relative, `that who whose which where in_which for_which on_which whom`},
+	{chance, `probability probabilities prob chance chances likelihood odds how_likely how_probable likely p_( pr_( how_common how_frequent
+		how_rare how_usual`},
+	{chance | ratio, `risk rate frequency incidence prevalence`},
+	{often, `how_often how_frequently how_commonly how_regularly share_of_the_time fraction_of_the_time percent_of_the_time
+		percentage_of_the_time proportion_of_the_time how_much_of_the_time`},
+	{share | ratio, `share fraction percent percentage proportion portion % pct`},
+	{share, `what_part how_many_percent`},
+	{spread, `distribution probability_distribution distributed breakdown break_down broken_down most_likely likeliest most_probable most_common
+		most_frequent most_often probability_of_each chance_of_each share_of_each likelihood_of_each how_likely_is_each mix`},
+	{measure, `value values level levels amount count number numbers size score figure reading status type kind category group total code
+		range column field variable rating units unit items times worth`},
+	{missing, `missing null unknown blank empty absent unrecorded unreported unavailable not_available n/a na nan`},
+	{present, `known present available recorded reported listed filled_in on_record`},
+	{yes, `yes true`},
+	{no, `false`},
+	{opening, `between in_between from in_the_range in_the_range_of in_the_range_from ranges_from ranging_from range_from`},
+	{through, `to through thru until till - up_to ..`},
+	{noun, `row rows record records case cases entry entries observation observations instance instances item those ones someone somebody anyone
+		anybody data sample samples`},
+}
+
+var comparators = []struct {
+	op            string
+	before, after string
+}{
+	{">", `> over above more_than greater_than higher_than larger_than bigger_than beyond past after in_excess_of upwards_of north_of
+		exceed exceeds exceeded exceeding tops top topped topping surpass surpasses surpassed surpassing strictly_above strictly_greater_than`, ``},
+	{">=", `>= ≥ at_least no_less_than no_fewer_than no_lower_than no_earlier_than greater_than_or_equal_to more_than_or_equal_to at_or_above
+		at_or_over at_or_after on_or_after in_or_after equal_to_or_greater_than equal_to_or_above a_minimum_of since starting_from`,
+		`+ or_more or_greater or_higher or_above or_over or_larger or_bigger or_after or_up or_beyond and_above and_over and_up and_higher and_later
+		and_beyond and_after onwards onward plus at_least`},
+	{"<", `< under below less_than fewer_than lower_than smaller_than before beneath prior_to short_of strictly_below strictly_less_than`, ``},
+	{"<=", `<= ≤ at_most no_more_than no_greater_than no_higher_than no_later_than less_than_or_equal_to at_or_below at_or_under at_or_before
+		on_or_before in_or_before equal_to_or_less_than equal_to_or_below a_maximum_of up_to up_to_and_including within until`,
+		`or_less or_fewer or_lower or_below or_under or_smaller or_before and_below and_under and_lower and_earlier at_most`},
+	{"=", `= == equals equal equal_to equalled equaled`, ``},
+	{"<>", `<> != ≠ different_from differs_from`, ``},
+}
+
+// comparatives are written as more:less:cue.
+const comparatives = `older:younger:old heavier:lighter:heavy taller::tall longer:shorter:long farther:closer:far further:nearer:far
+	warmer:cooler:warm hotter:colder:warm faster:slower:fast pricier:cheaper:expensive more_expensive:less_expensive:expensive
+	costlier::expensive wider:narrower:wide deeper:shallower:deep later:earlier: stronger:weaker: newer::`
+
+// verbs carry no condition of their own when one stands beside them. Their other forms are found by stem.
+const verbs = `go went gone goes fly flew flown flies travel head operate run ran come came take took taken make made see saw experience
+	suffer incur face encounter reach hit achieve attain score record post register log tally collect accumulate finish play belong fall fell lie
+	sit sat stand live reside work earn pay paid spend spent cost charge weigh measure last cover span carry hold held own use buy bought purchase
+	order sell sold place ship send sent deliver receive give gave show report list classify categorize label mark flag rate locate base situate
+	involve include contain feature offer serve bring brought leave left depart arrive land board embark originate start begin began end
+	schedule plan expect tend rise rose climb drop dip blow blew enroll admit attend employ choose chose pick select book sign subscribe identify
+	handle manage generate produce yield apply name call set assign award provide keep kept ride rode drive drove grant issue complete obtain
+	total come_from take_off takes_off took_off taking_off touch_down touches_down touched_down put_up puts_up rack_up racks_up racked_up pick_up picks_up due`
+
+// nouns lists, a kind a line, what the rows of a table often are.
+const nouns = `person people individual respondent resident citizen participant member subject guy folk passenger traveller traveler customer client user buyer shopper subscriber visitor guest diner party account employee worker staff applicant candidate borrower patient student player athlete skater policyholder beneficiary household family season
+	flight trip journey ride plane aircraft route service departure
+	order sale purchase transaction payment invoice shipment delivery booking reservation ticket bill meal table visit session call claim loan application policy request
+	product good article listing car vehicle house home property apartment diamond stone wine book movie film song device machine
+	day date night week month year time weather area location place
+	school college university institution campus company business firm store shop hospital organization team
+	game match event test experiment trial accident incident crash
+	animal bird penguin plant flower tree specimen`
+
+var grammar = sync.OnceValue(func() map[string]phrase {
+	all := map[string]phrase{}
+	add := func(list string, p phrase) {
+		for words := range strings.FieldsSeq(list) {
+			k := spaced(tokenize(words))
+			old := all[k]
+			all[k] = phrase{role: old.role | p.role, op: max(old.op, p.op), cue: max(old.cue, p.cue)}
+		}
+	}
+	for _, p := range phrases {
+		add(p.list, phrase{role: p.role})
+	}
+	for _, c := range comparators {
+		add(c.before, phrase{role: compare, op: c.op})
+		add(c.after, phrase{role: suffix, op: c.op})
+	}
+	for entry := range strings.FieldsSeq(comparatives) {
+		parts := strings.Split(entry, ":")
+		for i, op := range []string{">", "<"} {
+			if word, cue := parts[i], parts[2]; word != "" {
+				add(word+"_than", phrase{compare, op, cue})
+				add("or_"+word+" and_"+word, phrase{suffix, op + "=", cue})
+			}
+		}
+	}
+	for words := range strings.FieldsSeq(verbs) {
+		if strings.Contains(words, "_") {
+			add(words, phrase{role: verb})
+		}
+	}
+	return all
+})
+
+var verbStems = sync.OnceValue(func() map[string]bool {
+	all := map[string]bool{}
+	for word := range strings.FieldsSeq(verbs) {
+		all[stem(word)] = true
+	}
+	return all
+})
+
+// isVerb tells a verb's forms from the nouns that share its stem, such as "arrival" and "location".
+func isVerb(word string) bool {
+	return verbStems()[stem(word)] && (listed(verbs, word) || strings.HasSuffix(word, "ed") ||
+		strings.HasSuffix(word, "ing") || listed(verbs, singular(word)))
+}
+
+// nounKinds gives each noun its line in nouns, counting from 1.
+var nounKinds = sync.OnceValue(func() map[string]int {
+	all := map[string]int{}
+	for kind, line := range strings.Split(nouns, "\n") {
+		for word := range strings.FieldsSeq(line) {
+			all[word] = kind + 1
+		}
+	}
+	return all
+})
+
+func singular(word string) string {
+	switch {
+	case strings.HasSuffix(word, "ies") && len(word) > 4 && word != "movies":
+		return strings.TrimSuffix(word, "ies") + "y"
+	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "ches"), strings.HasSuffix(word, "shes"), strings.HasSuffix(word, "xes"):
+		return strings.TrimSuffix(word, "es")
+	case strings.HasSuffix(word, "ss") || len(word) < 3:
+		return word
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
+func spaced(tokens []token) string {
+	words := make([]string, len(tokens))
+	for i, t := range tokens {
+		words[i] = t.text
+	}
+	return strings.Join(words, " ")
+}

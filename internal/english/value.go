@@ -1,0 +1,358 @@
+package english
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/internal/fault"
+)
+
+// bindValues makes conditions of terms, categories and the words for missing, yes and no. It goes from the
+// right, so that "the type is X" claims its name before a word of that name can be taken for a value.
+func (s *sentence) bindValues() error {
+	for i := len(s.items) - 1; i >= 0; i-- {
+		var err error
+		switch it := s.at(i); {
+		case it.used:
+		case it.term != "":
+			t := negatable(it.term)
+			if strings.Contains(strings.ToUpper(it.term), " OR ") {
+				t.sql = "(" + it.term + ")"
+			}
+			s.addCondition(&condition{test: t, anchor: i, isEvent: true})
+		case s.isValue(i):
+			err = s.bindList(i)
+		case it.is(missing | present):
+			err = s.bindMissing(i)
+		case it.is(yes|no) && s.at(i+1).mention == nil:
+			s.bindTruth(i)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func columnsOf(values []value) (columns []*column) {
+	for _, v := range values {
+		if !slices.Contains(columns, v.column) {
+			columns = append(columns, v.column)
+		}
+	}
+	return columns
+}
+
+func common(a, b []*column) []*column {
+	return filter(a, func(c *column) bool { return slices.Contains(b, c) })
+}
+
+// isValue reports whether an item that may be a value is one here.
+func (s *sentence) isValue(i int) bool {
+	it := s.at(i)
+	if it.values == nil || it.used {
+		return false
+	}
+	left := s.before(i)
+	if left != nil && len(common(left.columns, columnsOf(it.values))) > 0 && !left.weak && left != it.mention {
+		return true
+	}
+	if m := it.mention; m != nil && (m.first < m.last || it.named && slices.ContainsFunc(best(m.columns, m.stems, nil), (*column).isFlag)) {
+		return false
+	}
+	if it.is(missing|present) && left != nil {
+		return false
+	}
+	// A part of some name, or a word that means little, must be written as the value is.
+	typed := s.text[it.from:it.to]
+	return !it.is(openClasses) && !it.named || it.values[0].distance == 0 && (!it.is(noun|measure) || typed != it.text || len(it.values[0].column.Cells) <= fewCategories)
+}
+
+// bindList binds the list of values that ends at last: "American, Delta or United".
+func (s *sentence) bindList(last int) error {
+	first, values, columns := last, s.at(last).values, columnsOf(s.at(last).values)
+	for {
+		previous := s.skip(first, -1, joiner|article)
+		shared := common(columns, columnsOf(s.at(previous).values))
+		if !s.between(previous, first, joiner) || len(shared) == 0 || s.at(previous).used {
+			break
+		}
+		first, values, columns = previous, slices.Concat(s.at(previous).values, values), shared
+	}
+	columns, mentions := s.narrow(first, last, columns)
+	if mentions == nil {
+		// A natural label means nothing without its column, and the closest name wins.
+		values = filter(values, func(v value) bool { return v.state == nil && slices.Contains(columns, v.column) })
+		if len(values) == 0 {
+			return fault.NoAnswer("cannot tell which column %s is about; name the column, or give a number", s.quote(first, last))
+		}
+		columns = columnsOf(values)
+		if whole := columnsOf(filter(values, func(v value) bool { return v.distance <= byOtherName })); len(whole) > 0 {
+			columns = whole
+		}
+	}
+	columns, err := s.direct(first, last, columns)
+	if err != nil {
+		return err
+	}
+	if len(columns) > 1 {
+		return s.ambiguous(first, last, columns)
+	}
+	var tests []test
+	for i := first; i <= last; i++ {
+		more, err := s.valueTests(i, columns[0])
+		if err != nil {
+			return err
+		}
+		tests = append(tests, more...)
+		if m := s.at(i).mention; m != nil {
+			m.used = true
+		}
+	}
+	s.addCondition(&condition{test: columns[0].anyOf(tests), column: columns[0], anchor: first, last: last, isValue: true}, mentions...)
+	return nil
+}
+
+// narrow keeps the columns that the words beside a list of values name.
+func (s *sentence) narrow(first, last int, columns []*column) ([]*column, []*mention) {
+	var mentions []*mention
+	right, via := s.after(last)
+	if via != "" || right != nil && s.at(right.first).is(verb) && !s.at(right.first).named && right.weak {
+		right = nil
+	}
+	for _, m := range []*mention{s.before(first), right} {
+		if m == nil || m.lean != "" && m.last < first && s.at(first).values[0].state == nil {
+			continue
+		}
+		if named := common(columns, m.columns); len(named) > 0 {
+			mentions = append(mentions, m)
+			// The words must name one of these, and not rather some other column.
+			columns = named
+		}
+	}
+	if mentions == nil {
+		return columns, nil
+	}
+	return best(columns, stemsOf(mentions), nil), mentions
+}
+
+// direct applies "from" and "to" in a table that has both an origin and a destination.
+func (s *sentence) direct(first, last int, columns []*column) ([]*column, error) {
+	origins := filter(s.columns, func(c *column) bool { return c.says("origin source from start pickup") })
+	destinations := filter(s.columns, func(c *column) bool { return c.says("destination end dropoff") || strings.HasPrefix(c.Name, "to_") })
+	if len(origins) == 0 || len(destinations) == 0 {
+		return columns, nil
+	}
+	at := s.skip(first, -1, article|filler|not)
+	word, earlier := s.at(at), s.at(at-1)
+	if listed("at in", word.text) {
+		word = earlier
+	}
+	wanted, other := origins, destinations
+	switch {
+	case word.is(from), word.is(verb) && listed("depart leav left", stem(word.text)):
+	case word.is(to) && !listed("belong belongs belonged assigned", earlier.text), word.is(verb) && listed("arriv land", stem(word.text)):
+		wanted, other = destinations, origins
+	default:
+		return columns, nil
+	}
+	if found := common(columns, wanted); len(found) > 0 {
+		return found, nil
+	}
+	if word.is(to) || len(common(columns, other)) > 0 {
+		return nil, fault.NoAnswer("%s is not a value of %s", s.quote(first, last), wanted[0].Name)
+	}
+	return columns, nil
+}
+
+// valueTests returns a test for each value of the column that item i names.
+func (s *sentence) valueTests(i int, c *column) ([]test, error) {
+	// A few categories that share a word are a family, as private schools are. Among many, it is chance.
+	const family = 12
+	var tests []test
+	var literals []string
+	values := filter(s.at(i).values, func(v value) bool { return v.column == c })
+	for _, v := range values {
+		if v.state != nil {
+			tests = append(tests, c.within(span{v.state.Low, v.state.High, true}))
+		} else if !slices.Contains(literals, v.literal) {
+			tests, literals = append(tests, c.oneOf(v.literal)), append(literals, v.literal)
+		}
+	}
+	if len(literals) > 1 && values[0].distance >= byFirstWords {
+		if len(Categories(c.Variable)) > family {
+			return nil, fault.NoAnswer("%s could be %s in %s; give the whole name", s.quote(i, i), strings.Join(literals[:min(len(literals), 6)], " or "), c.Name)
+		}
+		s.assume("%s is taken to be any of %s", s.quote(i, i), strings.Join(literals, ", "))
+	}
+	return tests, nil
+}
+
+func (s *sentence) bindMissing(i int) error {
+	m := s.before(i)
+	if right, via := s.after(i); right != nil && via == "" && (m == nil || m.weak) {
+		m = right
+	} else if s.at(i+1).is(article|filler) && s.at(i).is(missing) && s.at(i+2).mention != nil { // "is missing its age"
+		m = s.at(i + 2).mention
+	}
+	if m == nil || m.used || m == s.at(i).mention || m.weak && !s.at(m.first).named {
+		return nil
+	}
+	columns := best(m.columns, m.stems, nil)
+	if len(columns) > 1 {
+		return s.ambiguous(m.first, m.last, columns)
+	}
+	t := columns[0].isNull()
+	if s.at(i).is(present) {
+		if columns[0].isFlag() || columns[0].low == 0 && s.at(i).is(occur) {
+			s.at(i).role |= filler // "rain is recorded" says that there was some
+			return nil
+		}
+		t = t.negated()
+	}
+	s.addCondition(&condition{test: t, column: columns[0], anchor: i}, m)
+	return nil
+}
+
+// bindTruth reads "smoker is yes" and "churn = no".
+func (s *sentence) bindTruth(i int) {
+	m := s.before(i)
+	if m == nil || s.at(i).is(not) && !s.at(i+1).is(barrier|joiner|filler|preposition|verbal) {
+		return
+	}
+	columns := best(filter(m.columns, func(c *column) bool { return c.yes != nil || c.no != nil }), m.stems, nil)
+	if len(columns) != 1 {
+		return
+	}
+	c := columns[0]
+	t := c.truth()
+	if s.at(i).is(no) {
+		if t = t.negated(); c.no != nil {
+			t = c.oneOf(c.no...)
+		}
+	}
+	s.addCondition(&condition{test: t, column: c, anchor: i}, m)
+}
+
+// truth is the test that a column says yes, or at least not no.
+func (c *column) truth() test {
+	if c.yes == nil {
+		return c.oneOf(c.no...).negated()
+	}
+	t := c.oneOf(c.yes...)
+	switch others := len(Categories(c.Variable)) - len(c.yes) - len(c.no); {
+	case c.no == nil && others == 0:
+		t.opposite = c.isNull().sql
+	case c.no != nil && others <= 0:
+		t.opposite = c.oneOf(c.no...).sql
+	}
+	return t
+}
+
+// bindMentions reads the names that stand alone: "survived", "has children", "arrives late".
+func (s *sentence) bindMentions() error {
+	for i := len(s.items) - 1; i >= 0; i-- {
+		m := s.at(i).mention
+		if m == nil || m.used || m.last != i {
+			continue
+		}
+		if done, err := s.shareComparison(m); done || err != nil {
+			if err != nil {
+				return err
+			}
+			continue
+		}
+		if err := s.bindAlone(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shareComparison reads "the departure and arrival delays exceed 15".
+func (s *sentence) shareComparison(m *mention) (bool, error) {
+	next := s.conditionAt(s.skip(m.last, 1, joiner|article))
+	if next == nil || next.comparison == nil || !s.between(m.last, next.first, and|or) || s.at(next.first).mention == nil ||
+		s.at(m.last).is(noun) && !slices.Contains(s.byStem["delay"], next.column) || s.at(m.first-1).is(have) || listed("with no without", s.at(m.first-1).text) {
+		return false, nil
+	}
+	able := filter(m.columns, func(c *column) bool { _, err := c.apply(next.comparison, false); return err == nil && c != next.column })
+	columns := best(able, m.stems, next.stems)
+	if len(columns) == 0 || m.lean != "" {
+		return false, nil
+	}
+	if len(columns) > 1 {
+		return false, s.ambiguous(m.first, m.last, columns)
+	}
+	c := *next
+	c.column, c.anchor, c.last = columns[0], m.first, m.last
+	c.test, _ = c.column.apply(c.comparison, c.early)
+	if s.between(next.first, next.anchor, not) {
+		return false, fault.NoAnswer("cannot tell how much of %s is denied; use \"neither ... nor\"", s.quote(m.first, next.last))
+	}
+	s.addCondition(&c, m)
+	return true, nil
+}
+
+func (s *sentence) bindAlone(m *mention) error {
+	columns := best(m.columns, m.stems, nil)
+	if flags := filter(m.columns, (*column).isFlag); len(flags) > 0 && !s.at(m.first).named {
+		columns = best(flags, m.stems, nil)
+	}
+	opener := s.at(s.skip(m.first, -1, some|measure))
+	possessed := opener.is(have|not) || opener.text == "with" || s.at(m.first-1).is(some) && (opener.is(verb|be|asking) || opener.text == "of") ||
+		opener.is(be) && s.at(s.skip(m.first, -1, some|be)).text == "there"
+	c := columns[0]
+	whole := len(c.fit(m.stems, nil).missing) == 0
+	if m.lean != "" || possessed && c.says("delay") && !m.weak {
+		it := s.at(m.last)
+		it.comparison = against(max(m.lean, map[bool]string{true: ">"}[m.lean == ""]), 0)
+		m.lean = "" // the comparison has the sign
+		mentions := []*mention{m}
+		if right, via := s.after(m.last); right != nil && (via != "" || !s.at(right.first).is(verb) || strings.HasSuffix(s.at(right.first).text, "ing")) &&
+			len(common(m.columns, right.columns)) > 0 {
+			mentions = append(mentions, right)
+		}
+		return s.settle(m.last, filter(s.columnsWith(stemsOf(mentions)), (*column).isNumeric), mentions)
+	}
+	if m.weak && (!whole || !c.isFlag() && (!possessed || !s.at(m.first).named || s.at(m.first).is(noun|verb)) || s.isFollowedByCondition(m)) {
+		return nil
+	}
+	var t test
+	switch {
+	case s.isBeside(m):
+		s.use(m)
+		return nil
+	case len(columns) > 1:
+		return s.ambiguous(m.first, m.last, columns)
+	case c.isFlag(), possessed && c.no != nil:
+		t = c.truth()
+	case (possessed || s.at(m.last).text == "rains") && c.low == 0:
+		t = test{sql: c.compared(">", 0).sql, opposite: c.oneOf("0").sql}
+	case possessed && c.NullState() >= 0 && whole && (opener.is(have|not) || opener.text == "with"):
+		t = c.isNull().negated()
+	default:
+		return fault.NoAnswer("%s names the column %s, but no value of it or comparison", s.quote(m.first, m.last), c.Name)
+	}
+	if s.at(m.first).denies {
+		t = t.negated()
+	}
+	s.addCondition(&condition{test: t, column: c, anchor: m.first, isEvent: true}, m)
+	return nil
+}
+
+// isFollowedByCondition reports whether a verb only leads to a condition, as in "left from Newark".
+func (s *sentence) isFollowedByCondition(m *mention) bool {
+	it := s.at(m.last)
+	return it.is(verb) && !it.named && s.at(s.skip(m.last, 1, from|to|article)).used
+}
+
+// isBeside reports whether a mention only repeats the column of the condition next to it.
+func (s *sentence) isBeside(m *mention) bool {
+	for _, i := range []int{s.skip(m.first, -1, preposition|article|filler), s.skip(m.last, 1, links)} {
+		if c := s.conditionAt(i); c != nil && slices.Contains(m.columns, c.column) {
+			return true
+		}
+	}
+	return false
+}

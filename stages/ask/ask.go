@@ -1,0 +1,142 @@
+// Package ask answers probability questions put in English. A translator, built in or an LLM, turns
+// the sentence into a formal question; the number always comes from the model.
+package ask
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/english"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/infer"
+)
+
+// An LLM gives the next turn of a conversation whose turns alternate, the user's first. If there is
+// a schema, the reply is meant to be JSON that follows it.
+type LLM interface {
+	Complete(ctx context.Context, system string, turns []string, schema json.RawMessage) (string, error)
+}
+
+// Options chooses the translator. The zero value is the built-in one, which contacts nothing.
+type Options struct {
+	LLM LLM
+	// Wording lets the LLM word the answer too. Its sentence is kept only if its numbers are right.
+	Wording bool
+}
+
+// An Asker answers questions from one model. It is safe for concurrent use if its LLM is.
+type Asker struct {
+	model   *infer.Model
+	options Options
+	table   english.Table
+	reader  func() *english.Reader
+	prompt  func() string
+}
+
+// A Result is the formal question that a sentence was read as, and its answer.
+type Result struct {
+	infer.Question
+	// Estimate is nil, and Distribution is set, if the target is only a column.
+	*infer.Estimate
+	TargetNulls  *int64                `json:"target_nulls"`
+	Distribution []infer.StateEstimate `json:"distribution,omitempty"`
+	// Basis has a warning with the code "assumption" for each thing that the translator took for granted.
+	infer.Basis
+	// Answer says the result in a sentence.
+	Answer string `json:"answer"`
+}
+
+// New prepares to answer questions. The model must stay open while the Asker is used.
+func New(model *infer.Model, options Options) *Asker {
+	manifest := model.Manifest()
+	a := &Asker{model: model, options: options}
+	a.table = english.Table{Subject: manifest.Subject, Terms: manifest.Terms, Skipped: map[string]string{}}
+	for _, node := range model.Network().Nodes() {
+		a.table.Variables = append(a.table.Variables, node.Variable)
+	}
+	for _, treatment := range manifest.Columns {
+		if treatment.Action == "skipped" {
+			a.table.Skipped[treatment.Column] = treatment.Reason
+		}
+	}
+	a.reader = sync.OnceValue(func() *english.Reader { return english.NewReader(a.table) })
+	a.prompt = sync.OnceValue(func() string { return translationPrompt(a.table) })
+	return a
+}
+
+// Ask answers a question. One that cannot be read, or has no answer, matches arrowbn.ErrNoAnswer; one
+// that is empty or too long, arrowbn.ErrInput. Any other error is the LLM's or the model's.
+func (a *Asker) Ask(ctx context.Context, question string) (*Result, error) {
+	if err := english.Check(question); err != nil {
+		return nil, err
+	}
+	if a.options.LLM == nil {
+		return a.askBuiltIn(question)
+	}
+	result, err := a.askLLM(ctx, question)
+	if err == nil && a.options.Wording && result.Estimate != nil {
+		err = a.reword(ctx, question, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (a *Asker) askBuiltIn(question string) (*Result, error) {
+	reading, err := a.reader().Read(question)
+	if err != nil {
+		return nil, err
+	}
+	formal := infer.Question{Target: reading.Target, Given: reading.Given}
+	result, err := a.answer(formal)
+	if isQuestionFault(err) {
+		// The user wrote no SQL, so even a fault in it is only a question that has no answer.
+		return nil, fault.NoAnswer("read as %s: %v", Notation(formal), err)
+	} else if err != nil {
+		return nil, err
+	}
+	for _, assumption := range reading.Assumptions {
+		result.warn("assumption", assumption)
+	}
+	return result, nil
+}
+
+func isQuestionFault(err error) bool {
+	return errors.Is(err, arrowbn.ErrInput) || errors.Is(err, arrowbn.ErrNoAnswer)
+}
+
+func (r *Result) warn(code, message string) {
+	r.Warnings = append(r.Warnings, infer.Warning{Code: code, Message: message})
+}
+
+func (a *Asker) answer(question infer.Question) (*Result, error) {
+	var result *Result
+	if column, ok := a.model.Column(question.Target); ok {
+		d, err := a.model.Distribution(column, question.Given)
+		if err != nil {
+			return nil, err
+		}
+		result = &Result{Question: d.Question, Distribution: d.States, Basis: d.Basis}
+	} else {
+		answer, err := a.model.Query(question)
+		if err != nil {
+			return nil, err
+		}
+		result = &Result{Question: answer.Question, Estimate: &answer.Estimate, TargetNulls: answer.TargetNulls, Basis: answer.Basis}
+	}
+	result.Answer = sentence(result)
+	return result, nil
+}
+
+// Notation writes a question as P(target | given).
+func Notation(q infer.Question) string {
+	if strings.TrimSpace(q.Given) == "" {
+		return "P(" + q.Target + ")"
+	}
+	return "P(" + q.Target + " | " + q.Given + ")"
+}
