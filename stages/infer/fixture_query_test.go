@@ -17,7 +17,9 @@ import (
 func columnOf(field arrowbn.Field, values []arrowbn.Value) *arrowbn.Column {
 	field.Source = cmp.Or(field.Source, field.Name)
 	c := &arrowbn.Column{Field: field, Codes: make([]uint32, len(values))}
-	order := func(a, b arrowbn.Value) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Text, b.Text)) }
+	order := func(a, b arrowbn.Value) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Text, b.Text))
+	}
 	distinct := slices.DeleteFunc(slices.Clone(values), func(v arrowbn.Value) bool { return v.Null })
 	slices.SortFunc(distinct, order)
 	distinct = slices.Compact(distinct)

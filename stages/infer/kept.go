@@ -30,6 +30,7 @@ type keptColumn struct {
 	ready   atomic.Bool
 	values  *arrowbn.Column
 	rows    *rowset.Column
+	hasNull bool
 }
 
 func newKeptRows(network *arrowbn.Network, rows int64, read func(string) (*arrowbn.Column, error)) *keptRows {
@@ -68,6 +69,7 @@ func (k *keptRows) loadColumn(variable int) error {
 		return fmt.Errorf("the model is damaged: its %d kept rows have no column %q of kind %s; build it again", k.rows, v.Name, v.Kind)
 	}
 	c.values, c.rows = values, rowset.NewColumn(values.Codes, values.Distinct()+1)
+	c.hasNull = slices.Contains(values.Codes, 0)
 	c.ready.Store(true)
 	return nil
 }
@@ -106,16 +108,35 @@ func (k *keptRows) counts(target, given []arrowbn.Condition) counts {
 	if c.matched == 0 {
 		return c
 	}
-	hitting := k.narrow(matching.Subset(), target)
+	// The target is NULL on the rows where no part of it is false, less those where all are true.
+	hitting, nullable := matching.Subset(), false
+	notFalse := make([][]uint32, len(target))
+	for i, t := range target {
+		column := &k.columns[t.Variable()]
+		runs := t.Codes(column.values)
+		hitting.Keep(column.rows, runs)
+		notFalse[i] = otherCodes(t.Not().Codes(column.values), uint32(column.values.Distinct()+1))
+		nullable = nullable || column.present(notFalse[i]) > column.present(runs)
+	}
 	c.hits = hitting.Count()
 	hitting.Release()
-	// The target is NULL on the rows where no part of it is false, less those where all are true.
-	for _, t := range target {
-		column := &k.columns[t.Variable()]
-		matching.Keep(column.rows, otherCodes(t.Not().Codes(column.values), uint32(column.values.Distinct()+1)))
+	if nullable {
+		for i, t := range target {
+			matching.Keep(k.columns[t.Variable()].rows, notFalse[i])
+		}
+		c.nulls = matching.Count() - c.hits
 	}
-	c.nulls = matching.Count() - c.hits
 	return c
+}
+
+// present counts the codes in runs, leaving out NULL's if no row has it.
+func (c *keptColumn) present(runs []uint32) (codes uint32) {
+	for ; len(runs) > 0; runs = runs[2:] {
+		if codes += runs[1] - runs[0]; runs[0] == 0 && runs[1] > 0 && !c.hasNull {
+			codes--
+		}
+	}
+	return codes
 }
 
 // otherCodes returns the runs of the codes below limit that are not in runs. Some may be empty.

@@ -189,7 +189,7 @@ func TestRowsThatRejectTheNetworkWidenTheInterval(t *testing.T) {
 	c := trips(t)
 	c = contentsOf(t, c.Rows, nil)
 	a := mustAnswer(t, modelOf(t, c), "late = TRUE", "delay = 0 AND hour < 4")
-	if *a.Hits != 0 || *a.Low > 0.03 || codesOf(a.Warnings) != "network_disagrees" {
+	if *a.Hits != 0 || *a.High-*a.Low < 0.4 || codesOf(a.Warnings) != "network_disagrees" {
 		t.Errorf("%d of %d, %v to %v, %v", *a.Hits, *a.Matched, *a.Low, *a.High, a.Warnings)
 	}
 }
