@@ -1,0 +1,170 @@
+// Package sqlexport writes plain SQL that scores rows as bn_score does, for engines without the extension.
+//
+// The statement maps each given column to a state with a CASE, and joins the rows to a table that holds the
+// target's probability for every combination of those states.
+package sqlexport
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/suggest"
+)
+
+// maxCombinations keeps the statement within about 20 MB. It allows four or five columns of a default model.
+const maxCombinations = 1_000_000
+
+// Options says what to score.
+type Options struct {
+	// Target is the condition whose probability is scored.
+	Target string
+	// Given names the columns that each row supplies.
+	Given []string
+	// Dialect is "duckdb", the default, or "spark".
+	Dialect string
+	// From is SQL for the table to score: "input" by default.
+	From string
+}
+
+// Write writes one SELECT that yields the table's columns and "probability".
+func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifacts.Manifest, o Options) error {
+	d, known := dialects[cmp.Or(o.Dialect, "duckdb")]
+	if !known {
+		return fault.Input("there is no dialect %q%s", o.Dialect, suggest.Hint(o.Dialect, slices.Collect(maps.Keys(dialects))))
+	}
+	if strings.TrimSpace(o.Target) == "" || len(o.Given) == 0 {
+		return fault.Input(`--format sql needs --target and --given-columns, as in --target "delay > 15" --given-columns carrier,hour`)
+	}
+	target, err := bindTarget(n, o.Target)
+	if err != nil {
+		return err
+	}
+	given, err := givenVariables(n, target, o.Given)
+	if err != nil {
+		return err
+	}
+	digits, size := make([]digit, len(given)), 1.0
+	for i, variable := range given {
+		if digits[i], err = d.digit(n, manifest, variable); err != nil {
+			return err
+		}
+		size *= float64(digits[i].base)
+	}
+	if size > maxCombinations {
+		return fault.Input("the given columns have %.3g combinations of states, and plain SQL holds at most %d; "+
+			"give fewer columns, or score with bn_score or `pipeline score`", size, maxCombinations)
+	}
+	scores, err := tabulate(ctx, n, target, digits, int(size))
+	if err != nil {
+		return err
+	}
+	return d.statement(w, cmp.Or(o.From, "input"), digits, scores)
+}
+
+func bindTarget(n *arrowbn.Network, text string) ([]arrowbn.Finding, error) {
+	p, err := arrowbn.ParsePredicate(text)
+	if err != nil {
+		return nil, err
+	}
+	if name, bare := p.Name(); bare {
+		return nil, fault.Input("the target %q is only a column's name; compare it with a value", name)
+	}
+	conditions, err := p.Bind(n)
+	findings := make([]arrowbn.Finding, len(conditions))
+	for i, c := range conditions {
+		findings[i] = c.Finding()
+	}
+	return findings, err
+}
+
+// givenVariables lists the variables that the columns give. A date gives its parts too, and the target's own
+// columns give nothing.
+func givenVariables(n *arrowbn.Network, target []arrowbn.Finding, columns []string) ([]int, error) {
+	asked := func(name string) bool {
+		return slices.ContainsFunc(target, func(f arrowbn.Finding) bool { return f.Variable == n.Index(name) })
+	}
+	var given []int
+	for _, column := range columns {
+		var names []string
+		matched := false
+		for i, node := range n.Nodes() {
+			v := node.Variable
+			names = append(names, v.Name)
+			gives := func(name string) bool {
+				return strings.EqualFold(name, v.Name) || v.Derivation != "" && strings.EqualFold(name, v.Source)
+			}
+			if !gives(column) && !gives(strings.TrimSpace(column)) {
+				continue
+			}
+			if matched = true; !asked(v.Name) && (v.Derivation == "" || !asked(v.Source)) {
+				given = append(given, i)
+			}
+		}
+		if !matched {
+			return nil, fault.NoAnswer("no column %q in the model%s", column, suggest.Hint(column, names))
+		}
+	}
+	slices.Sort(given)
+	return slices.Compact(given), nil
+}
+
+// tabulate returns the target's probability for each combination, the last digit changing fastest. It is NaN
+// where the combination cannot happen.
+func tabulate(ctx context.Context, n *arrowbn.Network, target []arrowbn.Finding, digits []digit, size int) ([]float64, error) {
+	// Any window of this slice that holds its one 1 is a finding of one state.
+	point := make([]float64, 2*arrowbn.MaxStates)
+	point[arrowbn.MaxStates] = 1
+	scores := make([]float64, size)
+	return scores, parallel.For(ctx, size, func(_, place int) (err error) {
+		given, rest := make([]arrowbn.Finding, 0, len(digits)), place
+		for _, d := range slices.Backward(digits) {
+			states := len(n.Nodes()[d.variable].Variable.States)
+			if state := rest % d.base; state < states {
+				given = append(given, arrowbn.Finding{Variable: d.variable, Weights: point[arrowbn.MaxStates-state:][:states]})
+			}
+			rest /= d.base
+		}
+		if scores[place], err = n.Probability(target, given); errors.Is(err, arrowbn.ErrImpossible) {
+			scores[place], err = math.NaN(), nil
+		}
+		return err
+	})
+}
+
+func (d *dialect) statement(w io.Writer, from string, digits []digit, scores []float64) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, "WITH bn_list AS (SELECT split('")
+	for i, p := range scores {
+		text := out.AvailableBuffer()
+		if i > 0 {
+			text = append(text, ',')
+		}
+		if !math.IsNaN(p) {
+			text = strconv.AppendFloat(text, p, 'g', 13, 64)
+		}
+		_, _ = out.Write(text) // Flush reports the error
+	}
+	fmt.Fprintf(out, "', ',') AS scores),\nbn_scores AS (SELECT %s FROM bn_list)\n", d.explode)
+	fmt.Fprintf(out, "SELECT %sbn_row.*, bn_scores.probability\nFROM %s AS bn_row\n", d.hint, from)
+	fmt.Fprint(out, "LEFT JOIN (SELECT place, TRY_CAST(score AS DOUBLE) AS probability FROM bn_scores) AS bn_scores\nON bn_scores.place = 0")
+	stride := len(scores)
+	for _, digit := range digits {
+		stride /= digit.base
+		fmt.Fprintf(out, "\n  + %d * %s", stride, digit.sql)
+	}
+	fmt.Fprintln(out)
+	return out.Flush()
+}
