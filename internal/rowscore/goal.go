@@ -1,0 +1,192 @@
+package rowscore
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/internal/suggest"
+)
+
+// A Measure is what is computed for each row.
+type Measure int
+
+// The measures.
+const (
+	Probability Measure = iota // of a target, given the row
+	Prediction                 // a column's likeliest state other than NULL, and its probability
+	Surprise                   // -ln P(row)
+)
+
+// A Goal is a measure, with the target of a Probability or the column of a Prediction.
+type Goal struct {
+	Measure Measure
+	Text    string
+}
+
+// A Result is one row's score.
+type Result struct {
+	// Value is NaN where the row cannot happen, except that its surprise is then +Inf.
+	Value float64
+	// State is a Prediction's, as an index of the Scorer's Outcomes.
+	State int
+}
+
+// A goal is a Goal bound to the network.
+type goal struct {
+	Goal
+	// targets are the variables asked about, with weights only for a Probability.
+	targets  []arrowbn.Finding
+	outcomes []Outcome
+}
+
+func (e *Engine) bind(g Goal) (*goal, error) {
+	bound := &goal{Goal: g}
+	switch g.Measure {
+	case Probability:
+		return bound, bound.bindTarget(e)
+	case Prediction:
+		index, err := e.column(g.Text)
+		if err != nil {
+			return nil, err
+		}
+		bound.targets = []arrowbn.Finding{{Variable: index}}
+		if bound.outcomes = outcomes(e.variable(index)); len(bound.outcomes) == 0 {
+			return nil, fault.NoAnswer("column %q is always NULL, so there is nothing to predict", g.Text)
+		}
+	}
+	return bound, nil
+}
+
+func (g *goal) bindTarget(e *Engine) error {
+	target, err := arrowbn.ParsePredicate(g.Text)
+	if err != nil {
+		return err
+	}
+	if len(target.Columns()) == 0 {
+		return fault.Input("the target is empty; write a condition such as \"delay > 15\"")
+	}
+	for _, name := range target.Columns() {
+		if _, err := e.column(name); err != nil {
+			return err
+		}
+	}
+	if name, ok := target.Name(); ok {
+		return fault.Input("the target %q is only a column's name; compare it with a value, or predict the column", name)
+	}
+	conditions, err := target.Bind(e.net)
+	for _, condition := range conditions {
+		g.targets = append(g.targets, condition.Finding())
+	}
+	return err
+}
+
+// column finds a variable by its name, which may be in double quotes.
+func (e *Engine) column(name string) (int, error) {
+	if index := e.net.Index(name); index >= 0 {
+		return index, nil
+	}
+	if parsed, err := arrowbn.ParsePredicate(name); err == nil {
+		if bare, ok := parsed.Name(); ok && e.net.Index(bare) >= 0 {
+			return e.net.Index(bare), nil
+		}
+	}
+	if t := e.treatment(name); t != nil && t.Action == "skipped" {
+		return -1, fault.NoAnswer("column %q was skipped (%s); build with --include to model it", t.Column, t.Reason)
+	}
+	return -1, fault.NoAnswer("no column %q in the model%s", predicate.Shorten(name), suggest.Hint(name, e.names()))
+}
+
+func (g *goal) asksAbout(variable int) bool {
+	return slices.ContainsFunc(g.targets, func(f arrowbn.Finding) bool { return f.Variable == variable })
+}
+
+// A target on several variables is planned as one more variable, with these two states.
+const (
+	unweighted = iota
+	weighted
+)
+
+// result reads the root's values, which are in proportion to P(query variable, row), times 2^-exponent.
+func (g *goal) result(values []float64, exponent int) Result {
+	if g.Measure == Surprise {
+		return Result{Value: max(0, -math.Log(values[0])-float64(exponent)*math.Ln2)}
+	}
+	if len(g.targets) > 1 {
+		return Result{Value: min(1, values[weighted]/values[unweighted])}
+	}
+	var total, part float64
+	for _, p := range values {
+		total += p
+	}
+	if g.Measure == Probability {
+		for s, weight := range g.targets[0].Weights {
+			part += weight * values[s]
+		}
+		return Result{Value: min(1, part/total)}
+	}
+	best := 0
+	for s := range g.outcomes {
+		if values[s] > values[best] {
+			best = s
+		}
+	}
+	return Result{Value: values[best] / total, State: best}
+}
+
+// An Outcome is a state that can be predicted.
+type Outcome struct {
+	Label string
+	// Value is the state's commonest category or median number, as text. It is nil if there is none on record.
+	Value *string
+	// Number is that value for a column of numbers or booleans, and otherwise NaN.
+	Number float64
+}
+
+func outcomes(v *arrowbn.Variable) []Outcome {
+	var all []Outcome
+	for s, state := range v.States {
+		if state.Null {
+			break
+		}
+		outcome := Outcome{Label: state.Label, Number: math.NaN()}
+		if value := typical(v, s); !value.Null {
+			outcome.Value = new(v.Format(value))
+			if v.Kind == arrowbn.Number || v.Kind == arrowbn.Integer || v.Kind == arrowbn.Boolean {
+				outcome.Number = value.Number
+			}
+		}
+		all = append(all, outcome)
+	}
+	return all
+}
+
+// typical returns a value that was seen in a state and stands for it, or NULL.
+func typical(v *arrowbn.Variable, s int) arrowbn.Value {
+	var cells []arrowbn.Cell
+	var total int64
+	for _, cell := range v.Cells {
+		if cell.State == s && !cell.Rest {
+			cells, total = append(cells, cell), total+cell.Count
+		}
+	}
+	if len(cells) == 0 {
+		if members := v.States[s].Members; len(members) > 0 {
+			return arrowbn.Value{Text: members[0]}
+		}
+		return arrowbn.Value{Null: true}
+	}
+	if v.Kind == arrowbn.Text {
+		return arrowbn.Value{Text: slices.MaxFunc(cells, func(a, b arrowbn.Cell) int { return int(a.Count - b.Count) }).Text}
+	}
+	left := total // twice the rows between the cell's start and the median
+	for len(cells) > 1 && left > 2*cells[0].Count {
+		left, cells = left-2*cells[0].Count, cells[1:]
+	}
+	if left > cells[0].Count {
+		return arrowbn.Value{Number: cells[0].High}
+	}
+	return arrowbn.Value{Number: cells[0].Low}
+}

@@ -1,0 +1,121 @@
+package rowscore
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/suggest"
+)
+
+// match pairs the variables with the columns that give them.
+func (e *Engine) match(g *goal, columns []Column) ([]*reader, error) {
+	places := map[string]int{}
+	for i, c := range slices.Backward(columns) {
+		places[strings.ToLower(c.Name)] = i
+	}
+	var (
+		readers []*reader
+		absent  []string
+	)
+	known := map[string]bool{}
+	for index, node := range e.net.Nodes() {
+		v := node.Variable
+		known[strings.ToLower(v.Name)] = true
+		place, given := places[strings.ToLower(v.Name)]
+		// A date or timestamp under a derived variable's name gives that one part.
+		derive := given && v.Derivation != "" && typeOf(columns[place].Kind, false).Dated()
+		if v.Derivation != "" {
+			known[strings.ToLower(v.Source)] = true
+			if source, ok := places[strings.ToLower(v.Source)]; ok && canDerive(v.Derivation, columns[source]) {
+				place, given, derive = source, true, true
+			}
+		}
+		switch {
+		case g.asksAbout(index), v.Derivation != "" && g.asksAbout(e.net.Index(v.Source)):
+		case !given:
+			absent = append(absent, v.Name)
+		default:
+			r, err := e.newReader(index, place, columns[place], derive)
+			if err != nil {
+				return nil, err
+			}
+			readers = append(readers, r)
+		}
+	}
+	return readers, e.checkExtras(columns, known, absent)
+}
+
+// checkExtras refuses columns that suggest that the user meant to give more than they did.
+func (e *Engine) checkExtras(columns []Column, known map[string]bool, absent []string) error {
+	matched := false
+	for _, c := range columns {
+		if known[strings.ToLower(c.Name)] {
+			matched = true
+			continue
+		}
+		if e.treatment(c.Name) != nil {
+			continue
+		}
+		for _, name := range absent {
+			if nearMiss(c.Name, name) {
+				return fault.NoAnswer("the row has %q, which the model lacks; did you mean %q? If not, leave it out", c.Name, name)
+			}
+		}
+	}
+	if matched {
+		return nil
+	}
+	first := ""
+	if len(columns) > 0 {
+		first = columns[0].Name
+	}
+	return fault.NoAnswer("no field of the row, such as %q, is one of the model's columns%s", first, suggest.Hint(first, e.names()))
+}
+
+// nearMiss reports whether one name is likely a slip for the other. Short names, and names that differ in
+// their digits (lag1, lag2), are too often distinct columns.
+func nearMiss(a, b string) bool {
+	keep := func(name string, wanted func(rune) bool) string {
+		return strings.Map(func(r rune) rune {
+			if wanted(r) {
+				return unicode.ToLower(r)
+			}
+			return -1
+		}, name)
+	}
+	if keep(a, unicode.IsDigit) != keep(b, unicode.IsDigit) {
+		return false
+	}
+	a, b = keep(a, unicode.IsLetter), keep(b, unicode.IsLetter)
+	if a == "" || b == "" {
+		return false
+	}
+	allowed := 0
+	if longer := max(len([]rune(a)), len([]rune(b))); longer >= 10 {
+		allowed = 2
+	} else if longer >= 4 {
+		allowed = 1
+	}
+	return suggest.Distance(a, b) <= allowed
+}
+
+func (e *Engine) names() []string {
+	var names []string
+	for _, node := range e.net.Nodes() {
+		names = append(names, node.Variable.Name)
+	}
+	return names
+}
+
+// treatment returns what the build did with a column of its table, or nil if it had none of that name.
+func (e *Engine) treatment(name string) *artifacts.Treatment {
+	for i, t := range e.manifest.Columns {
+		if strings.EqualFold(t.Column, name) {
+			return &e.manifest.Columns[i]
+		}
+	}
+	return nil
+}

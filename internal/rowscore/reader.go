@@ -1,0 +1,230 @@
+package rowscore
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
+)
+
+// assumedRows stands in for the size of the table behind an imported network.
+const assumedRows = 1e6
+
+// A reader turns one column's values into one variable's states.
+type reader struct {
+	variable int
+	field    *arrowbn.Variable
+	coder    *coder
+	place    int
+	column   Column
+	zone     *time.Location
+
+	// For a variable of numbers: a Text column is parsed as from, and then convert, if any, is applied.
+	from    predicate.Type
+	convert func(float64) float64
+	// markers are the numbers that the build read as NULL, such as -999.
+	markers []float64
+
+	// For a variable of categories: spelled has the category that a number stands for, if the column has
+	// numbers, and unseen is the rarity of a category that the table never had.
+	spelled map[float64]*category
+	unseen  float64
+}
+
+func typeOf(kind arrowbn.Kind, zoned bool) predicate.Type {
+	switch kind {
+	case arrowbn.Text:
+		return predicate.Type{Kind: predicate.Text}
+	case arrowbn.Boolean:
+		return predicate.Type{Kind: predicate.Boolean}
+	case arrowbn.Date:
+		return predicate.Type{Kind: predicate.Date}
+	case arrowbn.Time:
+		return predicate.Type{Kind: predicate.Time}
+	case arrowbn.Timestamp:
+		if zoned {
+			return predicate.Type{Kind: predicate.Instant}
+		}
+		return predicate.Type{Kind: predicate.Timestamp}
+	}
+	return predicate.Type{Kind: predicate.Double}
+}
+
+// canDerive is false for the hour of a date, which is unknown rather than midnight.
+func canDerive(d arrowbn.Derivation, source Column) bool {
+	return d != arrowbn.Hour || source.Kind != arrowbn.Date
+}
+
+func (e *Engine) newReader(variable, place int, column Column, derive bool) (*reader, error) {
+	v := e.variable(variable)
+	r := &reader{variable: variable, field: v, coder: e.coders[variable](), place: place, column: column, zone: e.zone}
+	if v.TimeZone != "" {
+		r.zone = v.Instant(0).Location()
+	}
+	if column.Kind == "" {
+		return nil, fault.Input("the row's %q has a type that cannot be scored; cast it to %s", column.Name, v.SQLType)
+	}
+	r.from = typeOf(column.Kind, column.Zoned)
+	if v.Kind == arrowbn.Text {
+		rows := float64(e.manifest.TotalRows)
+		if rows == 0 {
+			rows = assumedRows
+		}
+		r.unseen = math.Log(2 * rows) // as if half a row had it
+		return r, r.spell()
+	}
+	to := typeOf(v.Kind, v.TimeZone != "")
+	if derive {
+		to = typeOf(arrowbn.Timestamp, false) // the wall clock
+	} else if v.SQLType == "FLOAT" {
+		to.Kind = predicate.Float
+	}
+	if column.Kind == arrowbn.Text || column.Null {
+		if r.from = to; derive && e.sourceIsZoned(v) {
+			r.from = typeOf(arrowbn.Timestamp, true)
+		}
+	}
+	if _, err := (predicate.Value{Type: r.from}).Cast(to, r.zone); err != nil {
+		return nil, r.mismatch(to)
+	}
+	for marker := range v.Markers {
+		if x, err := strconv.ParseFloat(marker, 64); err == nil && r.from.Numeric() && math.Abs(x) <= math.MaxFloat64 {
+			r.markers = append(r.markers, x)
+		}
+	}
+	if r.from != to || derive {
+		r.convert = func(x float64) float64 {
+			cast, _ := predicate.Value{Type: r.from, Number: x}.Cast(to, r.zone) // it fails by type alone
+			if derive {
+				return v.Derivation.Of(time.UnixMicro(int64(cast.Number)).UTC())
+			}
+			return cast.Number
+		}
+	}
+	return r, nil
+}
+
+func (e *Engine) sourceIsZoned(derived *arrowbn.Variable) bool {
+	source := e.net.Index(derived.Source)
+	return source < 0 || e.variable(source).TimeZone != ""
+}
+
+func (r *reader) mismatch(wanted predicate.Type) error {
+	return fault.Input("the row's %q holds %v, where the model has %v; cast it", r.column.Name, r.from.Kind, wanted.Kind)
+}
+
+// spell lets numbers, booleans and dates stand for the categories that spell them, as 2134 does for '02134'.
+func (r *reader) spell() error {
+	if r.column.Kind == arrowbn.Text {
+		return nil
+	}
+	r.spelled = map[float64]*category{}
+	for _, text := range r.field.Categories() {
+		cast, err := predicate.String(text).Cast(r.from, r.zone)
+		plainest := text == strconv.FormatFloat(cast.Number, 'f', -1, 64)
+		if err == nil && r.column.Kind == arrowbn.Integer && math.Abs(cast.Number) >= 1<<53 {
+			r.column.Kind, r.spelled = arrowbn.Text, nil // only their digits tell such integers apart
+			return nil
+		}
+		if err == nil && (r.spelled[cast.Number] == nil || plainest) {
+			r.spelled[cast.Number] = r.coder.slot(text)
+		}
+	}
+	if len(r.spelled) == 0 && !r.column.Null {
+		return r.mismatch(typeOf(arrowbn.Text, false))
+	}
+	return nil
+}
+
+// read fills in the states of a reader's variable.
+func (w *workspace) read(r *reader, batch Batch, rows []int32) error {
+	states := resize(w.states[r.variable], len(rows))
+	w.states[r.variable] = states
+	if r.column.Kind == arrowbn.Text {
+		batch.Texts(r.place, rows, w.texts, w.null)
+		defer clear(w.texts) // they point into the batch
+	} else {
+		batch.Numbers(r.place, rows, w.numbers)
+	}
+	if r.field.Kind == arrowbn.Text {
+		w.readCategories(r, states)
+		return nil
+	}
+	if r.column.Kind == arrowbn.Text {
+		if err := w.parse(r); err != nil {
+			return err
+		}
+	}
+	for _, marker := range r.markers {
+		for i, x := range w.numbers {
+			if x == marker {
+				w.numbers[i] = math.NaN()
+			}
+		}
+	}
+	if r.convert != nil {
+		last, converted := math.NaN(), math.NaN()
+		for i, x := range w.numbers {
+			if x != last && math.Abs(x) <= math.MaxFloat64 {
+				last, converted = x, r.convert(x)
+			}
+			if x == last {
+				w.numbers[i] = converted
+			}
+		}
+	}
+	r.coder.numbers(w.numbers, states)
+	return nil
+}
+
+func (w *workspace) readCategories(r *reader, states []uint8) {
+	for i := range states {
+		var found *category
+		switch {
+		case r.spelled == nil && !w.null[i]:
+			found = r.coder.slot(w.texts[i])
+		case r.spelled != nil && !math.IsNaN(w.numbers[i]):
+			found = r.spelled[w.numbers[i]]
+		default:
+			states[i] = r.coder.null
+			continue
+		}
+		if found == nil || !found.used {
+			if r.spelled == nil && r.meansNull(w.texts[i]) {
+				states[i] = r.coder.null
+				continue
+			}
+			if found = &r.coder.unlisted; found.state == unobserved {
+				w.rarities[i] += r.unseen
+			}
+		}
+		states[i] = found.state
+		w.rarities[i] += found.rarity
+	}
+}
+
+// meansNull reports whether the build read a text as NULL.
+func (r *reader) meansNull(text string) bool {
+	_, marker := r.field.Markers[strings.TrimSpace(text)]
+	return marker
+}
+
+// parse turns the texts into numbers.
+func (w *workspace) parse(r *reader) error {
+	for i, text := range w.texts {
+		if w.null[i] || strings.TrimSpace(text) == "" || r.meansNull(text) {
+			w.numbers[i] = math.NaN()
+			continue
+		}
+		cast, err := predicate.String(text).Cast(r.from, r.zone)
+		if err != nil {
+			return fault.Input("in the row's %q, %v; TRY_CAST the field to read such values as NULL", r.column.Name, err)
+		}
+		w.numbers[i] = cast.Number
+	}
+	return nil
+}

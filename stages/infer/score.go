@@ -1,0 +1,163 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/rowscore"
+)
+
+// ScoreOptions chooses the columns that scoring adds to a table. It needs one or more of the first three.
+type ScoreOptions struct {
+	// Target adds "probability": the network's probability of this condition, given the row.
+	Target string
+	// Predict adds the likeliest state of this column other than NULL: "prediction", its
+	// "prediction_probability", and a typical value of it as "prediction_value" and "prediction_number".
+	Predict string
+	// Surprise adds "surprise": -ln P(row).
+	Surprise bool
+	// GivenColumns limits the evidence to these columns. By default it is all that the model knows.
+	GivenColumns []string
+	// Prefix goes before the name of each added column.
+	Prefix string
+}
+
+// A Scorer adds scores to Arrow records of one schema. It is safe for concurrent use, and grows faster as
+// it remembers the rows that it has seen, in bounded memory.
+type Scorer struct {
+	input, output *arrow.Schema
+	// paths leads to each column of evidence, through the structs that hold it.
+	paths   [][]int
+	scorers []*rowscore.Scorer
+}
+
+// Scorer returns a scorer for records of that schema.
+//
+// A column that the schema lacks is unobserved. So is a NULL, unless its variable has that state, and a
+// category never seen. Columns that the model lacks, the target's own and those derived from them are
+// ignored, but a name that is nearly a missing variable's is an error.
+func (m *Model) Scorer(schema *arrow.Schema, o ScoreOptions) (*Scorer, error) {
+	engine, err := rowscore.New(m.network, *m.manifest)
+	if err != nil {
+		return nil, err
+	}
+	columns, paths := flatten(schema.Fields(), "", nil)
+	var names []string
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	job, err := engine.Job(rowscore.Options(o), names)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scorer{input: schema}
+	var evidence []rowscore.Column
+	for _, pick := range job.Evidence {
+		column := columns[pick.Place]
+		column.Name = pick.Name
+		evidence, s.paths = append(evidence, column), append(s.paths, paths[pick.Place])
+	}
+	fields := schema.Fields()
+	for _, output := range job.Outputs {
+		scorer, err := engine.Scorer(output.Goal, evidence)
+		if err != nil {
+			return nil, err
+		}
+		s.scorers = append(s.scorers, scorer)
+		for i, name := range output.Names {
+			field := arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true}
+			if output.Goal.Measure == rowscore.Prediction && i%2 == 0 {
+				field.Type = arrow.BinaryTypes.String
+			}
+			fields = append(fields, field)
+		}
+	}
+	s.output = arrow.NewSchema(fields, new(schema.Metadata()))
+	return s, nil
+}
+
+// Schema returns the schema of the scored records: the input's, and then the added columns.
+func (s *Scorer) Schema() *arrow.Schema { return s.output }
+
+// batchRows is how many rows are scored at a time: few enough to stay in the processor's cache.
+const batchRows = 2048
+
+// Score returns a record with the input's columns and the scores. The caller releases it. A row that cannot
+// happen has NULL for its probability and its prediction, and an infinite surprise.
+func (s *Scorer) Score(ctx context.Context, record arrow.RecordBatch) (arrow.RecordBatch, error) {
+	if !slices.EqualFunc(record.Schema().Fields(), s.input.Fields(), func(a, b arrow.Field) bool {
+		return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type)
+	}) {
+		return nil, fault.Input("the record's columns are not those that the scorer was made for; make another from its schema")
+	}
+	if record.NumRows() > math.MaxInt32 {
+		return nil, fault.Input("the record has %d rows, and the limit is %d; score it in slices", record.NumRows(), math.MaxInt32)
+	}
+	rows, batch := rowscore.Sequence(int(record.NumRows())), newRecordBatch(record, s.paths)
+	results, columns := make([]rowscore.Result, len(rows)), slices.Clone(record.Columns())
+	defer func() {
+		for _, added := range columns[record.NumCols():] {
+			added.Release()
+		}
+	}()
+	for _, scorer := range s.scorers {
+		err := parallel.For(ctx, (len(rows)+batchRows-1)/batchRows, func(_, i int) error {
+			from, to := i*batchRows, min((i+1)*batchRows, len(rows))
+			return scorer.Score(batch, rows[from:to], results[from:to])
+		})
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, resultColumns(results, scorer.Outcomes())...)
+	}
+	return array.NewRecordBatch(s.output, columns, record.NumRows()), nil
+}
+
+// resultColumns gives the one column of a measure, or the four of a prediction, which alone has outcomes.
+func resultColumns(results []rowscore.Result, outcomes []rowscore.Outcome) []arrow.Array {
+	values := numberColumn(results, func(r rowscore.Result) float64 { return r.Value })
+	if outcomes == nil {
+		return []arrow.Array{values}
+	}
+	return []arrow.Array{
+		textColumn(results, func(r rowscore.Result) *string { return &outcomes[r.State].Label }),
+		values,
+		textColumn(results, func(r rowscore.Result) *string { return outcomes[r.State].Value }),
+		numberColumn(results, func(r rowscore.Result) float64 { return outcomes[r.State].Number }),
+	}
+}
+
+func numberColumn(results []rowscore.Result, number func(rowscore.Result) float64) arrow.Array {
+	b := array.NewFloat64Builder(memory.DefaultAllocator)
+	defer b.Release()
+	b.Reserve(len(results))
+	for _, r := range results {
+		if x := number(r); math.IsNaN(r.Value) || math.IsNaN(x) {
+			b.AppendNull()
+		} else {
+			b.UnsafeAppend(x)
+		}
+	}
+	return b.NewArray()
+}
+
+func textColumn(results []rowscore.Result, text func(rowscore.Result) *string) arrow.Array {
+	b := array.NewStringBuilder(memory.DefaultAllocator)
+	defer b.Release()
+	b.Reserve(len(results))
+	for _, r := range results {
+		if t := text(r); math.IsNaN(r.Value) || t == nil {
+			b.AppendNull()
+		} else {
+			b.Append(*t)
+		}
+	}
+	return b.NewArray()
+}
