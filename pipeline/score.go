@@ -1,0 +1,192 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/atomicfile"
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/rowscore"
+	"github.com/tablebayes/tablebayes/internal/source"
+	"github.com/tablebayes/tablebayes/stages/infer"
+	"github.com/tablebayes/tablebayes/stages/scan"
+)
+
+// ScoreConfig says which table to score with which model, and where the result goes.
+type ScoreConfig struct {
+	// Model is a model or one run.
+	Model string
+	// Table, SQL, Stdin and Dialect name the rows, as in scan.Options.
+	Table   string
+	SQL     string
+	Stdin   io.Reader
+	Dialect scan.Dialect
+	infer.ScoreOptions
+	// Out ends in .parquet, in .arrow or .feather for an Arrow file, or in .arrows for an Arrow stream.
+	Out string
+
+	// Threads, and MemoryLimit in bytes, bound DuckDB. Zero means a default.
+	Threads     int
+	MemoryLimit int64
+	// Progress, if set, is told how many of the rows have been scored.
+	Progress func(done, total int64)
+}
+
+// A ScoreResult says what Score wrote.
+type ScoreResult struct {
+	Out  string `json:"out"`
+	Rows int64  `json:"rows"`
+	// SkippedRows counts the malformed rows that the dialect allowed to be left out.
+	SkippedRows int64 `json:"skipped_rows"`
+	// Added names the new columns, and Given the variables that were evidence for any of them.
+	Added []string `json:"added"`
+	Given []string `json:"given"`
+	RunID string   `json:"run_id"`
+	// Notes tell how the table was read, where that is not plain.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Score streams a table to a file that has its rows in order, with their scores. The file appears in one
+// atomic step, and memory does not grow with the table.
+func Score(ctx context.Context, c ScoreConfig) (_ *ScoreResult, err error) {
+	write, err := scoreWriter(c.Out)
+	if err := errors.Join(err, source.Dialect(c.Dialect).Validate()); err != nil {
+		return nil, err
+	}
+	model, err := infer.Open(c.Model)
+	if err != nil {
+		return nil, err
+	}
+	defer model.Close()
+	engine, err := rowscore.New(model.Network(), model.Manifest())
+	if err != nil {
+		return nil, err
+	}
+	if _, err := engine.Outputs(rowscore.Options(c.ScoreOptions)); err != nil {
+		return nil, err
+	}
+	db, err := duck.Open(ctx, duck.Options{Threads: c.Threads, MemoryLimit: c.MemoryLimit, TimeZone: model.Manifest().TimeZone})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	var result *ScoreResult
+	err = atomicfile.Write(c.Out, func(file *os.File) error {
+		relation, err := source.Open(ctx, db, c.spec(model))
+		if err != nil {
+			return err
+		}
+		var query string
+		if query, result, err = c.query(model, engine, relation); err != nil {
+			return err
+		}
+		return write(ctx, scoring{db, query, result.Rows, len(relation.Columns) + len(result.Added), c.Progress}, file)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// spec reads the columns as the build read them.
+func (c *ScoreConfig) spec(model *infer.Model) source.Spec {
+	spec := source.Spec{Table: c.Table, SQL: c.SQL, Stdin: c.Stdin, Dialect: source.Dialect(c.Dialect), Hints: map[string]source.Hint{}}
+	for _, node := range model.Network().Nodes() {
+		spec.Fields = append(spec.Fields, node.Variable.Field)
+	}
+	var built struct{ Columns map[string]scan.Column }
+	_ = json.Unmarshal(model.Manifest().Options, &built) // an imported network has no options
+	for name, column := range built.Columns {
+		spec.Hints[name] = source.Hint{Kind: column.Type, DateFormat: column.DateFormat, Decimal: column.Decimal, Markers: column.Markers}
+	}
+	return spec
+}
+
+// query writes the SELECT that scores a relation.
+func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *source.Relation) (string, *ScoreResult, error) {
+	var names []string
+	for _, column := range relation.Columns {
+		names = append(names, column.Name)
+	}
+	job, err := engine.Job(rowscore.Options(c.ScoreOptions), names)
+	if err != nil {
+		return "", nil, err
+	}
+	run, err := filepath.Abs(model.Run().Path())
+	if err != nil {
+		return "", nil, err
+	}
+	result := &ScoreResult{Out: c.Out, SkippedRows: relation.Skipped, RunID: model.Manifest().RunID, Notes: relation.Notes}
+	for _, rows := range relation.Rows {
+		result.Rows += rows
+	}
+	var fields []string
+	var evidence []rowscore.Column
+	for _, pick := range job.Evidence {
+		fields = append(fields, duck.Quote(pick.Name)+" := "+duck.Quote(names[pick.Place]))
+		evidence = append(evidence, rowscore.Column{Name: pick.Name, Kind: arrowbn.Number, Null: true})
+	}
+	row := "struct_pack(" + strings.Join(fields, ", ") + ")"
+	inner, outer := "*", ""
+	for _, output := range job.Outputs {
+		// Columns that are all NULL suit any variable, so this checks the names alone, even with no rows.
+		scorer, err := engine.Scorer(output.Goal, evidence)
+		if err != nil {
+			return "", nil, err
+		}
+		result.Added, result.Given = append(result.Added, output.Names...), appendNew(result.Given, scorer.Given())
+		call, parts := scoreCall(output, run, row)
+		inner, outer = inner+", "+call, outer+", "+parts
+	}
+	var kept []string
+	for _, name := range names {
+		kept = append(kept, duck.Quote(name))
+	}
+	return fmt.Sprintf("SELECT %s%s FROM (SELECT %s FROM (%s))", strings.Join(kept, ", "), outer, inner, relation.SQL), result, nil
+}
+
+// scoreCall writes the call that computes an output, and what selects the output's columns from its value.
+func scoreCall(output rowscore.Output, run, row string) (call, parts string) {
+	name, arguments := duck.Quote(output.Names[0]), duck.Literal(run)+", "+duck.Literal(output.Goal.Text)+", "+row
+	switch output.Goal.Measure {
+	case rowscore.Probability:
+		return "bn_score(" + arguments + ") AS " + name, name
+	case rowscore.Surprise:
+		return "bn_surprise(" + duck.Literal(run) + ", " + row + ") AS " + name, name
+	}
+	var selected []string
+	for i, field := range []string{"state", "probability", "value", "number"} {
+		selected = append(selected, "struct_extract("+name+", '"+field+"') AS "+duck.Quote(output.Names[i]))
+	}
+	return "bn_predict(" + arguments + ") AS " + name, strings.Join(selected, ", ")
+}
+
+func appendNew(list, more []string) []string {
+	for _, name := range more {
+		if !slices.Contains(list, name) {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
+func scoreWriter(out string) (func(context.Context, scoring, *os.File) error, error) {
+	switch extension := strings.ToLower(filepath.Ext(out)); extension {
+	case ".parquet":
+		return func(ctx context.Context, s scoring, file *os.File) error { return s.toParquet(ctx, file.Name()) }, nil
+	case ".arrow", ".feather", ".arrows":
+		return func(ctx context.Context, s scoring, file *os.File) error {
+			return s.toArrow(ctx, file, extension == ".arrows")
+		}, nil
+	}
+	return nil, fault.Input("the output %q must end in .parquet, .arrow, .feather or .arrows; for other formats, use pipeline sql", out)
+}
