@@ -2,6 +2,7 @@ package arrowbn
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/predicate"
@@ -11,6 +12,7 @@ import (
 // A Predicate is a parsed SQL WHERE clause in which each top-level conjunct names one column. It never
 // changes, and may be bound to any number of networks.
 type Predicate struct {
+	text      string
 	conjuncts []predicate.Conjunct
 }
 
@@ -21,7 +23,7 @@ func ParsePredicate(text string) (*Predicate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Predicate{conjuncts}, nil
+	return &Predicate{strings.TrimSpace(text), conjuncts}, nil
 }
 
 // Columns lists the column of each conjunct, as written.
@@ -35,10 +37,12 @@ func (p *Predicate) Columns() []string {
 
 // Name returns the column's name if the predicate is that and nothing else. Such a target asks for a distribution.
 func (p *Predicate) Name() (name string, ok bool) {
-	if len(p.conjuncts) != 1 || p.conjuncts[0].Expr.Op != predicate.Column || p.conjuncts[0].Expr.Casts != nil {
-		return "", false
+	for _, c := range p.conjuncts {
+		if c.Text == p.text && c.Expr.Op == predicate.Column && c.Expr.Casts == nil {
+			return c.Column, true
+		}
 	}
-	return p.conjuncts[0].Column, true
+	return "", false
 }
 
 // Bind gives one condition for each variable that the predicate names, in order of first mention. An unknown

@@ -32,7 +32,7 @@ and values, with AND between different columns. A TARGET that is only a column's
 		Example: `  pipeline query airlines.bn "arr_delay > 60" --given "dep_delay > 120"
   pipeline query airlines.bn carrier --given "origin = 'JFK' AND month IN (6, 7)"
   pipeline query airlines.bn "arr_delay > 15" --given "carrier = 'EV' AND hour >= 18" --explain
-  pipeline query airlines.bn "arr_delay > 15" --do dep_delay=0
+  pipeline query airlines.bn "arr_delay > 15" --do hour=7
   pipeline query airlines.bn --batch questions.csv --json`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {

@@ -93,7 +93,7 @@ func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 func writeDistribution(w *tabwriter.Writer, d *infer.Distribution, do []string) {
 	const barWidth = 30
 	fmt.Fprint(w, questionText(d.Question, do))
-	if d.Matched != nil {
+	if d.Matched != nil && *d.Matched > 0 {
 		fmt.Fprintf(w, ", from %s", matchedText(d.Basis))
 	}
 	fmt.Fprintln(w)
@@ -103,7 +103,13 @@ func writeDistribution(w *tabwriter.Writer, d *infer.Distribution, do []string) 
 	}
 	for _, state := range d.States {
 		bar := strings.Repeat("█", int(math.Round(barWidth*state.Probability/greatest)))
-		fmt.Fprintln(w, strings.TrimSuffix("  "+flatText(state.State)+"\t"+chanceText(state.Probability)+"\t"+bar, "\t"))
+		chance := fmt.Sprintf("%6.3f", state.Probability)
+		if 0 < state.Probability && state.Probability < 0.001 {
+			chance = "<0.001"
+		} else if 0.999 < state.Probability && state.Probability < 1 {
+			chance = ">0.999"
+		}
+		fmt.Fprintf(w, "  %s\t%s\n", flatText(state.State), strings.TrimRight(chance+"  "+bar, " "))
 	}
 }
 
@@ -133,15 +139,18 @@ func intervalText(e infer.Estimate) string { return chanceText(*e.Low) + " to " 
 
 // chanceText gives three decimals, and more where those would make a possible thing look impossible or certain.
 func chanceText(p float64) string {
-	const most = 9
+	const most = 6
 	decimals := 3
 	if margin := min(p, 1-p); margin > 0 {
 		decimals = max(decimals, 1-int(math.Floor(math.Log10(margin))))
 	}
-	if decimals > most && p < 0.5 {
-		return strconv.FormatFloat(p, 'e', 1, 64)
+	switch {
+	case decimals <= most:
+		return strconv.FormatFloat(p, 'f', decimals, 64)
+	case p < 0.5:
+		return "<0.00001"
 	}
-	return strconv.FormatFloat(p, 'f', min(decimals, most), 64)
+	return ">0.99999"
 }
 
 // flatText keeps a user's text from breaking a line or a column, or steering the terminal.

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,6 +36,29 @@ func (m *Model) Do(settings ...string) (*Model, error) {
 		done.kept, done.forced = nil, append(done.forced, c)
 	}
 	return &done, nil
+}
+
+// checkReach warns of each intervention from which no arrows lead to a variable. Learned arrows often point
+// from effect to cause, and then "no effect" says nothing about the world.
+func (q *inquiry) checkReach(variable int) {
+	if q.forced == nil {
+		return
+	}
+	nodes := q.network.Nodes()
+	ancestors := []int{variable}
+	for i := 0; i < len(ancestors); i++ {
+		for _, parent := range nodes[ancestors[i]].Parents {
+			if !slices.Contains(ancestors, parent) {
+				ancestors = append(ancestors, parent)
+			}
+		}
+	}
+	for _, c := range q.forced {
+		if !slices.Contains(ancestors, c.Variable()) {
+			q.warn("no_causal_path", fmt.Sprintf("no arrows lead from %q to %q, so the network sees no effect; if there is one, build with that edge required",
+				q.variable(c).Name, nodes[variable].Variable.Name))
+		}
+	}
 }
 
 // parseSetting splits at the first "=" that follows a column's name, since names and values may have one too.

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"slices"
 
@@ -101,17 +100,15 @@ func (m *Model) premisesBehind(target, given []arrowbn.Condition) ([]WeightedPre
 	chosen := []WeightedPremise{}
 	for i, node := range m.network.Nodes() {
 		informs := on(given, i) >= 0 && slices.ContainsFunc(node.Parents, func(p int) bool { return on(target, p) >= 0 })
-		if on(m.forced, i) >= 0 || !informs && on(target, i) < 0 {
+		// A root's one premise is only its base rates, and would always come first.
+		if on(m.forced, i) >= 0 || !informs && on(target, i) < 0 || len(node.Parents) == 0 && len(given) > 0 {
 			continue
 		}
 		weighed, err := q.weigh(listed, node.Variable.Name)
 		if err != nil {
 			return nil, err
 		}
-		// A root's one premise is only its base rates, and would always come first.
-		if len(node.Parents) > 0 || len(given) == 0 {
-			chosen = append(chosen, weighed...)
-		}
+		chosen = append(chosen, weighed...)
 	}
 	slices.SortStableFunc(chosen, func(a, b WeightedPremise) int { return cmp.Compare(b.Weight, a.Weight) })
 	return chosen[:min(len(chosen), shownPremises)], nil
@@ -145,14 +142,15 @@ func (q *inquiry) weigh(listed []premises.Premise, name string) ([]WeightedPremi
 	}
 	slices.SortStableFunc(candidates, func(a, b WeightedPremise) int { return cmp.Compare(b.Weight, a.Weight) })
 	candidates = candidates[:min(len(candidates), weighedPremises)]
-	var errs []error
 	for i := range candidates {
 		if conditions := candidates[i].Conditions; len(conditions) > 1 {
-			weight, err := q.network.Probability(q.stateFindings(conditions), q.evidence)
-			candidates[i].Weight, errs = weight, append(errs, err)
+			var err error
+			if candidates[i].Weight, err = q.network.Probability(q.stateFindings(conditions), q.evidence); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return slices.DeleteFunc(candidates, func(p WeightedPremise) bool { return p.Weight == 0 }), errors.Join(errs...)
+	return slices.DeleteFunc(candidates, func(p WeightedPremise) bool { return p.Weight == 0 }), nil
 }
 
 // stateFindings selects the states that a premise names, intersected with the given.

@@ -145,6 +145,7 @@ func (m *Model) answer(question Question, target, given []arrowbn.Condition) (*A
 func (q *inquiry) infer() (float64, error) {
 	findings, implied := make([]arrowbn.Finding, len(q.target)), 0
 	for i, t := range q.target {
+		q.checkReach(t.Variable())
 		findings[i] = t.Finding()
 		seen := slices.Max(findings[i].Weights) > 0
 		if t.Empty() {
@@ -255,6 +256,7 @@ func (q *inquiry) distribution(index int, given string) (*Distribution, error) {
 		}
 	}
 	q.checkMarkers(v)
+	q.checkReach(index)
 	d.Basis = q.basis(found)
 	return d, nil
 }

@@ -93,6 +93,7 @@ func TestAnswersAndWarnings(t *testing.T) {
 		warnings        string
 	}{
 		{"late = TRUE", "delay > 150", 0.875, 0.04, ""},
+		{"TRUE AND late", "", 0.5, 0.02, ""},
 		{"delay >= 100", "", 0.45, 0.01, ""},
 		{"delay >= 102", "delay BETWEEN 100 AND 102", 0.5, 0.08, ""},
 		{"delay > 10", "delay > 20", 1, 0, "settled_by_given"},
@@ -107,6 +108,7 @@ func TestAnswersAndWarnings(t *testing.T) {
 		{"delay > 177", "delay = 177", 0, 0, "impossible_target no_matching_rows unseen_value"},
 		{"delay = 177", "", 0, 0, "unseen_value"},
 		{"delay > 5000", "", 0, 0, "unseen_value"},
+		{"delay = 9007199254740993", "", 0, 0, "rounded_value unseen_value"},
 		{"rain < 0.25", "", 0.225, 0.01, "markers_as_null"},
 		{"late = TRUE", "rain BETWEEN 0.5 AND 0.5005", 0.5, 0.02, "coarse_state markers_as_null"},
 		{"late = TRUE", "plane = 'N11999'", 0.5, 0.02, "merged_category"},
@@ -245,7 +247,8 @@ func TestDoCutsTheArrowsIntoAColumn(t *testing.T) {
 			t.Fatal(err)
 		}
 		cause, effect := mustAnswer(t, done, "smoke = 'yes'", ""), mustAnswer(t, done, "xray = 'yes'", "")
-		if math.Abs(cause.Probability-0.5) > 1e-12 || math.Abs(effect.Probability-0.98) > 1e-12 || codesOf(cause.Warnings) != "intervention" {
+		if math.Abs(cause.Probability-0.5) > 1e-12 || math.Abs(effect.Probability-0.98) > 1e-12 ||
+			codesOf(cause.Warnings) != "intervention no_causal_path" || codesOf(effect.Warnings) != "intervention" {
 			t.Errorf("%s: %+v and %+v", setting, cause, effect)
 		}
 	}

@@ -3,6 +3,7 @@ package infer
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,9 @@ func (q *inquiry) checkValues(c arrowbn.Condition, f arrowbn.Finding, seen bool)
 	v := q.variable(c)
 	var unseen []string
 	for _, value := range c.Values() {
+		if (v.Kind == arrowbn.Number || v.Kind == arrowbn.Integer) && math.Abs(value.Number) >= 1<<53 && v.SQLType != "DOUBLE" && v.SQLType != "FLOAT" {
+			q.warn("rounded_value", describe(c)+" is compared to 15 digits only, so it may match neighbouring values too")
+		}
 		if q.occurs(c.Variable(), value) {
 			continue
 		}
