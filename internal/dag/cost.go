@@ -1,24 +1,33 @@
 package dag
 
+import "slices"
+
 // A Meter measures the cost of exact inference on graphs over one set of variables. It keeps scratch space,
 // so each goroutine needs its own.
 type Meter struct {
-	sizes      []float64
-	neighbours []Set
-	stale      Set
-	cells, key []float64
-	covered    []bool // an earlier clique holds the variable and all its neighbours
-	left       []int
 	// Steps counts the variables weighed so far, as a measure of work.
 	Steps int64
+
+	nodes       []node
+	gone, stale Set
+	ready       []int // variables whose neighbours were last seen to be a clique
+	left        []int
+}
+
+// A node is a variable of the moral graph while others are being eliminated.
+type node struct {
+	size    float64
+	around  Set
+	cells   float64 // of the clique that eliminating it would make
+	gaps    int     // ordered pairs of its neighbours that are not joined
+	earlier []int   // its neighbours that have been eliminated
 }
 
 // NewMeter returns a meter for variables with these numbers of states.
 func NewMeter(sizes []int) *Meter {
-	n := len(sizes)
-	m := &Meter{neighbours: NewSets(n), stale: NewSet(n), cells: make([]float64, n), key: make([]float64, n), covered: make([]bool, n)}
-	for _, size := range sizes {
-		m.sizes = append(m.sizes, float64(size))
+	m := &Meter{gone: NewSet(len(sizes)), stale: NewSet(len(sizes))}
+	for v, around := range NewSets(len(sizes)) {
+		m.nodes = append(m.nodes, node{size: float64(sizes[v]), around: around})
 	}
 	return m
 }
@@ -27,80 +36,98 @@ func NewMeter(sizes []int) *Meter {
 // the cost is an upper bound on the best tree's, and taking an edge away can, rarely, raise it.
 func (m *Meter) Cost(g Graph) float64 {
 	m.moralize(g)
-	m.left = m.left[:0]
+	clear(m.gone)
+	m.ready, m.left = m.ready[:0], m.left[:0]
 	for v := range g {
 		m.weigh(v)
-		m.left, m.covered[v] = append(m.left, v), false
+		m.left, m.nodes[v].earlier = append(m.left, v), m.nodes[v].earlier[:0]
 	}
 	total := 0.0
-	for len(m.left) > 0 {
-		at := m.cheapest()
-		v := m.left[at]
-		m.left[at] = m.left[len(m.left)-1]
-		m.left = m.left[:len(m.left)-1]
-		if !m.covered[v] {
-			total += m.cells[v]
+	for range g {
+		v := m.cheapest()
+		n := &m.nodes[v]
+		if !slices.ContainsFunc(n.earlier, func(u int) bool { return n.around.Outside(m.nodes[u].around) == 0 }) {
+			total += n.cells // no earlier clique holds this one
 		}
 		m.eliminate(v)
 	}
 	return total
 }
 
+// Triangulation copies out the edges within the cliques last measured, each from one of its ends.
+func (m *Meter) Triangulation(into []Set) {
+	for v := range m.nodes {
+		copy(into[v], m.nodes[v].around)
+	}
+}
+
 func (m *Meter) moralize(g Graph) {
-	for _, set := range m.neighbours {
-		clear(set)
+	for v := range m.nodes {
+		clear(m.nodes[v].around)
 	}
 	for child, parents := range g {
 		for i, a := range parents {
-			m.neighbours[a].Add(child)
-			m.neighbours[child].Add(a)
+			m.nodes[a].around.Add(child)
+			m.nodes[child].around.Add(a)
 			for _, b := range parents[:i] {
-				m.neighbours[a].Add(b)
-				m.neighbours[b].Add(a)
+				m.nodes[a].around.Add(b)
+				m.nodes[b].around.Add(a)
 			}
 		}
 	}
 }
 
-// weigh ranks a variable by its clique's cells times the edges that eliminating it would add.
 func (m *Meter) weigh(v int) {
-	cells, fill, around := m.sizes[v], 0, m.neighbours[v]
-	for u := range around.All() {
-		cells *= m.sizes[u]
-		fill += around.Outside(m.neighbours[u]) - 1
+	n := &m.nodes[v]
+	cells, gaps := n.size, 0
+	for u := range n.around.All() {
+		cells *= m.nodes[u].size
+		gaps += n.around.Outside(m.nodes[u].around) - 1
 	}
-	m.cells[v], m.key[v] = cells, 0
-	if fill > 0 {
-		m.key[v] = cells * float64(fill)
+	if n.cells, n.gaps = cells, gaps; gaps == 0 {
+		m.ready = append(m.ready, v)
 	}
 	m.Steps++
 }
 
+// cheapest picks a variable whose elimination adds no edge, or else the least cells times edges added.
 func (m *Meter) cheapest() int {
-	best := 0
-	for i, v := range m.left {
-		if m.key[v] == 0 {
-			return i
+	for len(m.ready) > 0 {
+		v := m.ready[len(m.ready)-1]
+		m.ready = m.ready[:len(m.ready)-1]
+		if !m.gone.Has(v) && m.nodes[v].gaps == 0 {
+			return v
 		}
-		if m.key[v] < m.key[m.left[best]] {
-			best = i
+	}
+	m.left = slices.DeleteFunc(m.left, m.gone.Has)
+	best, least := -1, 0.0
+	for _, v := range m.left {
+		if key := m.nodes[v].cells * float64(m.nodes[v].gaps); best < 0 || key < least {
+			best, least = v, key
 		}
 	}
 	return best
 }
 
 func (m *Meter) eliminate(v int) {
-	around := m.neighbours[v]
-	copy(m.stale, around)
-	for u := range around.All() {
-		next := m.neighbours[u]
-		grows := around.Outside(next) > 1
-		next.Join(around)
-		next.Remove(u)
-		next.Remove(v)
-		m.covered[u] = m.covered[u] && !grows || next.Outside(around) == 0
+	n := &m.nodes[v]
+	m.gone.Add(v)
+	clear(m.stale)
+	for u := range n.around.All() {
+		next := &m.nodes[u]
+		grows := n.gaps > 0 && n.around.Outside(next.around) > 1
 		if grows {
-			m.stale.Join(next)
+			next.around.Join(n.around)
+			next.around.Remove(u)
+		}
+		next.around.Remove(v)
+		next.earlier = append(next.earlier, v)
+		if grows {
+			m.stale.Join(next.around)
+		}
+		next.cells /= n.size
+		if next.gaps -= 2 * next.around.Outside(n.around); next.gaps == 0 {
+			m.ready = append(m.ready, u)
 		}
 	}
 	for u := range m.stale.All() {

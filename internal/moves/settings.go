@@ -43,10 +43,10 @@ const (
 func (o Settings) resolved(variables int) Settings {
 	o.Score = cmp.Or(o.Score, score.Dirichlet)
 	if o.Score == score.Dirichlet {
-		o.PriorWeight = cmp.Or(o.PriorWeight, 12)
 		o.EdgePenalty = cmp.Or(o.EdgePenalty, math.Log(float64(max(variables, 2))))
+	} else {
+		o.PriorWeight = cmp.Or(o.PriorWeight, 10)
 	}
-	o.PriorWeight = cmp.Or(o.PriorWeight, 10)
 	o.EdgePenalty = score.Round(max(o.EdgePenalty, 0))
 	o.MaxParents = limit(o.MaxParents, variables, math.MaxInt)
 	o.MaxTableRows = limit(o.MaxTableRows, defaultTableRows, score.MaxCells)

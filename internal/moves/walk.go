@@ -72,12 +72,16 @@ const Tolerance = 1e-6
 type Walk struct {
 	// Candidates, if set before the first move is listed, holds the only parents that each child may gain.
 	Candidates [][]int
+	// Price is the least that a move must gain for each cell that it adds to the junction tree.
+	Price float64
 
 	space    *Space
 	graph    dag.Graph
 	families []family
 	meter    *dag.Meter
 	cost     float64
+	joined   []dag.Set // the pairs that share a clique of the junction tree
+	refusals int       // in this step
 	queue    []queued
 	steps    int64
 }
@@ -94,7 +98,7 @@ type family struct {
 
 // Walk starts at a graph that keeps to the constraints and limits, such as Required or what Trim returns.
 func (s *Space) Walk(g dag.Graph) *Walk {
-	w := &Walk{space: s, graph: make(dag.Graph, len(g)), families: make([]family, len(g)), meter: s.NewMeter()}
+	w := &Walk{space: s, graph: make(dag.Graph, len(g)), families: make([]family, len(g)), meter: s.NewMeter(), joined: dag.NewSets(len(g))}
 	w.Jump(g)
 	return w
 }
@@ -103,7 +107,7 @@ func (s *Space) Walk(g dag.Graph) *Walk {
 func (w *Walk) Graph() dag.Graph { return w.graph }
 
 // Work measures the walk's effort so far, apart from the scorer's and in the same units.
-func (w *Walk) Work() int64 { return 10*w.steps + 25*w.meter.Steps }
+func (w *Walk) Work() int64 { return 10*w.steps + int64(40+len(w.graph)/4)*w.meter.Steps }
 
 // Apply makes a move that Best returned.
 func (w *Walk) Apply(m Move) { w.Jump(m.On(w.graph)) }
@@ -118,6 +122,7 @@ func (w *Walk) Jump(g dag.Graph) {
 	w.graph = g
 	if w.space.Bounded() {
 		w.cost = w.meter.Cost(g)
+		w.meter.Triangulation(w.joined)
 	}
 }
 
@@ -169,22 +174,46 @@ func (w *Walk) Climb(ctx context.Context) {
 	}
 }
 
+// Slack returns how many more cells the bound allows the junction tree.
+func (w *Walk) Slack() float64 { return float64(w.space.Settings.MaxCost) - w.cost }
+
+// worth reports whether a move may raise the cost by so much.
+func (w *Walk) worth(gain, rise float64) bool {
+	return rise <= w.Slack() && (w.Price == 0 || rise*w.Price <= gain)
+}
+
 func (w *Walk) affords(q queued) bool {
 	if !w.space.Bounded() {
 		return true
 	}
-	cost := w.meter.Cost(q.On(w.graph))
-	if cost <= float64(w.space.Settings.MaxCost) {
+	rise := w.meter.Cost(q.On(w.graph)) - w.cost
+	if w.worth(q.Gain, rise) {
 		return true
 	}
-	if q.Kind == Add {
-		w.families[q.Child].rises[q.rank] = cost - w.cost
+	if w.refusals++; q.Kind == Add {
+		w.families[q.Child].rises[q.rank] = rise
 	}
 	return false
 }
 
+// hopeless guesses, without measuring, that an addition costs too much: its family is in no clique yet, and the
+// growth of its own table would be too much. At the bound nearly every addition is refused, and a wide table has
+// tens of thousands, so the guess is used once many in a step have been.
+func (w *Walk) hopeless(child int, a Addition) bool {
+	const many = 32
+	if w.Price == 0 && w.refusals < many {
+		return false
+	}
+	shares := func(v int) bool { return w.joined[v].Has(a.Parent) || w.joined[a.Parent].Has(v) }
+	cells, inside := w.space.Sizes[child], shares(child)
+	for _, v := range w.graph[child] {
+		cells, inside = cells*w.space.Sizes[v], inside && shares(v)
+	}
+	return !inside && !w.worth(a.Gain, float64(cells*(w.space.Sizes[a.Parent]-2)))
+}
+
 func (w *Walk) enqueueAll(ancestors []dag.Set, floor float64) {
-	w.queue = w.queue[:0]
+	w.queue, w.refusals = w.queue[:0], 0
 	for child, parents := range w.graph {
 		f := w.learn(child)
 		w.enqueueAddition(child, 0, ancestors, floor)
@@ -207,9 +236,10 @@ func (w *Walk) enqueueAll(ancestors []dag.Set, floor float64) {
 
 // enqueueAddition queues the child's best addition from a rank on that makes no cycle.
 func (w *Walk) enqueueAddition(child, rank int, ancestors []dag.Set, floor float64) {
-	f, slack := &w.families[child], float64(w.space.Settings.MaxCost)-w.cost
+	f := &w.families[child]
 	for ; rank < len(f.additions) && f.additions[rank].Gain > floor; rank++ {
-		if a := f.additions[rank]; f.rises[rank] <= slack && !ancestors[a.Parent].Has(child) {
+		w.steps++
+		if a := f.additions[rank]; w.worth(a.Gain, f.rises[rank]) && !ancestors[a.Parent].Has(child) && !w.hopeless(child, a) {
 			w.push(queued{Move{Add, a.Parent, child, a.Gain}, rank}, floor)
 			return
 		}

@@ -187,10 +187,10 @@ func (r *Rows) unpack(space *scratch, table []uint32, members []int, v int) []ui
 func (s *Scorer) record(space *scratch, family []int, candidate int, table []uint32) {
 	members := append(slices.Clip(family), candidate)
 	rows, child := len(s.rows.weights), family[len(family)-1]
-	work := rows + 2*len(table)
+	work := rows + 3*len(table)
 	rotate := 4*len(table)*len(members) < rows
 	if rotate {
-		work = rows/len(members) + 2*len(table)
+		work = rows/len(members) + 3*len(table)
 	}
 	all, stride := s.key(child, members)-s.asChild[child], len(table)
 	for _, v := range members {
@@ -219,13 +219,11 @@ func (s *Scorer) countSparse(child int, parents, candidates []int) {
 		shiftIn(inTotals, index, r.columns[v], uint32(r.sizes[v]))
 		shiftIn(inTable, inTotals, states, uint32(r.sizes[child]))
 		tallyTwo(totals, table, inTotals, inTable, r.weights)
-		f := s.formulas.of(child, combinations)
-		sum := -f.penalty
-		for row, state := range states {
+		for row := range rows {
 			total, cell := &totals[inTotals[row]], &table[inTable[row]]
-			sum += f.cells[state].at(*cell) - f.row.at(*total)
+			inTotals[row], inTable[row] = *total, *cell
 			*total, *cell = 0, 0
 		}
-		s.store(key+s.asParent[v], float64(sum)/unit, 4*rows)
+		s.store(key+s.asParent[v], s.formulas.of(child, combinations).applySparse(states, inTable, inTotals), 6*rows)
 	})
 }

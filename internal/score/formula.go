@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"math"
 	"sync"
 )
@@ -21,6 +22,10 @@ const (
 	// Dirichlet is the same under a prior of weight times the child's own share of that state.
 	Dirichlet = "dirichlet"
 )
+
+// With no weight given, a Dirichlet family takes the better of two. The usual one suits noisy dependence, but
+// charges so much for a child that its parents settle that a wrong graph with fewer table rows would win.
+const usualWeight, sharpWeight = 12, 0.5
 
 // Terms are summed as integers in units of 2^-28. A sum then does not depend on a table's layout or on which
 // thread made it, and moves between equivalent graphs tie exactly.
@@ -78,6 +83,7 @@ type formula struct {
 	cells   []*term // by the child's state
 	row     *term
 	penalty int64
+	rival   *formula // scores the table instead where it gives more
 }
 
 // formulas makes the formula for each shape of table, once.
@@ -101,13 +107,16 @@ func (f *formulas) of(child, combinations int) *formula {
 	if made == nil {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		made = f.make(child, combinations)
+		made = f.make(child, combinations, cmp.Or(f.weight, usualWeight))
+		if f.kind == Dirichlet && f.weight == 0 {
+			made.rival = f.make(child, combinations, sharpWeight)
+		}
 		f.made[key] = made
 	}
 	return made
 }
 
-func (f *formulas) make(child, combinations int) *formula {
+func (f *formulas) make(child, combinations int, weight float64) *formula {
 	states, total := f.rows.sizes[child], float64(max(f.rows.total, 1))
 	made, parameters := &formula{}, int64(combinations*(states-1))
 	var cell, row float64
@@ -119,13 +128,13 @@ func (f *formulas) make(child, combinations int) *formula {
 	case K2:
 		cell, row = 1, float64(states)
 	case BDeu:
-		cell, row = f.weight/float64(combinations*states), f.weight/float64(combinations)
+		cell, row = weight/float64(combinations*states), weight/float64(combinations)
 	case Dirichlet:
-		row = f.weight
+		row = weight
 	}
 	for _, count := range f.rows.marginals[child] {
 		if f.kind == Dirichlet {
-			cell = f.weight * float64(count) / total
+			cell = weight * float64(count) / total
 		}
 		made.cells = append(made.cells, f.term(cell))
 	}
@@ -144,18 +153,33 @@ func (f *formulas) term(prior float64) *term {
 func (f *formula) apply(table []uint32, stride int, totals []uint32) float64 {
 	sum := -f.penalty
 	totals = totals[:stride]
-	for len(table) > 0 {
+	for rest := table; len(rest) > 0; {
 		clear(totals)
 		for _, cell := range f.cells {
-			for i, n := range table[:stride] {
+			for i, n := range rest[:stride] {
 				totals[i] += n
 				sum += cell.at(n)
 			}
-			table = table[stride:]
+			rest = rest[stride:]
 		}
 		for _, n := range totals {
 			sum -= f.row.at(n)
 		}
+	}
+	if f.rival != nil {
+		return max(float64(sum)/unit, f.rival.apply(table, stride, totals))
+	}
+	return float64(sum) / unit
+}
+
+// applySparse scores a table from a list in which each of its cells and rows that has a count shows it once.
+func (f *formula) applySparse(states []uint8, cells, totals []uint32) float64 {
+	sum := -f.penalty
+	for i, state := range states {
+		sum += f.cells[state].at(cells[i]) - f.row.at(totals[i])
+	}
+	if f.rival != nil {
+		return max(float64(sum)/unit, f.rival.applySparse(states, cells, totals))
 	}
 	return float64(sum) / unit
 }

@@ -43,8 +43,8 @@ func (r *Rows) Total() int { return r.total }
 // Sizes returns the number of states that each variable takes in the rows.
 func (r *Rows) Sizes() []int { return r.sizes }
 
-// Sample returns n rows drawn with replacement.
-func (r *Rows) Sample(ctx context.Context, n int, random *rand.Rand) (*Rows, error) {
+// Resample returns as many rows again, drawn with replacement.
+func (r *Rows) Resample(ctx context.Context, random *rand.Rand) (*Rows, error) {
 	owners := make([]int32, 0, r.total)
 	for row, weight := range r.weights {
 		for range weight {
@@ -52,7 +52,7 @@ func (r *Rows) Sample(ctx context.Context, n int, random *rand.Rand) (*Rows, err
 		}
 	}
 	drawn := make([]uint32, len(r.weights))
-	sample := &Rows{columns: slices.Clone(r.columns), total: min(n, n*r.total)}
+	sample := &Rows{columns: slices.Clone(r.columns), total: r.total}
 	for range sample.total {
 		drawn[owners[random.IntN(r.total)]]++
 	}

@@ -27,8 +27,9 @@ type Scorer struct {
 	work atomic.Int64
 }
 
-// New returns a scorer of the given kind. The weight is the prior's, in rows, for BDeu and Dirichlet. Once ctx
-// ends, the scorer returns at once and its scores mean nothing: the caller must check ctx before using them.
+// New returns a scorer of the given kind. The weight is the prior's, in rows, for BDeu and Dirichlet, for
+// which zero lets each family choose.
+// Once ctx ends, the scorer returns at once and its scores mean nothing: the caller must check ctx before using them.
 func New(ctx context.Context, rows *Rows, kind string, weight float64) *Scorer {
 	s := &Scorer{ctx: ctx, rows: rows}
 	s.formulas = formulas{kind: kind, weight: weight, rows: rows, terms: map[float64]*term{}, made: map[[2]int]*formula{}}

@@ -30,11 +30,11 @@ type budget struct {
 
 func effort(space *moves.Space) float64 { return cmp.Or(space.Settings.Effort, 1) }
 
-// newBudget allows work by the table's size, and at least as much again as has been done on it.
+// newBudget allows work by the table's size, and at least half as much again as has been done on it.
 func newBudget(space *moves.Space) *budget {
 	n := float64(len(space.Names))
 	bySize := min(max(workPerPair*float64(space.Rows.Total())*n*n, leastWork), mostWork)
-	return &budget{space: space, allowed: int64(max(bySize, float64(space.Scorer.Work())) * effort(space))}
+	return &budget{space: space, allowed: int64(max(bySize, float64(space.Scorer.Work())/2) * effort(space))}
 }
 
 func (b *budget) used() int64 { return b.space.Scorer.Work() + b.extra.Load() }

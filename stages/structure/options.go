@@ -18,12 +18,12 @@ const Off = -1
 
 // Options says how to search. The zero value of each field means its default.
 type Options struct {
-	// Search is order (the default), hc, tabu, ges, pc, consensus or none.
+	// Search is order (the default), hc, tabu, ges, pc or none.
 	Search string `json:"search,omitempty" yaml:"search,omitempty"`
 	// Score is dirichlet (the default), bic, aic, k2 or bdeu.
 	Score string `json:"score,omitempty" yaml:"score,omitempty"`
-	// PriorWeight is the prior's worth in rows: in each row of a table for dirichlet (12), and in the whole
-	// table for bdeu (10).
+	// PriorWeight is the prior's worth in rows: in the whole table for bdeu (10), and in each row of it for
+	// dirichlet, where by default each table takes the better of 12 and 0.5.
 	PriorWeight float64 `json:"prior_weight,omitempty" yaml:"prior_weight,omitempty"`
 	// EdgePenalty is taken from the score for each edge: by default ln(variables) for dirichlet, else nothing.
 	EdgePenalty float64 `json:"edge_penalty,omitempty" yaml:"edge_penalty,omitempty"`
@@ -45,7 +45,7 @@ type Options struct {
 	Tiers [][]string `json:"tiers,omitempty" yaml:"tiers,omitempty"`
 	// Init is the graph to start from. Its edges that break a constraint or a limit are dropped, with a note.
 	Init *arrowbn.Graph `json:"init,omitempty" yaml:"-"`
-	// Effort scales the work that order and consensus do (1). Work is counted, never timed.
+	// Effort scales the work that order and pc may do (1). Work is counted, never timed.
 	Effort float64 `json:"effort,omitempty" yaml:"effort,omitempty"`
 	// Significance is the level of pc's tests of independence (0.05).
 	Significance float64 `json:"significance,omitempty" yaml:"significance,omitempty"`

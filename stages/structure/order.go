@@ -19,7 +19,8 @@ func searchOrders(ctx context.Context, space *moves.Space, start dag.Graph) (dag
 		walk.Climb(ctx)
 		return scored{walk.Graph(), space.Score(walk.Graph())}
 	}
-	climbed := settle(start)
+	price := economize(ctx, space, walk)
+	climbed := settle(walk.Graph())
 	b := newBudget(space)
 	candidates := shortlist(space, climbed.graph, b.allowed)
 	chooser := newChooser(ctx, space, candidates)
@@ -40,7 +41,7 @@ func searchOrders(ctx context.Context, space *moves.Space, start dag.Graph) (dag
 	}
 	if free.beats(best) {
 		best = b.repeat(ctx, best, 3.0/4, 10*patience, func(i int, from scored, _ func() bool) scored {
-			return rebuild(ctx, b, candidates, from, newRandom(space, "rebuild", i))
+			return rebuild(ctx, b, candidates, price, from, newRandom(space, "rebuild", i))
 		})
 	}
 	return settle(best.graph).graph, nil
@@ -190,37 +191,4 @@ func (o *ordering) relocate(v int) bool {
 	}
 	o.order = slices.Insert(others, to, v)
 	return to != from
-}
-
-// rebuild takes some edges out of a graph, and climbs again: at first without some of them, and then freely.
-func rebuild(ctx context.Context, b *budget, candidates [][]int, from scored, random *rand.Rand) scored {
-	space := b.space
-	g := slices.Clone(from.graph)
-	picked := region(g, 1+random.IntN(3), random)
-	var barred []moves.Move
-	for child, parents := range from.graph {
-		for _, parent := range parents {
-			if (slices.Contains(picked, child) || slices.Contains(picked, parent)) && !space.Required.Has(parent, child) {
-				g[child] = dag.Without(g[child], parent)
-				if random.IntN(3) == 0 {
-					barred = append(barred, moves.Move{Kind: moves.Add, Parent: parent, Child: child})
-				}
-			}
-		}
-	}
-	if !space.Affords(space.NewMeter(), g) {
-		return from
-	}
-	walk := space.Walk(g)
-	walk.Candidates = candidates
-	for ctx.Err() == nil {
-		next := walk.Best(1, moves.Tolerance, func(m moves.Move) bool { return slices.ContainsFunc(barred, m.Same) })
-		if len(next) == 0 {
-			break
-		}
-		walk.Apply(next[0])
-	}
-	walk.Climb(ctx)
-	b.extra.Add(walk.Work())
-	return scored{walk.Graph(), space.Score(walk.Graph())}
 }

@@ -73,7 +73,7 @@ func Learn(ctx context.Context, data *arrowbn.Data, o Options) (*Result, error) 
 func bootstrap(ctx context.Context, space *moves.Space, run search, start dag.Graph, edges []arrowbn.Edge) error {
 	graphs := make([]dag.Graph, space.Settings.Bootstrap)
 	err := parallel.For(ctx, len(graphs), func(_, i int) error {
-		rows, err := space.Rows.Sample(ctx, space.Rows.Total(), newRandom(space, "bootstrap", i))
+		rows, err := space.Rows.Resample(ctx, newRandom(space, "bootstrap", i))
 		if err == nil {
 			graphs[i], _ = run(ctx, space.On(ctx, rows), start)
 		}
