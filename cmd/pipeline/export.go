@@ -22,7 +22,7 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export MODEL --format FORMAT [--out FILE]",
 		Short: "Write a model for other programs",
-		Long: `Write a model as a network (bif, xmlbif, json), a graph (dot), a ProbLog program, or plain SQL that
+		Long: `Write a model as a network (bif, xmlbif, json), a graph (dot, svg), a ProbLog program, or plain SQL that
 scores rows. MODEL may also be a BIF file, or a JSON graph where the format needs no probabilities.`,
 		Example: `  pipeline export airlines.bn --format bif --out airlines.bif
   pipeline export airlines.bn --format dot | dot -Tpng > airlines.png

@@ -14,6 +14,8 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/graphfile"
+	"github.com/tablebayes/tablebayes/internal/report"
 	"github.com/tablebayes/tablebayes/internal/sqlexport"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
@@ -42,6 +44,7 @@ var formats = map[string]format{
 	"bif":     {".bif", false, plain(func(w io.Writer, s *Subject) error { return s.Network.WriteBIF(w) })},
 	"xmlbif":  {".xmlbif", false, plain(func(w io.Writer, s *Subject) error { return s.Network.WriteXMLBIF(w) })},
 	"dot":     {".dot", true, plain(func(w io.Writer, s *Subject) error { return s.Graph.WriteDOT(w) })},
+	"svg":     {".svg", true, plain(func(w io.Writer, s *Subject) error { return report.WriteSVG(w, s.Graph) })},
 	"json":    {".json", true, plain(writeJSON)},
 	"problog": {".pl", false, plain(writeProbLog)},
 	"sql": {".sql", false, func(ctx context.Context, w io.Writer, s *Subject, o Options) error {
@@ -50,7 +53,9 @@ var formats = map[string]format{
 }
 
 func plain(write func(io.Writer, *Subject) error) func(context.Context, io.Writer, *Subject, Options) error {
-	return func(ctx context.Context, w io.Writer, s *Subject, _ Options) error { return write(untilDone{ctx, w}, s) }
+	return func(ctx context.Context, w io.Writer, s *Subject, _ Options) error {
+		return write(untilDone{ctx, w}, s)
+	}
 }
 
 // untilDone fails once its context has ended.
@@ -111,21 +116,20 @@ func Open(path string) (*Subject, error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return openModel(path)
 	}
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		graph, err := graphfile.Read(path)
+		return &Subject{Graph: graph}, err
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fault.Input("%w", err)
 	}
 	defer file.Close()
-	s := new(Subject)
-	if strings.EqualFold(filepath.Ext(path), ".json") {
-		s.Graph, err = arrowbn.ReadGraph(file)
-	} else if s.Network, err = arrowbn.ReadBIF(file); err == nil {
-		s.Graph = s.Network.Graph()
-	}
+	network, err := arrowbn.ReadBIF(file)
 	if err != nil {
 		return nil, fault.Input("%s: %w", path, err)
 	}
-	return s, nil
+	return &Subject{Graph: network.Graph(), Network: network}, nil
 }
 
 func openModel(path string) (*Subject, error) {

@@ -85,8 +85,11 @@ func TestDuckDBReadsTheSameRowsFromEachFormat(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
+	if err := db.Exec(t.Context(), "SET GLOBAL TimeZone = 'UTC'"); err != nil {
+		t.Fatal(err)
+	}
 	query := func(sql string) [][]string {
-		rows, err := db.Strings(t.Context(), "SET TimeZone = 'UTC'; "+sql)
+		rows, err := db.Strings(t.Context(), sql)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -101,7 +104,7 @@ func TestDuckDBReadsTheSameRowsFromEachFormat(t *testing.T) {
 	}
 	const count = 20_000 // more than one batch
 	parquet := file("a.parquet", count)
-	described, values := query("SELECT column_name, column_type FROM (DESCRIBE FROM "+parquet+")"), query("SELECT max(COLUMNS(*))::VARCHAR FROM "+parquet)[0]
+	described, values := query("SELECT column_name, column_type FROM (DESCRIBE FROM "+parquet+")"), query("SELECT max(COLUMNS(*))::VARCHAR FROM " + parquet)[0]
 	var types []string
 	for i, c := range typed {
 		if !slices.Equal(described[i], []string{c.sqlType, c.sqlType}) || values[i] != c.shown {
