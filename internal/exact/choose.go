@@ -15,7 +15,7 @@ type source struct {
 	values    []float64 // nil for weights, and for a marginal that is not yet fetched
 	positive  bool
 	clique    *clique
-	marginal  marginalKey
+	key       shelfKey
 }
 
 // A route is one way to a goal: what to multiply, and the order in which to sum out.
@@ -31,7 +31,7 @@ func (r *run) plan(g goal) (*plan, error) {
 		r.planner = newPlanner(r)
 	}
 	p := r.planner
-	p.goal = g
+	p.goal, p.scopes = g, p.scopes[:0]
 	clear(p.asked)
 	for _, v := range r.observed {
 		p.asked.add(v)
@@ -45,8 +45,10 @@ func (r *run) plan(g goal) (*plan, error) {
 		if t := r.tree(); t != nil {
 			other := &p.routes[1]
 			p.survey(other, p.subtree(t, other.sources[:0]))
-			if other.cost < best.cost && r.fetch(other.sources) == nil {
+			if other.cost < best.cost && p.fetch(t, other.sources) == nil {
 				best = other
+			} else if err := p.fetch(t, best.sources); err != nil {
+				return nil, err
 			}
 		}
 	}

@@ -145,7 +145,7 @@ func otherWays(t *testing.T, e *Engine, findings []Finding) (viaTree, viaLogs fl
 	viaLogs = math.Exp(r.execute(direct, true)[0])
 	var other route
 	r.planner.survey(&other, r.planner.subtree(e.tree(), nil))
-	if err := e.fetch(other.sources); err != nil {
+	if err := r.planner.fetch(e.tree(), other.sources); err != nil {
 		t.Fatal(err)
 	}
 	p, err := r.planner.compile(&other)

@@ -3,11 +3,10 @@ package exact
 import (
 	"math/bits"
 	"slices"
-	"sync"
 )
 
-// maxTreeCells bounds the marginals that a tree could ever cache, at 64 MB. A larger network has no tree.
-const maxTreeCells = 1 << 23
+// maxTreeCells bounds all that a tree could ever keep, at 128 MB. A larger network has no tree.
+const maxTreeCells = 1 << 24
 
 // A tree is a junction tree. The joint distribution of any connected cliques is the top one's marginal times
 // each other's conditional on its separator, so a question needs only the cliques between its variables, and
@@ -15,6 +14,8 @@ const maxTreeCells = 1 << 23
 type tree struct {
 	cliques  []clique
 	positive bool
+	rank     []float64 // by variable: the greatest goes innermost
+	tables   []shelf   // by variable
 }
 
 type clique struct {
@@ -23,15 +24,7 @@ type clique struct {
 	inParent  uint32 // the same variables, by their places in the parent
 	parent    int    // or -1
 	children  []int
-
-	mu        sync.RWMutex
-	marginals map[marginalKey][]float64
-}
-
-// A marginalKey picks some of a clique's variables, and says whether to condition on its separator.
-type marginalKey struct {
-	variables   uint32
-	conditional bool
+	shelf     shelf
 }
 
 func newTree(e *Engine) *tree {
@@ -52,11 +45,15 @@ func newTree(e *Engine) *tree {
 	}
 	g.load(sources)
 	order, _ := g.eliminate(nil, nil, best)
-	t := &tree{positive: !slices.Contains(e.positive, false)}
+	t := &tree{positive: !slices.Contains(e.positive, false), tables: make([]shelf, len(e.tables))}
 	t.grow(g, order)
+	t.rankVariables(e.sizes)
 	cells := 0.0
+	for _, table := range e.tables {
+		cells += float64(layouts * len(table.Values))
+	}
 	for i := range t.cliques {
-		subsets := 2.0 // plain and conditional
+		subsets := 2.0 * (1 + layouts) // plain and conditional
 		for _, v := range t.cliques[i].variables {
 			subsets *= float64(e.sizes[v] + 1)
 		}
@@ -120,7 +117,6 @@ func (p *planner) subtree(t *tree, sources []source) []source {
 			visits[c.parent].needed |= c.inParent
 		}
 	}
-	p.scopes = p.scopes[:0]
 	for i := range t.cliques {
 		c, at := &t.cliques[i], &visits[i]
 		if !at.used {
@@ -131,7 +127,7 @@ func (p *planner) subtree(t *tree, sources []source) []source {
 			at.used = false // its one child has all that is asked of it
 			continue
 		}
-		key := marginalKey{at.asked | at.needed, !top}
+		key := shelfKey{variables: at.asked | at.needed, conditional: !top}
 		if !top {
 			if key.variables |= c.separator; key.variables == c.separator {
 				continue
@@ -141,58 +137,7 @@ func (p *planner) subtree(t *tree, sources []source) []source {
 		for rest := key.variables; rest != 0; rest &= rest - 1 {
 			p.scopes = append(p.scopes, c.variables[bits.TrailingZeros32(rest)])
 		}
-		sources = append(sources, source{variables: p.scopes[start:], positive: t.positive, clique: c, marginal: key})
+		sources = append(sources, source{variables: p.scopes[start:], positive: t.positive, clique: c, key: key})
 	}
 	return sources
-}
-
-// fetch fills in the values of the sources that are marginals.
-func (e *Engine) fetch(sources []source) (err error) {
-	for i := range sources {
-		s := &sources[i]
-		c := s.clique
-		if c == nil {
-			continue
-		}
-		c.mu.RLock()
-		s.values = c.marginals[s.marginal]
-		c.mu.RUnlock()
-		if s.values == nil {
-			if s.values, err = e.marginal(s); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (e *Engine) marginal(s *source) ([]float64, error) {
-	c := s.clique
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if values := c.marginals[s.marginal]; values != nil {
-		return values, nil
-	}
-	values, err := e.Joint(s.variables)
-	if err != nil {
-		return nil, err
-	}
-	if s.marginal.conditional {
-		width := 1
-		for _, v := range s.variables[bits.OnesCount32(c.separator):] {
-			width *= e.sizes[v]
-		}
-		for row := range slices.Chunk(values, width) {
-			if total := sum(row); total > 0 {
-				for i := range row {
-					row[i] /= total
-				}
-			}
-		}
-	}
-	if c.marginals == nil {
-		c.marginals = map[marginalKey][]float64{}
-	}
-	c.marginals[s.marginal] = values
-	return values, nil
 }
