@@ -121,7 +121,7 @@ func (x *Index) load() error {
 		return err
 	}
 	length, err := strconv.Atoi(string(stored))
-	x.stats = &search.BM25Stats{DocCount: float64(len(x.byID)), FieldCardinality: map[string]int{textField: length, tagField: 2 * len(x.byID)}}
+	x.stats = &search.BM25Stats{DocCount: float64(len(x.byID)), FieldCardinality: map[string]int{textField: length, tagField: tagsEach * len(x.byID)}}
 	return err
 }
 
@@ -201,6 +201,7 @@ func (x *Index) byWords(ctx context.Context, q Query) ([]Hit, error) {
 	}
 	whole := bleve.NewBooleanQuery()
 	whole.AddMust(anyTerm)
+	whole.AddShould(termQuery(tagField, supportTag(true))) // among equals, what was counted comes first
 	if len(filters.Conjuncts) > 0 {
 		whole.AddFilter(filters)
 	}

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -8,13 +9,7 @@ import (
 )
 
 // stopWords are the frame of every premise, and of most questions, so they tell nothing apart.
-var stopWords = map[string]bool{}
-
-func init() {
-	for _, word := range strings.Fields("a an and are against be given how if in is it of or overall probability rows that the to what when with") {
-		stopWords[word] = true
-	}
-}
+var stopWords = strings.Fields("an and are against be estimate given how if is it of or overall probability rows that the this to what when with without")
 
 // terms splits one space-free word into what is indexed: its stemmed parts, and, for a name such as
 // arr_delay or +/-, the whole as well, so that the exact name outranks its parts found apart.
@@ -23,7 +18,7 @@ func terms(word string) []string {
 		return nil // a premise's probabilities would only match numbers by accident
 	}
 	word = strings.Trim(strings.ToLower(word), `(),.?!:;"'`)
-	if word == "" || stopWords[word] {
+	if word == "" || slices.Contains(stopWords, word) {
 		return nil
 	}
 	if strings.Trim(word, "-.,0123456789") == "" {

@@ -24,8 +24,8 @@ import (
 const (
 	folder    = "index.bleve"
 	textField = "text"
-	// tagField holds each document's kind and target, for filters.
-	tagField = "tag"
+	// tagField holds each document's kind and target, and whether any row supports it.
+	tagField, tagsEach = "tag", 3
 	// lengthKey stores the total of the texts' lengths, which BM25 needs and bleve gets wrong.
 	lengthKey = "text_length"
 	// segmentSize trades memory for merging: most models fit in one segment and need no merge.
@@ -74,7 +74,7 @@ func write(ctx context.Context, dir string, all []premises.Premise) error {
 		text := words.field(p.TextNumeric, p.TextNatural)
 		length += text.length
 		doc := document.NewDocument(p.ID)
-		doc.AddField(text).AddField(words.tags(kindOf(p), p.Target))
+		doc.AddField(text).AddField(words.tags(p))
 		if err := builder.Index(doc); err != nil {
 			return err
 		}
@@ -140,14 +140,15 @@ func (l *lexicon) field(texts ...string) *field {
 	return f
 }
 
-func (l *lexicon) tags(kind Kind, target string) *field {
-	f := &field{name: tagField, length: 2, frequencies: api.TokenFrequencies{}}
-	for _, tag := range []string{kindTag(kind), targetTag(target)} {
+func (l *lexicon) tags(p *premises.Premise) *field {
+	f := &field{name: tagField, length: tagsEach, frequencies: api.TokenFrequencies{}}
+	for _, tag := range []string{kindTag(kindOf(p)), targetTag(p.Target), supportTag(p.Support > 0)} {
 		f.frequencies[tag] = l.term(tag).record(1)
 	}
 	return f
 }
 
+func supportTag(has bool) string     { return "support:" + strconv.FormatBool(has) }
 func kindTag(kind Kind) string       { return "kind:" + string(kind) }
 func targetTag(target string) string { return "target:" + target }
 

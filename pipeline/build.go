@@ -48,6 +48,7 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 	if contents.Manifest.Source, err = source.Describe(ctx); err != nil {
 		return nil, err
 	}
+	contents.Manifest.Source.Files = entriesOf(contents.Manifest.Source, j.SQL)
 	draft, err := artifacts.Begin(ctx, j.Out)
 	if err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ type candidate struct {
 	support float64
 	kl      float64
 	shift   shift
-	// restates marks what a reader knows already: that two columns measure one thing, or go missing together.
-	restates bool
+	// obvious marks what a reader knows already: that two columns measure one thing, or go missing together.
+	obvious bool
 }
 
 // A shift is the run of the target's states whose share rose most.
@@ -40,7 +40,7 @@ type prospector struct {
 	nodes   []arrowbn.Node
 	target  int
 	base    []float64
-	least   float64 // rows of support
+	least   [2]float64 // rows of support for one condition, and for more
 	singles map[int]*crosstab
 	twins   map[int]bool // the variables that restate the target
 	found   []*candidate
@@ -63,11 +63,13 @@ func prospect(net *arrowbn.Network, data *arrowbn.Data, target int) ([]*candidat
 	explained := map[int]float64{}
 	for _, m := range members {
 		p.singles[m] = count([]int{m})
-		explained[m], p.twins[m] = p.singles[m].explained(), p.restated(p.singles[m])
+		explained[m], p.twins[m] = p.singles[m].explained(), restates(nodes, target, p.singles[m])
 	}
 	totals := p.singles[members[0]].totals()
 	rows := sum(totals)
-	p.base, p.least = normalized(totals), max(min(max(rows/10, 5), 30), rows/200)
+	// Narrow contexts diverge most and matter least, and there are far more of them with two conditions.
+	floor := min(max(rows/10, 5), 30)
+	p.base, p.least = normalized(totals), [2]float64{max(floor, rows/100), max(floor, rows/50)}
 	for _, m := range members {
 		p.examine(p.singles[m])
 	}
@@ -89,37 +91,27 @@ func prospect(net *arrowbn.Network, data *arrowbn.Data, target int) ([]*candidat
 	return p.found, nil
 }
 
-// restated reports whether the table's variables only say the target again in other terms.
-func (p *prospector) restated(t *crosstab) bool {
-	const (
-		settled        = 0.95 // of the target's entropy, for any kinds
-		settledMeasure = 0.5  // the same between measures, whose states never line up exactly
-		inStep         = 0.9  // rank correlation
-	)
-	target, measures := p.nodes[p.target].Variable, true
-	for _, m := range t.by {
-		v := p.nodes[m].Variable
-		if p.twins[m] || slices.Contains(target.FunctionOf, v.Name) || slices.Contains(v.FunctionOf, target.Name) ||
-			(v.Source != "" && v.Source == target.Source) {
-			return true
+// obvious reports whether a table's variables restate the target, or one another: two measures of one
+// thing differ by a third, which is arithmetic rather than news.
+func (p *prospector) obvious(t *crosstab) bool {
+	if slices.ContainsFunc(t.by, func(m int) bool { return p.twins[m] }) {
+		return true
+	}
+	for i, a := range t.by {
+		for _, b := range t.by[i+1:] {
+			if restates(p.nodes, a, t.between(p.nodes, a, b)) {
+				return true
+			}
 		}
-		measures = measures && isMeasure(v) && isMeasure(target)
 	}
-	known := t.known(p.nodes, p.target)
-	explained := known.explained()
-	if !measures {
-		return explained > settled
-	}
-	return explained > settledMeasure || (len(t.by) == 1 && math.Abs(known.rankCorrelation()) > inStep)
+	return settles(p.nodes, p.target, t)
 }
 
-func isMeasure(v *arrowbn.Variable) bool { return v.Kind != arrowbn.Text && len(v.States) > 3 }
-
 func (p *prospector) examine(t *crosstab) {
-	restates := p.restated(t)
+	obvious, least := p.obvious(t), p.least[min(len(t.by), 2)-1]
 	for row := range t.rows() {
 		support := sum(t.row(row))
-		if support < p.least {
+		if support < least {
 			continue
 		}
 		c := &candidate{target: p.target, given: statesOf(p.nodes, t.by, row), shares: normalized(t.row(row)), support: support}
@@ -130,7 +122,7 @@ func (p *prospector) examine(t *crosstab) {
 		if c.shift = p.largestShift(c.shares); c.shift.first < 0 {
 			continue
 		}
-		c.restates = restates || p.aboutMissingness(c)
+		c.obvious = obvious || p.aboutMissingness(c)
 		p.found = append(p.found, c)
 	}
 }
@@ -143,8 +135,8 @@ func (p *prospector) beyondNoise(kl, support float64) bool {
 }
 
 func (p *prospector) unreadable(s setting) bool {
-	state := p.nodes[s.variable].Variable.States[s.state]
-	return state.Other || len(state.Members) > largestGroup
+	v := p.nodes[s.variable].Variable
+	return v.States[s.state].Other || len(v.States[s.state].Members) > largestGroup || isCode(v)
 }
 
 // needsEachCondition rejects a context that says little more than one of its conditions does alone.

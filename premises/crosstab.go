@@ -87,6 +87,16 @@ func (t *crosstab) collapse(nodes []arrowbn.Node, keep []int) *crosstab {
 	return out
 }
 
+// between returns the table of one of this table's variables by another.
+func (t *crosstab) between(nodes []arrowbn.Node, target, by int) *crosstab {
+	both := t.collapse(nodes, []int{by, target})
+	out := &crosstab{[]int{by}, len(nodes[target].Variable.States), make([]float64, both.rows())}
+	for row := range out.weights {
+		out.weights[row] = sum(both.row(row))
+	}
+	return out
+}
+
 // known returns the table without the rows in which the target or another variable is NULL.
 func (t *crosstab) known(nodes []arrowbn.Node, target int) *crosstab {
 	out := &crosstab{t.by, t.size, slices.Clone(t.weights)}

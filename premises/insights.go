@@ -32,7 +32,7 @@ func Insights(ctx context.Context, net *arrowbn.Network, data *arrowbn.Data) ([]
 		return cmp.Or(cmp.Compare(b.kl, a.kl), cmp.Compare(nodes[a.target].Variable.Name, nodes[b.target].Variable.Name))
 	})
 	// A table that holds nothing but identities is better described by them than by silence.
-	if news := slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return c.restates }); len(news) > 0 {
+	if news := slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return c.obvious }); len(news) > 0 {
 		all = news
 	}
 	words, rows := wordsOf(net), rowsNoun(nodes, data)

@@ -26,10 +26,13 @@ func List(net *arrowbn.Network) ([]Premise, error) {
 			shares, given := node.Probabilities[row*size:][:size], statesOf(nodes, node.Parents, row)
 			p := words.premise(target, given, shares)
 			p.ID, p.KL = "p"+strconv.Itoa(len(list)+1), divergence(shares, base)
+			ending := "."
 			if node.Counts != nil {
-				p.Support = sum(node.Counts[row*size:][:size])
+				if p.Support = sum(node.Counts[row*size:][:size]); p.Support == 0 {
+					ending = ". This is an estimate without rows."
+				}
 			}
-			p.TextNumeric, p.TextNatural = words.describeRow(target, given, shares)
+			p.TextNumeric, p.TextNatural = words.describeRow(target, given, shares, ending)
 			list = append(list, p)
 		}
 	}

@@ -102,7 +102,7 @@ func (words vocabulary) opening(text []byte, in voice, target int, given []setti
 }
 
 // describeRow words a table row by its likeliest states: up to five, until they cover nine rows in ten.
-func (words vocabulary) describeRow(target int, given []setting, shares []float64) (exact, plain string) {
+func (words vocabulary) describeRow(target int, given []setting, shares []float64, ending string) (exact, plain string) {
 	const most, enough = 5, 0.9
 	top := make([]int, 0, most)
 	for covered := 0.0; len(top) < min(most, len(shares)) && covered < enough; {
@@ -125,7 +125,7 @@ func (words vocabulary) describeRow(target int, given []setting, shares []float6
 			text = append(append(text, words[target].states[in][s]...), " ("...)
 			text = append(append(text, percent(shares[s])...), ')')
 		}
-		texts[in] = string(append(text, '.'))
+		texts[in] = string(append(text, ending...))
 	}
 	return texts[numeric], texts[natural]
 }

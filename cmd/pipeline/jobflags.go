@@ -18,6 +18,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/pipeline"
+	"github.com/tablebayes/tablebayes/stages/scan/spark"
 )
 
 // A flagGroup binds some flags to a config, with the config's values as their defaults.
@@ -60,7 +61,7 @@ func (a *app) jobFlags(cmd *cobra.Command, groups ...flagGroup) func() (pipeline
 		a.threads, a.memoryLimit = cmp.Or(a.threads, job.Threads), cmp.Or(a.memoryLimit, job.MemoryLimit)
 		err = errors.Join(err, a.limitResources())
 		c := job.Config
-		c.Stdin, c.Log, c.Progress, c.Threads, c.MemoryLimit, c.OpenSpark = a.stdin, a.log, a.progress.Step, a.threads, a.memoryBytes, nil
+		c.Stdin, c.Log, c.Progress, c.Threads, c.MemoryLimit, c.OpenSpark = a.stdin, a.log, a.progress.Step, a.threads, a.memoryBytes, spark.Open
 		return c, err
 	}
 }

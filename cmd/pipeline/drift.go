@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/tablebayes/tablebayes/pipeline"
+)
+
+func init() { commands = append(commands, (*app).driftCommand) }
+
+func (a *app) driftCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "drift MODEL --table TABLE",
+		Short: "Compare a new table with a model",
+		Long: `Say, for each variable, whether its distribution has shifted and whether its ties to its neighbours
+have changed, and list new categories and changes of schema. Past the threshold, exit 3.`,
+		Example: "  pipeline drift trips.bn --table today.parquet --ignore pickup_date --threshold 0.25",
+		Args:    cobra.ExactArgs(1),
+	}
+	config := a.jobFlags(cmd, tableFlags)
+	threshold := cmd.Flags().Float64("threshold", 0.1, "the distance past which a variable has drifted")
+	ignored := cmd.Flags().StringSlice("ignore", nil, "variables that are expected to move, such as dates")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := config()
+		if err != nil {
+			return err
+		}
+		path, err := a.modelPath(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		c.Exclude = *ignored
+		report, err := pipeline.Drift(cmd.Context(), path, c, *threshold)
+		if err != nil {
+			return err
+		}
+		a.progress.Done()
+		if err := a.printDrift(report); err != nil {
+			return err
+		}
+		return report.Err()
+	}
+	return cmd
+}
+
+func (a *app) printDrift(r *pipeline.DriftReport) error {
+	if a.json {
+		return a.printJSON(r)
+	}
+	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "variable\tshift\tchange\tfinding")
+	for _, v := range r.Variables {
+		var findings []string
+		if v.Shifted {
+			findings = append(findings, "distribution shifted")
+		}
+		if len(v.ChangedWith) > 0 {
+			findings = append(findings, "relationship changed with "+strings.Join(v.ChangedWith, ", "))
+		}
+		if v.NewRows > 0 {
+			findings = append(findings, fmt.Sprintf("new values in %s of the rows: %s", humanize.Comma(v.NewRows), strings.Join(v.NewValues, ", ")))
+		}
+		fmt.Fprintf(w, "%s\t%.3f\t%.3f\t%s\n", v.Name, v.Shift, v.Change, strings.Join(findings, "; "))
+	}
+	for _, change := range r.SchemaChanges {
+		fmt.Fprintf(w, "Schema: %s.\n", change)
+	}
+	for _, name := range r.NewColumns {
+		fmt.Fprintf(w, "Schema: column %q is new.\n", name)
+	}
+	if len(r.Drifted) == 0 {
+		fmt.Fprintf(w, "No drift past %v in %s rows.\n", r.Threshold, humanize.Comma(r.Rows))
+	}
+	return w.Flush()
+}

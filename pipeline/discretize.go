@@ -1,0 +1,122 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/atomicfile"
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/source"
+	"github.com/tablebayes/tablebayes/stages/discretize"
+)
+
+// Discretize writes c's table to a Parquet file with each modelled value replaced by its state's label,
+// and returns the variables. NULL becomes a label too, so that no tool drops its row.
+func Discretize(ctx context.Context, c Config, out string) ([]*arrowbn.Variable, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	if c.Engine == "spark" || c.Records != nil {
+		return nil, fault.Input("discretize reads its table twice, through DuckDB; give it files or SQL")
+	}
+	j := newJob(c)
+	if j.Table == "-" {
+		dir, err := os.MkdirTemp("", "tablebayes-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(dir)
+		j.Table = filepath.Join(dir, "stdin")
+		if err := atomicfile.Write(j.Table, func(f *os.File) error { _, err := io.Copy(f, j.Stdin); return err }); err != nil {
+			return nil, err
+		}
+	}
+	vars, err := j.variables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.stage("write")
+	return vars, j.writeLabels(ctx, vars, out)
+}
+
+// variables finds the states, and counts them over every row.
+func (j *job) variables(ctx context.Context) ([]*arrowbn.Variable, error) {
+	j.stage("scan")
+	table, err := j.open(ctx, j.scanOptions())
+	if err != nil {
+		return nil, err
+	}
+	defer table.Close()
+	sample, err := table.Sample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.stage("discretize")
+	o, _ := j.stageOptions(sample.Table.Rows(), len(sample.Table.Columns))
+	vars, err := discretize.Table(ctx, sample.Table, o)
+	if err != nil {
+		return nil, err
+	}
+	counts, err := countAll(ctx, table, sample, vars, make([][]int, len(vars)))
+	if err != nil {
+		return nil, err
+	}
+	vars, _ = shapeOf(counts.Nodes)
+	return vars, nil
+}
+
+func (j *job) writeLabels(ctx context.Context, vars []*arrowbn.Variable, out string) error {
+	db, err := duck.Open(ctx, duck.Options{Threads: j.Threads, MemoryLimit: j.MemoryLimit, TimeZone: j.TimeZone})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	spec := source.Spec{Table: j.Table, SQL: j.SQL, Dialect: source.Dialect(j.Dialect), Hints: map[string]source.Hint{}}
+	for name, c := range j.Columns {
+		spec.Hints[name] = source.Hint{Kind: c.Type, DateFormat: c.DateFormat, Decimal: c.Decimal, Markers: c.Markers}
+	}
+	relation, err := source.Open(ctx, db, spec)
+	if err != nil {
+		return err
+	}
+	var values, labels []string
+	for _, v := range vars {
+		values, labels = append(values, valueSQL(v)+" AS "+duck.Quote(v.Name)), append(labels, labelSQL(v)+" AS "+duck.Quote(v.Name))
+	}
+	return atomicfile.Write(out, func(f *os.File) error {
+		return db.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM (SELECT %s FROM (%s))) TO %s (FORMAT parquet, USE_TMP_FILE false)",
+			strings.Join(labels, ", "), strings.Join(values, ", "), relation.SQL, duck.Literal(f.Name())))
+	})
+}
+
+// valueSQL reads a variable's raw values as the scan does.
+func valueSQL(v *arrowbn.Variable) string {
+	column := duck.Quote(v.Source)
+	switch {
+	case v.Derivation != "":
+		return map[arrowbn.Derivation]string{arrowbn.Month: "month", arrowbn.Weekday: "isodow", arrowbn.Hour: "hour"}[v.Derivation] + "(" + column + ")"
+	case v.Kind == arrowbn.Text && v.SQLType == "BLOB":
+		return "decode(" + column + ")"
+	case v.Kind == arrowbn.Text:
+		return column + "::VARCHAR"
+	case slices.Contains([]arrowbn.Kind{arrowbn.Number, arrowbn.Date, arrowbn.Timestamp}, v.Kind):
+		return fmt.Sprintf("CASE WHEN isfinite(%s) THEN %[1]s END", column)
+	default:
+		return column
+	}
+}
+
+func labelSQL(v *arrowbn.Variable) string {
+	var text strings.Builder
+	for s, state := range v.States {
+		fmt.Fprintf(&text, " WHEN %s THEN %s", v.Condition(s), duck.Literal(state.Label))
+	}
+	return "CASE" + text.String() + " END"
+}

@@ -1,0 +1,197 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/tally"
+	"github.com/tablebayes/tablebayes/stages/discretize"
+	"github.com/tablebayes/tablebayes/stages/fit"
+	"github.com/tablebayes/tablebayes/stages/scan"
+)
+
+// Update adds a table's rows to a model's counts, and publishes a new run with the same states and graph.
+// Files that the model has counted are passed over, so the table may be a folder that grows. A value that
+// has no state fails it with arrowbn.ErrGate.
+//
+// Of the config it uses what names and reads the table, and LLM, KeepRuns and Force. The rest is as the
+// model was built.
+func Update(ctx context.Context, model string, c Config) (*Result, error) {
+	if _, err := artifacts.Current(model); err != nil {
+		return nil, err
+	}
+	// The lock comes first, so that two updates cannot both add to the same run.
+	draft, err := artifacts.Begin(ctx, model)
+	if err != nil {
+		return nil, err
+	}
+	defer draft.Abort()
+	run, j, err := resume(model, c)
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	contents, err := run.Contents()
+	if err != nil {
+		return nil, err
+	}
+	m := &contents.Manifest
+	book := newLedger(m.Source.Files, j.SQL)
+	o := j.scanOptionsFor(contents.Network.Nodes())
+	o.FirstFile, o.SkipFile = len(m.Source.Files), book.skip
+	j.stage("scan")
+	source, err := j.open(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	described, err := source.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	added, err := book.admit(described, j.Force)
+	if err != nil {
+		return nil, err
+	} else if len(added) == 0 {
+		return j.describeRun(run)
+	}
+	m.Command, m.Created, m.Program, m.Source.Fingerprint, m.Source.Files = "update", time.Time{}, "", "", append(slices.Clip(m.Source.Files), added...)
+	data, err := j.extend(ctx, source, contents)
+	if err != nil {
+		return nil, err
+	}
+	if err := draft.WriteRows(ctx, contents.Rows); err != nil {
+		return nil, err
+	}
+	return j.publish(ctx, draft, contents, data)
+}
+
+// resume opens a fitted model, and returns a job that reads c's table as the model's own was read.
+func resume(model string, c Config) (*artifacts.Run, *job, error) {
+	run, err := artifacts.Open(model)
+	if err != nil {
+		return nil, nil, err
+	}
+	var built Config
+	if m := run.Manifest(); m.TotalRows == 0 {
+		err = fault.Input("%s was imported, so it has no counts; fit it to a table with build --init %[1]s --search none", model)
+	} else if err = json.Unmarshal(m.Options, &built); err == nil {
+		built.Dialect.Format, built.Dialect.From = "", "" // the new rows may come in another kind of file
+		c.Dialect = overlay(built.Dialect, c.Dialect)
+		c.Out, c.Columns, c.TimeZone, c.Seed, c.SampleRows, c.KeepRows, c.Embed = model, built.Columns, m.TimeZone, m.Seed, built.SampleRows, built.KeepRows, m.EmbeddingModel
+		c.Structure.Search = ""
+		err = c.Validate()
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, run.Close())
+	}
+	return run, newJob(c), nil
+}
+
+// scanOptionsFor reads exactly the nodes' variables.
+func (j *job) scanOptionsFor(nodes []arrowbn.Node) scan.Options {
+	o := j.scanOptions()
+	for _, node := range nodes {
+		field := node.Variable.Field
+		field.Markers = nil
+		o.Fields = append(o.Fields, field)
+	}
+	return o
+}
+
+// extend adds the source's rows to the contents. It returns the kept rows' states, if any are kept.
+func (j *job) extend(ctx context.Context, source scan.Source, c *artifacts.Contents) (*arrowbn.Data, error) {
+	sample, err := source.Sample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.stage("count")
+	vars, parents := shapeOf(c.Network.Nodes())
+	fresh, err := count(ctx, source, sample, vars, parents)
+	if err != nil {
+		return nil, err
+	}
+	if len(fresh.Strays) > 0 {
+		return nil, strayError(vars, fresh.Strays)
+	}
+	j.stage("fit")
+	m, counter := &c.Manifest, tally.New(vars, parents)
+	counter.AddNodes(m.TotalRows, c.Network.Nodes())
+	counter.AddNodes(fresh.Rows, fresh.Nodes)
+	counts := counter.Counts()
+	if c.Rows, err = j.keptRows(c.Rows, sample.Table); err != nil {
+		return nil, err
+	}
+	for i, node := range counts.Nodes {
+		counts.Nodes[i].Smoothing = c.Network.Nodes()[i].Smoothing
+		refresh(node.Variable, sample.Table, c.Rows)
+	}
+	if c.Network, err = fit.Network(ctx, counts, fit.Options{}); err != nil {
+		return nil, err
+	}
+	c.Edges = withStrengths(c.Edges, c.Network)
+	m.TotalRows, m.SkippedRows = counts.Rows, m.SkippedRows+sample.SkippedRows
+	m.Notes = append(slices.DeleteFunc(slices.Clone(m.Notes), func(note string) bool { return strings.HasPrefix(note, lastUpdate) }),
+		fmt.Sprintf("%s added %s rows; the states, graph and report card are the build's", lastUpdate, humanize.Comma(fresh.Rows)))
+	for _, note := range sample.Notes {
+		m.Notes = append(m.Notes, lastUpdate+": "+note)
+	}
+	if c.Rows == nil {
+		return nil, nil
+	}
+	vars, _ = shapeOf(counts.Nodes)
+	return tally.Encode(c.Rows, vars)
+}
+
+// lastUpdate starts the notes that the next update replaces.
+const lastUpdate = "the last update"
+
+// refresh brings what a variable says of its values up to date with new rows. kept may be nil.
+func refresh(v *arrowbn.Variable, fresh, kept *arrowbn.Table) {
+	discretize.Label(v)
+	if markers := fresh.Column(v.Name).Markers; len(markers) > 0 {
+		sum := maps.Clone(markers)
+		for marker, count := range v.Markers {
+			sum[marker] += count
+		}
+		v.Markers = sum
+	}
+	v.FunctionOf = slices.DeleteFunc(slices.Clone(v.FunctionOf), func(name string) bool {
+		return !determines(fresh, name, v.Name) || (kept != nil && !determines(kept, name, v.Name))
+	})
+}
+
+// determines reports whether each value of one column goes with a single value of another.
+func determines(t *arrowbn.Table, from, to string) bool {
+	cause, effect := t.Column(from), t.Column(to)
+	image := make([]uint32, cause.Distinct()+1)
+	for row, code := range cause.Codes {
+		if value := effect.Codes[row] + 1; image[code] == 0 {
+			image[code] = value
+		} else if image[code] != value {
+			return false
+		}
+	}
+	return true
+}
+
+func strayError(vars []*arrowbn.Variable, strays []arrowbn.Stray) error {
+	var found []string
+	for _, stray := range strays {
+		v := vars[stray.Variable]
+		found = append(found, fmt.Sprintf("%s in %q (%s)", v.Literal(stray.Value), v.Name, english.Plural(int(stray.Count), "row", "")))
+	}
+	return fault.Gate("the model has no state for %s; nothing was published. Rebuild it from all the rows with pipeline build", abridged(found))
+}

@@ -1,0 +1,145 @@
+package validate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+)
+
+// A VariableDrift says how one variable differs between a model and new rows. Its distances are on the
+// scale of the population stability index, less what chance gives, and zero where chance explains them.
+type VariableDrift struct {
+	Name string `json:"name"`
+	// Shift is the distance between the two distributions of the variable on its own.
+	Shift   float64 `json:"shift"`
+	Shifted bool    `json:"shifted"`
+	// Change is how far the variable's ties to its neighbours moved, and ChangedWith names those that did.
+	Change      float64  `json:"change"`
+	ChangedWith []string `json:"changed_with,omitempty"`
+	// NewValues lists the commonest categories that the model never saw, or a first NULL, and NewRows
+	// counts the rows that hold any.
+	NewValues []string `json:"new_values,omitempty"`
+	NewRows   int64    `json:"new_rows,omitempty"`
+}
+
+// Drifted reports whether the variable went past the threshold in either way.
+func (d VariableDrift) Drifted() bool { return d.Shifted || len(d.ChangedWith) > 0 }
+
+// Drift compares the counts in a network's nodes with those of new rows for the same variables and graph. The variables
+// that moved most come first.
+func Drift(nodes []arrowbn.Node, fresh *arrowbn.Counts, threshold float64) []VariableDrift {
+	drifts := make([]VariableDrift, len(nodes))
+	for i, node := range nodes {
+		drifts[i] = shiftOf(node.Variable, fresh, i)
+		drifts[i].Shifted = drifts[i].Shift > threshold
+	}
+	tie := func(a, b int, distance float64) {
+		for _, ends := range [][2]int{{a, b}, {b, a}} {
+			d := &drifts[ends[0]]
+			d.Change, d.ChangedWith = d.Change+distance, append(d.ChangedWith, nodes[ends[1]].Variable.Name)
+		}
+	}
+	for child, node := range nodes {
+		before, after, size := node.Counts, fresh.Nodes[child].Counts, len(node.Variable.States)
+		whole := distance(before, after, size)
+		if len(node.Parents) == 0 || whole <= threshold {
+			continue
+		}
+		blamed := false
+		for at, parent := range node.Parents {
+			if d := edgeChange(nodes, child, at, after); d > threshold/2 {
+				tie(parent, child, d)
+				blamed = true
+			}
+		}
+		// No one edge moved: either the rows were selected on the child, or the parents act only together.
+		if !blamed && !drifts[child].Shifted {
+			for _, parent := range node.Parents {
+				tie(parent, child, whole/float64(len(node.Parents)))
+			}
+		}
+	}
+	slices.SortFunc(drifts, func(a, b VariableDrift) int {
+		return cmp.Or(cmp.Compare(b.Shift+b.Change, a.Shift+a.Change), cmp.Compare(a.Name, b.Name))
+	})
+	return drifts
+}
+
+// shiftOf compares a variable's own counts, with values that the model never saw as one more state.
+func shiftOf(v *arrowbn.Variable, fresh *arrowbn.Counts, i int) VariableDrift {
+	const mostListed = 10
+	d, now := VariableDrift{Name: v.Name}, fresh.Nodes[i].Variable
+	before, after := make([]int64, len(v.States)+1), make([]int64, len(v.States)+1)
+	for s := range v.States {
+		before[s], after[s] = v.States[s].Count, now.States[s].Count
+	}
+	unseen := slices.DeleteFunc(slices.Clone(fresh.Strays), func(s arrowbn.Stray) bool { return s.Variable != i })
+	for _, cell := range now.Cells {
+		if value := (arrowbn.Value{Text: cell.Text}); v.Kind == arrowbn.Text && !cell.Rest && v.CellOf(value) < 0 {
+			unseen = append(unseen, arrowbn.Stray{Value: value, Count: cell.Count})
+		}
+	}
+	slices.SortStableFunc(unseen, func(a, b arrowbn.Stray) int { return cmp.Compare(b.Count, a.Count) })
+	for _, u := range unseen {
+		if d.NewRows += u.Count; len(d.NewValues) < mostListed {
+			d.NewValues = append(d.NewValues, v.Literal(u.Value))
+		}
+		if v.StateOf(u.Value) < 0 {
+			after[len(v.States)] += u.Count
+		}
+	}
+	d.Shift = distance(before, after, len(before))
+	return d
+}
+
+// edgeChange measures the tie between a child and one parent. It takes the smaller of the two directions,
+// since a mere shift in one end leaves the other, given it, as it was.
+func edgeChange(nodes []arrowbn.Node, child, at int, after []int64) float64 {
+	node := nodes[child]
+	size, parentSize, stride := len(node.Variable.States), len(nodes[node.Parents[at]].Variable.States), len(node.Variable.States)
+	for _, later := range node.Parents[at+1:] {
+		stride *= len(nodes[later].Variable.States)
+	}
+	var byParent, byChild [2][]int64
+	for when, counts := range [][]int64{node.Counts, after} {
+		byParent[when], byChild[when] = make([]int64, size*parentSize), make([]int64, size*parentSize)
+		for cell, count := range counts {
+			p, c := cell/stride%parentSize, cell%size
+			byParent[when][p*size+c] += count
+			byChild[when][c*parentSize+p] += count
+		}
+	}
+	return min(distance(byParent[0], byParent[1], size), distance(byChild[0], byChild[1], parentSize))
+}
+
+// distance compares two tables of counts row by row. For one row it is the sum of (p-q)²/m over the states,
+// where m is the pooled share: Pearson's χ² over the harmonic size of the two samples. Under no change χ²
+// has the mean (k-1)n/(n-1) for k states seen among n rows, however sparse they are, and that is taken off.
+func distance(before, after []int64, size int) float64 {
+	const deviations = 4 // a nightly job makes thousands of these tests
+	var excess, chance, weight float64
+	for row := 0; row < len(before); row += size {
+		var a, b float64
+		for s := range size {
+			a, b = a+float64(before[row+s]), b+float64(after[row+s])
+		}
+		if a == 0 || b == 0 {
+			continue
+		}
+		n, seen := a+b, 0.0
+		for s := range size {
+			if x, y := float64(before[row+s]), float64(after[row+s]); x+y > 0 {
+				excess += a * b * (x/a - y/b) * (x/a - y/b) / (x + y)
+				seen++
+			}
+		}
+		mean := (seen - 1) * n / (n - 1)
+		excess, chance, weight = excess-mean, chance+mean, weight+a*b/n
+	}
+	if excess <= deviations*(math.Sqrt(2*chance)+1) {
+		return 0
+	}
+	return excess / weight
+}
