@@ -12,6 +12,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/place"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/discretize"
@@ -26,6 +27,9 @@ import (
 func Build(ctx context.Context, c Config) (*Result, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
+	}
+	if lake.IsURL(c.Out) {
+		return inLake(ctx, c, Build)
 	}
 	out, err := c.out()
 	if err != nil {

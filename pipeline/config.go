@@ -16,6 +16,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/elicit"
@@ -177,7 +178,7 @@ func (c *Config) out() (string, error) {
 		return c.Out, nil
 	}
 	// The stem is the last part of the path that is a plain name: lake/trips/*.parquet gives trips.bn.
-	parts := strings.Split(filepath.ToSlash(c.Table), "/")
+	parts := strings.Split(filepath.ToSlash(lake.Name(c.Table)), "/")
 	for _, part := range slices.Backward(parts) {
 		part = strings.TrimSuffix(strings.TrimSuffix(part, ".gz"), ".zst")
 		if c.Engine != "spark" || len(parts) > 1 { // a catalog table's dots are not an extension

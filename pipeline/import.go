@@ -10,6 +10,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 )
 
@@ -19,6 +20,9 @@ func Import(ctx context.Context, path string, c Config) (*Result, error) {
 	c.Table = path
 	if err := c.Validate(); err != nil {
 		return nil, err
+	}
+	if lake.IsURL(c.Out) {
+		return inLake(ctx, c, func(ctx context.Context, c Config) (*Result, error) { return Import(ctx, path, c) })
 	}
 	out, err := c.out()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/scan"
@@ -55,6 +56,9 @@ func (j *job) open(ctx context.Context, o scan.Options) (scan.Source, error) {
 	}
 	if j.Engine == "spark" {
 		return j.OpenSpark(ctx, j.SparkURL, o)
+	}
+	if lake.IsURL(o.Table) {
+		return openLakeSource(ctx, o)
 	}
 	return scan.Open(ctx, o)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -102,9 +101,6 @@ func (a *app) limitResources() error {
 
 // leastMemory is about what DuckDB and the program need before they read a row.
 const leastMemory = 128_000_000
-
-// modelPath turns a MODEL argument into a local path.
-func (a *app) modelPath(_ context.Context, model string) (string, error) { return model, nil }
 
 // printJSON writes one value on one line.
 func (a *app) printJSON(value any) error {

@@ -48,3 +48,13 @@ func IsID(name string) bool {
 	_, ok := Time(name)
 	return ok
 }
+
+// IsRunFile reports whether a path inside a run, with forward slashes, is one that a build writes.
+func IsRunFile(name string) bool {
+	switch name {
+	case Manifest, "variables.parquet", "states.parquet", "values.parquet", "edges.parquet", "cpts.parquet", "premises.parquet",
+		"insights.parquet", "rows.parquet", "places.parquet", "vectors.parquet", "trace.parquet", "report.html":
+		return true
+	}
+	return strings.HasPrefix(name, "index.bleve/")
+}

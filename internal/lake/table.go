@@ -1,0 +1,218 @@
+package lake
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/gcerrors"
+
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
+)
+
+const wildcards = "*?["
+
+// A Table is the objects that a URL names: one object, those beneath a prefix, or those that match a glob.
+type Table struct {
+	store   *store
+	objects []*object
+	scratch string
+}
+
+type object struct {
+	key  string
+	size int64
+	// version changes whenever the content does.
+	version string
+}
+
+// OpenTable lists a table's objects, and downloads none. The caller closes it.
+func OpenTable(ctx context.Context, url string) (*Table, error) {
+	s, err := connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{store: s}
+	if t.objects, err = s.find(ctx); err == nil && len(t.objects) == 0 {
+		err = fault.Input("table %s does not exist; give the URL of an object or a prefix, or a quoted glob", s.location)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// find returns the objects in the order of their keys.
+func (s *store) find(ctx context.Context) ([]*object, error) {
+	if s.key != "" && !strings.HasSuffix(s.key, "/") {
+		// A folder can be an empty object of its own, as in Azure's hierarchical accounts.
+		one, err := s.stat(ctx, s.key)
+		if err == nil && one.size > 0 {
+			return []*object{one}, nil
+		}
+		if err != nil && gcerrors.Code(err) != gcerrors.NotFound && !strings.ContainsAny(s.key, wildcards) {
+			return nil, s.failed("reading", s.key, err)
+		}
+	}
+	objects, err := s.search(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return objects, each(ctx, objects, func(ctx context.Context, o *object) error {
+		if o.version != "" {
+			return nil
+		}
+		found, err := s.stat(ctx, o.key)
+		if err == nil {
+			*o = *found
+		}
+		return s.failed("reading", o.key, err)
+	})
+}
+
+// stat gives the version that a listing would, or the ETag where a listing has no MD5.
+func (s *store) stat(ctx context.Context, key string) (*object, error) {
+	attributes, err := s.Attributes(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	o := &object{key: key, size: attributes.Size, version: hex.EncodeToString(attributes.MD5)}
+	if o.version == "" {
+		o.version = attributes.ETag
+	}
+	if o.version == "" {
+		o.version = fmt.Sprint(key, attributes.ModTime.UnixNano())
+	}
+	return o, nil
+}
+
+func (s *store) search(ctx context.Context) ([]*object, error) {
+	pattern := strings.TrimSuffix(s.key, "/")
+	if _, err := path.Match(pattern, ""); err != nil {
+		return nil, fault.Input("cannot expand %s: %w", s.location, err)
+	}
+	prefix, parts := folder(pattern), strings.FieldsFunc(pattern, func(r rune) bool { return r == '/' })
+	if at := strings.IndexAny(pattern, wildcards); at >= 0 {
+		prefix = pattern[:at]
+	}
+	var objects []*object
+	err := s.list(ctx, prefix, func(o *blob.ListObject) error {
+		names := strings.Split(o.Key, "/")
+		if slices.ContainsFunc(names, isTableLog) {
+			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with --engine spark", s.location)
+		}
+		if o.Size > 0 && matches(parts, names) {
+			objects = append(objects, &object{key: o.Key, size: o.Size, version: hex.EncodeToString(o.MD5)})
+		}
+		return nil
+	})
+	slices.SortFunc(objects, func(a, b *object) int { return strings.Compare(a.key, b.key) })
+	return objects, err
+}
+
+// folder returns the prefix of the keys beneath a key.
+func folder(key string) string {
+	if key = strings.TrimSuffix(key, "/"); key == "" {
+		return ""
+	}
+	return key + "/"
+}
+
+func isTableLog(name string) bool {
+	return name == "_delta_log" || name == ".hoodie" || strings.HasSuffix(name, ".metadata.json")
+}
+
+// matches applies the rules for local paths: ** is any depth of folders, a pattern that names a folder takes
+// all beneath it, and only a name that is spelled out can be a hidden one.
+func matches(pattern, names []string) bool {
+	switch {
+	case len(pattern) == 0:
+		return !slices.ContainsFunc(names, hidden)
+	case len(names) == 0:
+		return false
+	case pattern[0] == "**":
+		return matches(pattern[1:], names) || (!hidden(names[0]) && matches(pattern, names[1:]))
+	}
+	matched, _ := path.Match(pattern[0], names[0])
+	return matched && (!hidden(names[0]) || hidden(pattern[0])) && matches(pattern[1:], names[1:])
+}
+
+func hidden(name string) bool {
+	return strings.HasPrefix(name, ".") || (strings.HasPrefix(name, "_") && !strings.Contains(name, "="))
+}
+
+// Describe fingerprints the table from its listing. Objects for which skip, if it is not nil, returns true
+// are dropped from the table. salt holds any option that changes which rows a file gives.
+func (t *Table) Describe(salt string, skip func(artifacts.File) bool) artifacts.Source {
+	source := artifacts.Source{Table: t.store.location.String()}
+	fingerprint := sha256.New()
+	t.objects = slices.DeleteFunc(t.objects, func(o *object) bool {
+		// A Hive partition's folders are part of its rows, and other folders are not.
+		partition := slices.DeleteFunc(strings.Split(path.Dir(o.key), "/"), func(name string) bool { return !strings.Contains(name, "=") })
+		digest := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q", o.size, o.version, partition, salt))
+		file := artifacts.File{Path: t.store.at(o.key), Size: o.size, Digest: hex.EncodeToString(digest[:])}
+		if skip != nil && skip(file) {
+			return true
+		}
+		source.Files = append(source.Files, file)
+		fingerprint.Write(digest[:])
+		return false
+	})
+	source.Fingerprint = hex.EncodeToString(fingerprint.Sum(nil))
+	return source
+}
+
+// Download copies the objects to local files, which last until Close, and returns the path of the table there.
+func (t *Table) Download(ctx context.Context) (_ string, err error) {
+	if len(t.objects) == 0 {
+		return "", fault.Input("%s has no files left to read", t.store.location)
+	}
+	if t.scratch, err = scratchDir(); err != nil {
+		return "", err
+	}
+	err = each(ctx, t.objects, func(ctx context.Context, o *object) error {
+		if err := t.store.download(ctx, o.key, t.scratch, o.key); err != nil {
+			return err
+		}
+		// Otherwise the manifest would describe one version, and the model count another.
+		now, err := t.store.stat(ctx, o.key)
+		if err == nil && *now != *o {
+			return fmt.Errorf("%s changed while the table was read; run the command again", t.store.at(o.key))
+		}
+		return t.store.failed("reading", o.key, err)
+	})
+	return filepath.Join(t.scratch, filepath.FromSlash(t.root())), err
+}
+
+// root returns the one object's key, or the deepest folder that holds all the objects.
+func (t *Table) root() string {
+	first, last := t.objects[0].key, t.objects[len(t.objects)-1].key
+	root := first
+	for root != last && root != "." && !strings.HasPrefix(last, root+"/") {
+		root = path.Dir(root)
+	}
+	return root
+}
+
+// Remote puts the objects' URLs in place of their local copies' paths in a message.
+func (t *Table) Remote(text string) string {
+	if t.scratch == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, t.scratch, t.store.at(""))
+}
+
+// Close removes the local files.
+func (t *Table) Close() error {
+	t.store.Close()
+	return os.RemoveAll(t.scratch)
+}
