@@ -37,6 +37,8 @@ type Spec struct {
 	Hints map[string]Hint
 	// Fields are a model's. Where the format has no types, their columns take their kinds if they can.
 	Fields []arrowbn.Field
+	// Unused, if set, names columns that the caller will not read. They stay text where they are ambiguous.
+	Unused func(column string) bool
 	// AllText keeps every cell as text where the format has no types.
 	AllText bool
 }
@@ -113,8 +115,14 @@ func (in *Input) openTable(ctx context.Context) (*Relation, error) {
 		return in.openParquet(ctx)
 	case formatDuckDB:
 		return in.openDuckDB(ctx)
+	case formatArrow:
+		return in.openArrow(ctx)
+	case formatSQLite:
+		return in.openSQLite(ctx)
+	case formatXLSX:
+		return in.untyped(ctx, in.readXLSX)
 	}
-	return nil, fault.Input("cannot read %s yet", in.Format)
+	return in.untyped(ctx, in.readText)
 }
 
 var scratchCount atomic.Int64

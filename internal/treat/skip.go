@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	// Text with more than manyCategories values is modelled only if its commonest hold half of its rows.
-	// Otherwise nearly every row would fall in one "other" state.
+	// Text with more than manyCategories values, or with fewer than thinRows rows to a value, is modelled
+	// only if its commonest values hold half of its rows. Otherwise little could be learnt of any value.
 	manyCategories = 1000
-	commonest      = 100
+	thinRows       = 4
+	commonest      = 50
 	// Text is free if it mostly does not repeat, and its values average freeBytes or freeWords.
 	freeBytes = 60
 	freeWords = 6
@@ -75,7 +76,7 @@ func skipText(c *arrowbn.Column, counts []int64, rows int64) string {
 		return "free text: " + distinctValues(c.Distinct())
 	case nearlyUnique(distinct, rows) && (rows >= fewRows || named(c.Name, idWords)):
 		return "an id: " + distinctValues(c.Distinct())
-	case distinct > manyCategories:
+	case distinct > manyCategories, distinct > 2*commonest && rows < thinRows*distinct:
 		slices.Sort(counts)
 		var covered int64
 		for _, count := range counts[len(counts)-commonest:] {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/cell"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/place"
 	"github.com/tablebayes/tablebayes/internal/source"
@@ -121,7 +122,7 @@ func (o *Options) Validate() error {
 		if c.Type != "" && treat.SQLType(c.Type) == "" {
 			bad("column %q has type %q; use number, integer, boolean, text, date, timestamp or time", name, c.Type)
 		}
-		if err := (source.Dialect{Decimal: c.Decimal}).Validate(); err != nil {
+		if err := errors.Join(source.Dialect{Decimal: c.Decimal}.Validate(), cell.CheckDateFormat(c.DateFormat)); err != nil {
 			bad("column %q: %w", name, err)
 		}
 	}
@@ -138,5 +139,9 @@ func (o *Options) spec() source.Spec {
 	return source.Spec{
 		Table: o.Table, SQL: o.SQL, Records: o.Records, Stdin: o.Stdin,
 		Dialect: source.Dialect(o.Dialect), Hints: hints, Fields: o.Fields,
+		Unused: func(column string) bool {
+			_, excluded := o.selects(arrowbn.Field{Name: column})
+			return excluded
+		},
 	}
 }

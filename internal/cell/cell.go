@@ -1,0 +1,68 @@
+// Package cell types a column of text. A Profile sees every cell, and settles on a Parser that reads them.
+// It never guesses between two readings that give different values.
+package cell
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Clean trims a cell and composes its accents. A cell that is not UTF-8 is read as Windows-1252, which
+// legacy reports; judging each cell alone also serves files that were joined from both.
+func Clean(text string) (clean string, legacy bool) {
+	if isASCII(text) {
+		text = strings.TrimSpace(text)
+	} else {
+		if legacy = !utf8.ValidString(text); legacy {
+			text, _ = charmap.Windows1252.NewDecoder().String(text) // every byte has a reading
+		}
+		text = norm.NFC.String(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }))
+	}
+	if strings.IndexByte(text, '\r') >= 0 {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	return text, legacy
+}
+
+// How surely a word among numbers or dates means that the value is missing.
+const (
+	notMarker = iota
+	weakMarker
+	sureMarker
+)
+
+func markerStrength(text string) int {
+	switch strings.ToLower(text) {
+	case "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "(null)", `\n`, "nil", "none", "missing", "unknown",
+		"-", "--", "---", "–", "—", "?", ".", "..", "...", "0000-00-00", "0000-00-00 00:00:00",
+		"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞",
+		"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!":
+		return sureMarker
+	case "m", "t", "tr", "trace", "*", "**", "***":
+		return weakMarker
+	}
+	return notMarker
+}
+
+func parseBoolean(text string) (value, ok bool) {
+	value = strings.EqualFold(text, "true")
+	return value, value || strings.EqualFold(text, "false")
+}
+
+// IsValue reports whether a clean cell is a number, a date or a time.
+func IsValue(text string) bool {
+	_, ok := parseNumber(text)
+	if !ok {
+		_, ok = parseMoment(text)
+	}
+	return ok
+}
+
+// IsWord reports whether a clean cell is neither empty, nor a value, nor a marker.
+func IsWord(text string) bool {
+	return text != "" && !IsValue(text) && markerStrength(text) == notMarker
+}
