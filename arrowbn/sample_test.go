@@ -127,3 +127,23 @@ func TestSeedSettlesTheRows(t *testing.T) {
 		t.Error("rows must repeat with their seed, and only with it")
 	}
 }
+
+func TestRoundValuesStayRound(t *testing.T) {
+	const hour = 3600e6
+	var cells []arrowbn.Cell
+	for i := range 20 {
+		cells = append(cells, arrowbn.Cell{State: i / 10, Low: float64(5*i) * hour, High: float64(5*i+4) * hour, Count: 5})
+	}
+	v := twoRanges(arrowbn.Field{Name: "at", Kind: arrowbn.Timestamp}, 50*hour, cells...)
+	n, err := arrowbn.NewNetwork([]arrowbn.Node{{Variable: v, Probabilities: []float64{0.5, 0.5}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	drawn := map[float64]bool{}
+	for _, row := range drawRows(t, n, 1, "", 3000) {
+		drawn[row[0].Number] = true
+	}
+	if len(drawn) != 100 || !drawn[99*hour] {
+		t.Errorf("drew %d different instants from 100 whole hours", len(drawn))
+	}
+}

@@ -18,7 +18,7 @@ type lot struct {
 	value Value
 	end   float64
 	span  bool
-	scale float64 // a span's numbers are multiples of 1/scale, or any where it is zero
+	grid  grid
 	sum   float64 // the weight of this lot and those before it
 }
 
@@ -49,8 +49,8 @@ func (u urn) draw(random *rand.Rand, f *Field) Value {
 	first, share := l.value.Number, random.Float64()
 	x := float64(first*(1-share)) + float64(l.end*share)
 	switch {
-	case l.scale > 0:
-		x = math.Floor(x*l.scale) / l.scale
+	case l.grid.step > 0:
+		x = l.grid.point(math.Floor(l.grid.place(x)))
 	case f.SQLType == "FLOAT":
 		x = float64(float32(x))
 	}
@@ -113,7 +113,7 @@ func (v *Variable) fillCategories(urns []urn, allowed predicate.Set[string]) {
 }
 
 func (v *Variable) fillNumbers(urns []urn, allowed predicate.Set[float64]) {
-	scale := v.scale()
+	held, seen := v.typeGrid(), v.seenGrid()
 	for _, cell := range v.Cells {
 		if cell.Low == cell.High {
 			if allowed.Has(cell.Low) {
@@ -123,7 +123,11 @@ func (v *Variable) fillNumbers(urns []urn, allowed predicate.Set[float64]) {
 		}
 		end := after(cell.High)
 		for from, to := range allowed.Within(cell.Low, end) {
-			if l, ok := v.numberLot(from, to, scale); ok {
+			l, ok := v.numberLot(from, to, seen)
+			if !ok {
+				l, ok = v.numberLot(from, to, held)
+			}
+			if ok {
 				urns[cell.State].add(l, float64(cell.Count)*v.evenShare(predicate.Span(from, to), cell.Low, end))
 			}
 		}
@@ -139,11 +143,11 @@ func (v *Variable) fillNumbers(urns []urn, allowed predicate.Set[float64]) {
 			case openBelow && openAbove:
 				from, to = 0, 1
 			case openBelow:
-				from = to - reach(to, scale)
+				from = to - reach(to, held)
 			case openAbove:
-				to = from + reach(from, scale)
+				to = from + reach(from, held)
 			}
-			if l, ok := v.numberLot(from, to, scale); ok {
+			if l, ok := v.numberLot(from, to, held); ok {
 				urns[i].add(l, 1)
 			}
 		}
@@ -151,48 +155,74 @@ func (v *Variable) fillNumbers(urns []urn, allowed predicate.Set[float64]) {
 }
 
 // reach is a short distance from x that surely holds another value of the column's type.
-func reach(x, scale float64) float64 {
-	if scale > 0 {
+func reach(x float64, g grid) float64 {
+	if g.step > 0 {
 		return 1
 	}
 	return max(1, math.Abs(x)*1e-6)
 }
 
 // numberLot returns the numbers from one up to another that the column's type can hold, if there are any.
-func (f *Field) numberLot(from, to, scale float64) (lot, bool) {
+func (f *Field) numberLot(from, to float64, g grid) (lot, bool) {
 	first, end := from, to
 	switch {
-	case scale > 0:
-		first, end = gridAbove(from, scale), gridAbove(to, scale)
+	case g.step > 0:
+		first, end = g.above(from), g.above(to)
 	case f.SQLType == "FLOAT":
 		if first = float64(float32(from)); first < from {
 			first = float64(math.Nextafter32(float32(from), math.MaxFloat32))
 		}
 	}
-	return lot{value: Value{Number: first}, end: end, span: true, scale: scale}, first < to
+	return lot{value: Value{Number: first}, end: end, span: true, grid: g}, first < to
 }
 
-// gridAbove returns the least multiple of 1/scale that is not below x.
-func gridAbove(x, scale float64) float64 {
-	steps := math.Round(x * scale)
-	if steps/scale < x {
-		steps++
+// A grid is the multiples of step/parts. The zero grid has every number.
+type grid struct{ step, parts float64 }
+
+func (g grid) place(x float64) float64 { return x * g.parts / g.step }
+func (g grid) point(k float64) float64 { return k * g.step / g.parts }
+func (g grid) has(x float64) bool      { return g.point(math.Round(g.place(x))) == x }
+
+// above returns the grid's least number that is not below x.
+func (g grid) above(x float64) float64 {
+	k := math.Round(g.place(x))
+	if g.point(k) < x {
+		k++
 	}
-	if steps == 0 {
+	if k == 0 {
 		return 0 // and not -0
 	}
-	return max(x, steps/scale)
+	return max(x, g.point(k))
 }
 
-// scale is how many values the field can hold in each unit, or zero if it is a float.
-func (f *Field) scale() float64 {
+// typeGrid has the numbers that the field's type can hold.
+func (f *Field) typeGrid() grid {
 	if f.Kind != Number {
-		return 1
+		return grid{1, 1}
 	}
 	if _, decimals, ok := f.decimal(); ok {
-		return math.Pow10(int(decimals))
+		return grid{1, math.Pow10(int(decimals))}
 	}
-	return 0
+	return grid{}
+}
+
+// seenGrid is the coarsest round grid that both ends of every cell lie on, so that a column of whole hours
+// or cents is drawn as such.
+func (v *Variable) seenGrid() grid {
+	const enough = 16 // cells, for their ends to be round by more than chance
+	var round []grid
+	switch v.Kind {
+	case Number:
+		round = []grid{{1, 1}, {1, 10}, {1, 100}, {1, 1000}}
+	case Timestamp, Time:
+		round = []grid{{86400e6, 1}, {3600e6, 1}, {60e6, 1}, {1e6, 1}, {1e3, 1}}
+	}
+	for _, g := range round {
+		if len(v.Cells) >= enough && !slices.ContainsFunc(v.Cells, func(c Cell) bool { return !g.has(c.Low) || !g.has(c.High) }) {
+			return g
+		}
+	}
+	return v.typeGrid()
 }
 
 func (f *Field) decimal() (digits, decimals int32, ok bool) {

@@ -4,9 +4,9 @@ import "slices"
 
 const (
 	// cheapCost is a number of cells that takes less time to multiply than to plan another way.
-	cheapCost = 6_000
+	cheapCost = 15_000
 	// dearCost is where trying the other orders starts to pay, even for a question that is asked once.
-	dearCost = 60_000
+	dearCost = 400_000
 )
 
 // A source is a factor that a plan may start from: a table, a finding's weights or a clique's marginal.

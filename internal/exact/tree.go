@@ -77,17 +77,17 @@ func (t *tree) grow(g *graph, order []int) {
 		var shared []int
 		var inParent uint32
 		if parent >= 0 {
-			above := &t.cliques[parent]
-			for place, u := range above.variables {
+			host := &t.cliques[parent]
+			for place, u := range host.variables {
 				if around.has(u) {
 					shared, inParent = append(shared, u), inParent|1<<place
 				}
 			}
-			if len(shared) == len(above.variables) {
-				above.variables, home[v] = append(above.variables, v), parent
+			if len(shared) == len(host.variables) {
+				host.variables, home[v] = append(host.variables, v), parent
 				continue
 			}
-			above.children = append(above.children, len(t.cliques))
+			host.children = append(host.children, len(t.cliques))
 		}
 		home[v] = len(t.cliques)
 		t.cliques = append(t.cliques, clique{variables: append(shared, v), separator: 1<<len(shared) - 1, inParent: inParent, parent: parent})
@@ -96,43 +96,55 @@ func (t *tree) grow(g *graph, order []int) {
 
 // A visit is what one question wants of a clique, as bits for the clique's variables.
 type visit struct {
-	asked, needed uint32
-	below         int // children in use
-	used          bool
+	asked  uint32 // by the question, or by cliques that were hung here from above
+	needed uint32 // by the children
+	demand uint32 // what this clique needs in turn, by places in the parent
+	busy   bool   // it, or a clique below it, has a variable asked that its parent lacks
+	role   role
 }
 
-// subtree lists the marginals of the least connected cliques that hold the asked variables.
+type role uint8
+
+const (
+	lower role = iota // gives a conditional on its separator
+	top               // gives a marginal
+	above             // gives nothing
+)
+
+// subtree lists the marginals that join the asked variables.
 func (p *planner) subtree(t *tree, sources []source) []source {
 	p.visits = append(p.visits[:0], make([]visit, len(t.cliques))...)
-	visits := p.visits
 	for i := len(t.cliques) - 1; i >= 0; i-- { // children come after their parents
-		c, at := &t.cliques[i], &visits[i]
+		c, at := &t.cliques[i], &p.visits[i]
 		for place, v := range c.variables {
 			if p.asked.has(v) {
 				at.asked |= 1 << place
 			}
 		}
-		if at.used = at.below > 0 || at.asked&^c.separator != 0; at.used && c.parent >= 0 {
-			visits[c.parent].below++
-			visits[c.parent].needed |= c.inParent
+		// A clique that adds no variable only passes on its children's needs.
+		if at.demand = deposit(at.needed, c.inParent); (at.asked|at.needed)&^c.separator != 0 {
+			at.demand, at.busy = c.inParent, true
+		}
+		if c.parent < 0 {
+			at.role = top
+		} else if at.busy {
+			p.visits[c.parent].needed |= at.demand
+			p.visits[c.parent].busy = true
 		}
 	}
 	for i := range t.cliques {
-		c, at := &t.cliques[i], &visits[i]
-		if !at.used {
+		c, at := &t.cliques[i], &p.visits[i]
+		if at.role == top {
+			p.descend(t, i)
+		}
+		key, known := shelfKey{variables: at.asked | at.needed, conditional: at.role == lower}, uint32(0)
+		if key.conditional {
+			known = c.separator
+		}
+		if at.role == above || key.variables&^known == 0 {
 			continue
 		}
-		top := c.parent < 0 || !visits[c.parent].used
-		if top && at.below == 1 && at.asked&^at.needed == 0 {
-			at.used = false // its one child has all that is asked of it
-			continue
-		}
-		key := shelfKey{variables: at.asked | at.needed, conditional: !top}
-		if !top {
-			if key.variables |= c.separator; key.variables == c.separator {
-				continue
-			}
-		}
+		key.variables |= known
 		start := len(p.scopes)
 		for rest := key.variables; rest != 0; rest &= rest - 1 {
 			p.scopes = append(p.scopes, c.variables[bits.TrailingZeros32(rest)])
@@ -140,4 +152,36 @@ func (p *planner) subtree(t *tree, sources []source) []source {
 		sources = append(sources, source{variables: p.scopes[start:], positive: t.positive, clique: c, key: key})
 	}
 	return sources
+}
+
+// descend makes a child the top in place of a clique, if it has all that the question and its siblings want there.
+func (p *planner) descend(t *tree, i int) {
+	var once, twice uint32
+	for _, child := range t.cliques[i].children {
+		demand := p.visits[child].demand
+		once, twice = once|demand, twice|once&demand
+	}
+	for _, child := range t.cliques[i].children {
+		at, shared := &p.visits[child], t.cliques[child].inParent
+		if others := p.visits[i].asked | once&^at.demand | twice; at.busy && others&^shared == 0 {
+			at.asked |= extract(others, shared)
+			at.role, p.visits[i].role = top, above
+			return
+		}
+	}
+}
+
+// deposit moves the low bits of x to the places that a mask has set, and extract moves them back.
+func deposit(x, mask uint32) (spread uint32) {
+	for ; mask != 0; x, mask = x>>1, mask&(mask-1) {
+		spread |= (x & 1) << bits.TrailingZeros32(mask)
+	}
+	return spread
+}
+
+func extract(x, mask uint32) (packed uint32) {
+	for place := 0; mask != 0; place, mask = place+1, mask&(mask-1) {
+		packed |= (x >> bits.TrailingZeros32(mask) & 1) << place
+	}
+	return packed
 }

@@ -67,6 +67,7 @@ func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifa
 		return fault.Input("the given columns have %.3g combinations of states, and plain SQL holds at most %d; "+
 			"give fewer columns, or score with bn_score or `pipeline score`", size, maxCombinations)
 	}
+	slices.SortStableFunc(digits, func(a, b digit) int { return a.base - b.base }) // the last costs least
 	scores, err := tabulate(ctx, n, target, digits, int(size))
 	if err != nil {
 		return err
@@ -128,20 +129,52 @@ func tabulate(ctx context.Context, n *arrowbn.Network, target []arrowbn.Finding,
 	point := make([]float64, 2*arrowbn.MaxStates)
 	point[arrowbn.MaxStates] = 1
 	scores := make([]float64, size)
-	return scores, parallel.For(ctx, size, func(_, place int) (err error) {
-		given, rest := make([]arrowbn.Finding, 0, len(digits)), place
-		for _, d := range slices.Backward(digits) {
+	if len(digits) == 0 {
+		p, err := n.Probability(target, nil)
+		return []float64{p}, err
+	}
+	last := digits[len(digits)-1]
+	return scores, parallel.For(ctx, size/last.base, func(_, row int) error {
+		given, rest := make([]arrowbn.Finding, 0, len(digits)+len(target)), row
+		for _, d := range slices.Backward(digits[:len(digits)-1]) {
 			states := len(n.Nodes()[d.variable].Variable.States)
 			if state := rest % d.base; state < states {
 				given = append(given, arrowbn.Finding{Variable: d.variable, Weights: point[arrowbn.MaxStates-state:][:states]})
 			}
 			rest /= d.base
 		}
-		if scores[place], err = n.Probability(target, given); errors.Is(err, arrowbn.ErrImpossible) {
-			scores[place], err = math.NaN(), nil
-		}
-		return err
+		return fillRow(scores[row*last.base:][:last.base], n, target, given, last.variable)
 	})
+}
+
+// fillRow scores every state of one more variable at once, by Bayes' rule:
+// P(target | given, x) = P(target | given) P(x | given, target) / P(x | given).
+func fillRow(row []float64, n *arrowbn.Network, target, given []arrowbn.Finding, variable int) error {
+	prior, err := n.Probability(target, given)
+	if errors.Is(err, arrowbn.ErrImpossible) {
+		for i := range row {
+			row[i] = math.NaN()
+		}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	row[len(row)-1] = prior // for an unobserved variable; if it cannot be, its last state overwrites this
+	plain, err := n.Distribution(variable, given)
+	if err != nil {
+		return err
+	}
+	tilted := make([]float64, len(plain))
+	if prior > 0 {
+		if tilted, err = n.Distribution(variable, append(given, target...)); err != nil {
+			return err
+		}
+	}
+	for s, p := range plain {
+		row[s] = min(1, prior*tilted[s]/p) // 0/0 where the state cannot happen
+	}
+	return nil
 }
 
 func (d *dialect) statement(w io.Writer, from string, digits []digit, scores []float64) error {
