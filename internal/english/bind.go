@@ -3,6 +3,7 @@ package english
 import (
 	"cmp"
 	"slices"
+"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -87,6 +88,9 @@ func (s *sentence) bindComparison(i int) error {
 	if refusal != nil {
 		return refusal
 	}
+	if m := s.at(i - 1).mention; m != nil && !m.used && !m.weak && s.at(i-1).values == nil && !slices.ContainsFunc(m.columns, (*column).isFlag) && c.first().isNumber() {
+		return fault.NoAnswer("%s does not fit the column %s", s.quote(m.first, i), m.columns[0].Name)
+	}
 	if columns := s.implied(i); len(columns) > 0 {
 		return s.settle(i, columns, nil)
 	}
@@ -117,11 +121,14 @@ func (s *sentence) readings(i int) (all [][]*mention) {
 	if right != nil && s.at(right.first).is(verb) && !s.at(right.first).named && s.at(right.first).lean == "" && (left != nil || via != "") && right.weak {
 		right = nil // the sentence's own verb
 	}
+	if right != nil && via != "" && s.isNoun(right) && (right.first > i+2 || !listed("at on upon", via) || strings.HasSuffix(s.at(right.first).text, "s")) {
+		right = nil // "for flights", but not "at departure"
+	}
 	if left != nil && right != nil {
 		all = append(all, []*mention{left, right})
 	}
 	counted := right != nil && (via == "" || via == "of" || via == "in" && s.at(i).comparison.first().unit != nil)
-	if counted && s.at(i).comparison.first().ordinal {
+	if counted && (s.at(i).comparison.first().ordinal || !right.weak && s.at(s.skip(right.last, 1, be)).comparison == nil) {
 		all = append(all, []*mention{right})
 	}
 	if left != nil && !left.weak {
@@ -157,7 +164,7 @@ func (s *sentence) suits(col *column, i int, mentions []*mention) bool {
 	if o.unit != nil && col.dimension != "" {
 		return true
 	}
-	if it := s.at(m.first); it.is(noun) && m.first == m.last {
+	if it := s.at(m.first); s.isNoun(m) {
 		// "flight 15", "the day is after 15" and "over 500 students", but not "flights over 500".
 		isName := m.first > i || it.text == singular(it.text) && !s.at(m.first-1).is(some) && (it.named || c.isEquality())
 		return o.unit == nil && isName && len(col.fit(m.stems, nil).missing) == 0
@@ -250,6 +257,9 @@ func (s *sentence) settle(i int, columns []*column, mentions []*mention) error {
 			break
 		}
 	}
+	if finer := filter(chosen, func(col *column) bool { return col.calendar != hours }); c.first().calendar == hhmm && len(finer) > 0 {
+		chosen = finer
+	}
 	if len(chosen) != 1 {
 		last := i
 		for _, m := range mentions {
@@ -262,7 +272,10 @@ func (s *sentence) settle(i int, columns []*column, mentions []*mention) error {
 	if u := c.first().unit; u != nil && cond.column.unit == nil && u.size > 0 && u.dimension != proportion {
 		s.assume("%s has no stated unit, and is taken to be in %s", cond.column.Name, u)
 	}
-	s.addCondition(cond, mentions...)
+	// In "flights over 3 hours" the noun has helped, but is still the subject.
+	s.addCondition(cond, filter(mentions, func(m *mention) bool {
+		return !s.isNoun(m) || m.first > i || c.first().unit == nil && c.first().isNumber()
+	})...)
 	return nil
 }
 
@@ -273,7 +286,8 @@ func (s *sentence) bindNegations() error {
 			continue
 		}
 		next := slices.IndexFunc(s.conditions, func(c *condition) bool { return c.anchor > i })
-		if next < 0 || s.between(i, s.conditions[next].anchor, barrier|joiner) || s.at(s.skip(i, 1, be|have)).text == "both" || s.at(i+1).text == "only" {
+		if next < 0 || s.between(i, s.conditions[next].anchor, barrier|joiner) || s.at(s.skip(i, 1, be|have)).text == "both" ||
+			s.at(i+1).text == "only" || listed("no non without", it.text) && !s.reaches(i, 1, article|measure|verb) {
 			return fault.NoAnswer("cannot tell what %s denies", s.quote(i, i))
 		}
 		c := s.conditions[next]
@@ -290,8 +304,8 @@ func (s *sentence) checkUsed() error {
 		case it.used || i == s.head:
 		case it.is(noun) && it.mention == nil && nounKinds()[singular(it.text)] != 0 && s.subject == "":
 			s.assume("%s is taken to mean any row", s.quote(i, i))
-		case it.is(idle), it.is(occur), it.is(ratio) && s.at(s.skip(i, 1, preposition|article|noun)).used:
-		case it.is(verb) && (s.spread != nil || s.at(s.skip(i, 1, links|noun)).used || s.at(s.skip(i, -1, verbal|not)).used && it.mention == nil):
+		case it.is(idle), it.is(occur), it.is(ratio) && s.reaches(i, 1, preposition|article|noun):
+		case it.is(verb) && (s.spread != nil || s.reaches(i, 1, links|noun) || s.reaches(i, -1, verbal|not) && it.mention == nil):
 		case it.is(compare|suffix|opening|through) || it.unit != nil:
 			return fault.NoAnswer("%s has no number to go with it", s.quote(i, i))
 		default:
@@ -312,11 +326,15 @@ func (s *sentence) joinAlternatives() error {
 			}
 		}
 		alike := a.column == b.column && a.column != nil && !s.between(a.last, b.anchor, barrier)
+		shared := filter(a.members, func(m string) bool { return slices.Contains(b.members, m) })
 		switch {
 		case either && !alike:
 			return fault.NoAnswer("%s joins different columns with \"or\"; ask about each on its own", s.quote(a.first, b.last))
 		case either && a.denied && !b.denied:
 			return fault.NoAnswer("cannot tell how much of %s is denied; use \"neither ... nor\"", s.quote(a.first, b.last))
+		case !either && alike && a.last+1 == b.first && len(shared) > 0: // "Chicago Midway"
+			a.test, a.last = a.column.oneOf(shared...), b.last
+			s.conditions = slices.Delete(s.conditions, k, k+1)
 		case either, alike && a.members != nil && b.members != nil && s.between(a.last, b.anchor, joiner) && !s.between(a.last, b.anchor, verbal):
 			a.test, a.last = a.column.anyOf([]test{a.test, b.test}), b.last
 			s.conditions = slices.Delete(s.conditions, k, k+1)

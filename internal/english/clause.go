@@ -174,7 +174,9 @@ func (s *sentence) findPivot(main []int) (pivot, rank int) {
 		case previous.is(be|auxiliary|have) && begun && !s.isInfinitive(i), previous.text == "to": // the rest of a verb group
 		case previous.is(and|or) && pivot >= 0:
 		default:
-			if relativeOpen {
+			// "In what share of cases does X leave" has a later verb, if any.
+			inverted := pivot < 0 && it.is(be|auxiliary) && s.at(s.head-1).text == "what" && s.at(s.head-2).is(preposition)
+			if relativeOpen || inverted {
 				r, relativeOpen = inRelative, false
 			}
 			if begun = true; r >= rank && rank < finite {
@@ -268,7 +270,7 @@ func (s *sentence) extendTarget(conditions []*condition, pivot int) error {
 	// In "is a United flight from Newark", all that describes the noun is asked about.
 	c := conditions[0]
 	article := s.skip(c.first, -1, not)
-	describes := pivot >= 0 && s.at(article).is(some) && s.at(s.skip(article, -1, not)).is(be) && (c.isValue || c.isEvent || s.modifiesNoun(c))
+	describes := pivot >= 0 && s.at(article).is(some) && s.at(s.skip(article, -1, not)).is(be) && (c.isValue || s.modifiesNoun(c))
 	for k := 1; k < len(conditions); k++ {
 		previous, c := conditions[k-1], conditions[k]
 		opener := s.opener(c)
@@ -284,7 +286,7 @@ func (s *sentence) extendTarget(conditions []*condition, pivot int) error {
 			c.target = true
 		case adjacent && pivot < 0 && !s.at(c.anchor-1).used:
 			return s.unclearTarget(conditions)
-		case adjacent, route, describes && (opener == nil || !listed("for during", opener.text)), c.anchor == previous.anchor,
+		case adjacent, route, describes && (opener == nil || !listed("for during", opener.text) && c.column != nil && c.column.calendar == 0 && !c.column.isDated()), c.anchor == previous.anchor,
 			pivot >= 0 && opener != nil && listed("with without", opener.text) && !c.isValue && !s.between(previous.last, c.first, noun) && previous.isValue:
 			if previous.denied {
 				return fault.NoAnswer("cannot tell how much of %s is denied; join its parts with \"and\"", s.quote(previous.first, c.last))

@@ -1,6 +1,8 @@
 package english
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -190,8 +192,7 @@ func (c *column) findCalendar() {
 	within := func(low, high float64) bool { return c.isNumeric() && c.low >= low && c.high <= high }
 	last := own[len(own)-1].word // in the singular: "hours" and "months" are spans
 	switch {
-	case c.Kind == arrowbn.Text:
-		c.findNamedOrdinals()
+	case c.findNamedOrdinals(), c.Kind == arrowbn.Text:
 	case c.Derivation == arrowbn.Weekday:
 		c.setOrdinals(weekdays, 7)
 	case c.Derivation == arrowbn.Month, listed("month mo mth mnth", last) && within(1, 12):
@@ -220,19 +221,35 @@ func (c *column) setOrdinals(part calendar, count int) {
 	}
 }
 
-// findNamedOrdinals sees whether every category is a month, or every one a weekday.
-func (c *column) findNamedOrdinals() {
+// findNamedOrdinals reports whether every category or label is a month, or every one a weekday, and records them if so.
+func (c *column) findNamedOrdinals() bool {
+	raws := Categories(c.Variable)
+	if c.isNumeric() {
+		raws = slices.Sorted(maps.Keys(c.Labels))
+	}
 	var part calendar
 	ordinals := map[int][]string{}
-	for _, text := range Categories(c.Variable) {
-		o := calendarWord(strings.ToLower(text))
+	for _, raw := range raws {
+		o := calendarWord(strings.ToLower(cmp.Or(c.Labels[raw], raw)))
 		if o == nil || len(o.ordinals) != 1 || part != 0 && part != o.calendar {
-			return
+			return false
 		}
 		part = o.calendar
-		ordinals[o.ordinals[0]] = append(ordinals[o.ordinals[0]], Literal(text))
+		ordinals[o.ordinals[0]] = append(ordinals[o.ordinals[0]], c.rawLiteral(raw))
+	}
+	if len(raws) < 2 {
+		return false
 	}
 	c.calendar, c.ordinals = part, ordinals
+	return true
+}
+
+// rawLiteral writes a category, or a key of Labels, as SQL.
+func (c *column) rawLiteral(raw string) string {
+	if _, isNumber := parseDigits(strings.TrimPrefix(raw, "-")); isNumber && c.isNumeric() {
+		return raw
+	}
+	return Literal(raw)
 }
 
 func (c *column) findUnit() {

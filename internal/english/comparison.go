@@ -3,6 +3,7 @@ package english
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -55,6 +56,8 @@ func (s *sentence) findComparisons() {
 		it := &item{text: s.at(i).text, from: s.at(i).from, to: s.at(end - 1).to, comparison: c}
 		if end == i+1 {
 			it.values = s.at(i).values
+		} else {
+			it.values = s.bracket(c)
 		}
 		s.items = slices.Replace(s.items, i, end, it)
 	}
@@ -92,7 +95,7 @@ func (s *sentence) splitDays() {
 var signs = map[string]string{"positive": ">", "negative": "<", "nonzero": "<>", "nonnegative": ">="}
 
 func (s *sentence) readComparison(i int) (*comparison, int) {
-	if op := signs[s.at(i).text]; op != "" && s.at(i).values == nil && s.at(i).stems == nil {
+	if op := signs[s.at(i).text]; op != "" && s.at(i).values == nil && !s.at(i).named {
 		return against(op, 0), i + 1
 	}
 	c := &comparison{}
@@ -153,7 +156,7 @@ func (c *comparison) shareUnits() {
 func (s *sentence) readBound(c *comparison, i int) int {
 	first, at := s.at(i), i
 	if first.is(compare|opening) && s.at(i).operand == nil {
-		at = s.skip(i, 1, article)
+		at = s.pastThe(i)
 		// "between the ages of 20 and 30", "over age 60"
 		if name := s.at(at); name.stems != nil && name.operand == nil && listed("age ages year years hour hours month months", name.text) {
 			if next := s.skip(at, 1, preposition); s.at(next).operand != nil {
@@ -167,7 +170,7 @@ func (s *sentence) readBound(c *comparison, i int) int {
 	}
 	b := bound{op: "=", low: low}
 	isRange := s.at(end).is(through) && (at == i || first.is(opening) || first.op == "=") || s.at(end).text == "and" && strings.HasSuffix(first.text, "between")
-	if high, after := s.readAmount(c, s.skip(end, 1, article)); isRange && high != nil && agree(low, high) {
+	if high, after := s.readAmount(c, s.pastThe(end)); isRange && high != nil && agree(low, high) {
 		c.bounds = append(c.bounds, bound{"between", low, high})
 		if s.at(after).text == "inclusive" {
 			after++
@@ -259,4 +262,37 @@ func (s *sentence) readAmount(c *comparison, i int) (*operand, int) {
 		}
 	}
 	return &o, i + 2
+}
+
+// pastThe returns the index after i, or after a "the" there.
+func (s *sentence) pastThe(i int) int {
+	if s.at(i+1).text == "the" {
+		return i + 2
+	}
+	return i + 1
+}
+
+// bracket finds the categories that spell out a comparison, as ">50K", "65+" and "18-24" do.
+func (s *sentence) bracket(c *comparison) (values []value) {
+	b := c.bounds[0]
+	if len(c.bounds) > 1 || !b.low.isNumber() {
+		return nil
+	}
+	for ending, size := range map[string]float64{"": 1, "k": 1000} {
+		write := func(o *operand) string { return strconv.FormatFloat(o.number/size, 'f', -1, 64) + ending }
+		keys := []string{b.op + write(b.low)}
+		if b.op == ">=" {
+			keys = append(keys, write(b.low)+"+")
+		} else if b.high != nil {
+			keys = []string{write(b.low) + "-" + write(b.high)}
+		}
+		for _, k := range keys {
+			for _, e := range s.entries[k] {
+				if e.value != nil {
+					values = append(values, *e.value)
+				}
+			}
+		}
+	}
+	return values
 }

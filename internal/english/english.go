@@ -149,3 +149,11 @@ func (s *sentence) between(first, last int, roles role) bool {
 	}
 	return false
 }
+
+// reaches reports whether a condition lies next to item i, going by step past items with the roles.
+func (s *sentence) reaches(i, step int, roles role) bool {
+	for i += step; !s.at(i).used && s.at(i).is(roles); {
+		i += step
+	}
+	return s.at(i).used
+}

@@ -94,7 +94,7 @@ var phrases = []struct {
 	{stop, `. ? ; : — -`},
 	{given, `given given_that if when whenever while once assuming assume assuming_that suppose supposing suppose_that provided provided_that
 		providing knowing knowing_that among amongst | conditional_on conditioned_on conditioning_on in_case in_the_case_of in_cases_where
-		in_the_event_that on_condition_that under_the_condition_that as_long_as so_long_as considering consider imagine say looking_at look_at
+		in_the_event_that on_condition_that under_the_condition_that as_long_as so_long_as considering consider imagine say looking looking_at look_at focusing
 		restricted_to restricting_to limited_to focusing_on because now_that after_observing when_it_comes_to presuming`},
 	{relative, `that who whose which where in_which for_which on_which whom`},
 	{chance, `probability probabilities prob chance chances likelihood odds how_likely how_probable likely p_( pr_( how_common how_frequent
@@ -107,12 +107,12 @@ var phrases = []struct {
 	{spread, `distribution probability_distribution distributed breakdown break_down broken_down most_likely likeliest most_probable most_common
 		most_frequent most_often probability_of_each chance_of_each share_of_each likelihood_of_each how_likely_is_each mix`},
 	{measure, `value values level levels amount count number numbers size score figure reading status type kind category group total code
-		range column field variable rating units unit items times worth`},
+		range column field variable rating sector industry bracket band tier units unit items times worth`},
 	{missing, `missing null unknown blank empty absent unrecorded unreported unavailable not_available n/a na nan`},
 	{present, `known present available recorded reported listed filled_in on_record`},
 	{yes, `yes true`},
 	{no, `false`},
-	{opening, `between in_between from in_the_range in_the_range_of in_the_range_from ranges_from ranging_from range_from`},
+	{opening, `between in_between within from in_the_range in_the_range_of in_the_range_from ranges_from ranging_from range_from`},
 	{through, `to through thru until till - up_to ..`},
 	{noun, `row rows record records case cases entry entries observation observations instance instances item those ones someone somebody anyone
 		anybody data sample samples`},
@@ -139,7 +139,7 @@ var comparators = []struct {
 // comparatives are written as more:less:cue.
 const comparatives = `older:younger:old heavier:lighter:heavy taller::tall longer:shorter:long farther:closer:far further:nearer:far
 	warmer:cooler:warm hotter:colder:warm faster:slower:fast pricier:cheaper:expensive more_expensive:less_expensive:expensive
-	costlier::expensive wider:narrower:wide deeper:shallower:deep later:earlier: stronger:weaker: newer::`
+	costlier::expensive wider:narrower:wide deeper:shallower:deep later:earlier: stronger:weaker: newer:: worse:better:delay`
 
 // verbs carry no condition of their own when one stands beside them. Their other forms are found by stem.
 const verbs = `go went gone goes fly flew flown flies travel head operate run ran come came take took taken make made see saw experience

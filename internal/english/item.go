@@ -48,8 +48,11 @@ func (s *sentence) findItems() {
 	s.items = nil
 	for i := 0; i < len(s.tokens); {
 		operand, numeric := s.readOperand(i)
-		for n := max(min(longestName, len(s.tokens)-i), numeric); ; n-- {
+		for n := max(min(s.longest, len(s.tokens)-i), numeric); ; n-- {
 			it := s.lookUp(i, n)
+			if n > numeric && numeric > 0 && it.values != nil && s.at(len(s.items)-1).is(compare) && s.at(len(s.items)-1).op != "=" {
+				continue // "over 2 years" is no category
+			}
 			if n == numeric {
 				it.operand = operand
 			}
@@ -73,9 +76,10 @@ func (s *sentence) lookUp(first, n int) *item {
 	if n == 1 && tokens[0].isWord() || words().reworded[it.text] != "" {
 		s.addWordSenses(it)
 	}
-	entries := s.entries[key(tokens)]
+	k := key(tokens)
+	entries := s.entries[k]
 	if entries == nil {
-		entries = s.entries[singular(key(tokens))]
+		entries = s.entries[singular(k)]
 	}
 	if entries == nil && len(it.text) > 3 && p.role == 0 {
 		entries = s.entries[stemKey(tokens)]
@@ -161,6 +165,9 @@ func (s *sentence) isMeant(e entry, it *item, first, n int) bool {
 	opener := grammar()[s.tokens[first].text].role
 	exact := typed == e.text && typed != it.text || s.tokens[first].quoted
 	switch {
+	case n > 1 && s.word(first) == "no" && !listed("is =", s.word(first-1)) &&
+		slices.ContainsFunc(s.entries[key(s.tokens[first+1:first+n])], func(e entry) bool { return e.name != nil }):
+		return false // "no X" denies the column X, though another may have it as a value
 	case n > 1:
 		parts := func(text string) int {
 			return len(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" _-", r) }))

@@ -27,6 +27,8 @@ type lexicon struct {
 	// spellings holds the words that a typo may be mended to.
 	spellings map[string]bool
 	subject   string
+	// longest is the most tokens worth looking up.
+	longest int
 }
 
 // An entry is a phrase with one meaning: a column's name, a value, a term, the subject or a skipped column.
@@ -46,6 +48,8 @@ type value struct {
 	state   *arrowbn.State
 	// distance is 0 for the value's own name or label, and more for a looser match.
 	distance int
+	// unsaid counts the words of its name that a partial match leaves out.
+	unsaid int
 }
 
 const (
@@ -55,7 +59,7 @@ const (
 )
 
 func newLexicon(t Table) *lexicon {
-	l := &lexicon{entries: map[string][]entry{}, byStem: map[string][]*column{}, spellings: map[string]bool{}, subject: fold(t.Subject)}
+	l := &lexicon{entries: map[string][]entry{}, byStem: map[string][]*column{}, spellings: map[string]bool{}, subject: fold(t.Subject), longest: longestPhrase}
 	for _, v := range t.Variables {
 		c := newColumn(v)
 		l.columns = append(l.columns, c)
@@ -86,7 +90,7 @@ func (l *lexicon) add(text string, e entry) {
 	if len(tokens) == 0 || len(tokens) > longestName {
 		return
 	}
-	e.text = text
+	e.text, l.longest = text, max(l.longest, len(tokens)+1)
 	l.entries[key(tokens)] = append(l.entries[key(tokens)], e)
 	if e.name == nil {
 		if k := stemKey(tokens); e.value == nil || e.value.distance == 0 {
@@ -102,9 +106,7 @@ func (l *lexicon) add(text string, e entry) {
 func stemKey(tokens []token) string {
 	stems := slices.Clone(tokens)
 	for i, t := range stems {
-		if _, isNumber := numberWords()[t.text]; !isNumber {
-			stems[i].text = stem(t.text)
-		}
+		stems[i].text = t.root
 	}
 	return "\x00" + key(stems)
 }
@@ -132,10 +134,13 @@ func (l *lexicon) addNames(c *column) {
 }
 
 func (l *lexicon) addValues(c *column) {
+	if c.ordinals != nil {
+		return // its months or weekdays are operands
+	}
 	categories := Categories(c.Variable)
 	for _, text := range categories {
 		literal := Literal(text)
-		if c.calendar != 0 || slices.Contains(c.yes, literal) || slices.Contains(c.no, literal) && !strings.EqualFold(text, "none") {
+		if slices.Contains(c.yes, literal) || slices.Contains(c.no, literal) && !strings.EqualFold(text, "none") {
 			continue
 		}
 		l.addValue(text, value{column: c, literal: literal}, len(categories))
@@ -148,16 +153,12 @@ func (l *lexicon) addValues(c *column) {
 		l.addValue(other, value{column: c, literal: literal, distance: byOtherName}, maxPartial+1)
 	}
 	for _, raw := range slices.Sorted(maps.Keys(c.Labels)) {
-		literal := Literal(raw)
-		if _, isNumber := parseDigits(strings.TrimPrefix(raw, "-")); isNumber && c.isNumeric() {
-			literal = raw
-		}
 		for label := range strings.SplitSeq(c.Labels[raw], " / ") {
-			l.addValue(label, value{column: c, literal: literal}, len(c.Labels))
+			l.addValue(label, value{column: c, literal: c.rawLiteral(raw)}, len(c.Labels))
 		}
 	}
 	for i, state := range c.States {
-		if c.isNumeric() && !c.isFlag() && !state.Null && !strings.ContainsAny(state.Natural, "0123456789") {
+		if c.isNumeric() && !c.isFlag() && len(c.Labels) == 0 && !state.Null && !strings.ContainsAny(state.Natural, "0123456789") {
 			l.addValue(state.Natural, value{column: c, state: &c.States[i]}, maxPartial+1)
 		}
 	}
@@ -191,6 +192,7 @@ func (l *lexicon) addValue(text string, v value, among int) {
 				continue
 			}
 			e := at(min(byFirstWords+first, byOtherWords))
+			e.value.unsaid = len(tokens) - len(part)
 			l.add(text[part[0].from:part[len(part)-1].to], e)
 			for _, other := range words().valueNames[key(part)] {
 				if len(part) > 1 {
@@ -204,7 +206,7 @@ func (l *lexicon) addValue(text string, v value, among int) {
 // isDistinctive reports whether part of a category's name could be meant as that category.
 func isDistinctive(part []token) bool {
 	last := part[len(part)-1]
-	if !part[0].isWord() || !last.isWord() || len(last.text) < 3 && len(part) == 1 || grammar()[last.text].role != 0 {
+	if !part[0].isWord() || !last.isWord() || len(last.text) < 3 && len(part) == 1 || grammar()[last.text].role != 0 || part[0].text == "no" {
 		return false
 	}
 	return slices.ContainsFunc(part, func(t token) bool {

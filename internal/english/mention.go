@@ -33,7 +33,7 @@ func (s *sentence) findMentions() error {
 	var open *mention
 	for i, it := range s.items {
 		if i == s.head || it.stems == nil && !it.is(measure|ratio) {
-			if !listed("of the in to per", it.text) && (it.text != "a" || s.at(i+1).unit == nil) {
+			if !listed("of the in to per", it.text) && (it.text != "a" || s.at(i+1).unit == nil) && (open == nil || open.lean == "" || !listed("on at upon", it.text)) {
 				open = nil
 			}
 			continue
@@ -59,7 +59,10 @@ func (s *sentence) extend(m *mention, i int) bool {
 	it, last := s.at(i), s.at(m.last)
 	stems := slices.Concat(m.stems, it.stems)
 	both := s.columnsWith(stems)
-	if it.stems != nil && len(both) > 0 {
+	endsName := func(c *column) bool {
+		return slices.ContainsFunc(c.names, func(n name) bool { return n[len(n)-1].fits[it.stems[0]] > 0 })
+	}
+	if it.stems != nil && len(both) > 0 && (!it.is(noun) || m.lean != "" || i > m.last+1 || slices.ContainsFunc(both, endsName)) {
 		// A row's noun, or a value, joins only a name that it completes: "flight time", but not "flights flown".
 		loose := last.is(noun) && m.first == m.last || it.is(noun) || last.values != nil || it.values != nil || i > m.last+1 && it.is(verb) && !last.is(verb)
 		if !loose || slices.ContainsFunc(both, func(c *column) bool {
@@ -216,3 +219,6 @@ func (s *sentence) findSpread() error {
 	s.use(m)
 	return nil
 }
+
+// isNoun reports whether a mention is only a word for a row.
+func (s *sentence) isNoun(m *mention) bool { return m.first == m.last && s.at(m.first).is(noun) }

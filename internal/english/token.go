@@ -20,10 +20,18 @@ import (
 type token struct {
 	text     string // in lower case, with no accents
 	from, to int    // bytes in the source
+	root     string // the stem, or the text of a number
 	quoted   bool
 }
 
-func (t token) isWord() bool {
+func (t *token) setText(text string) {
+	t.text, t.root = text, text
+	if _, isNumber := numberWords()[text]; !isNumber {
+		t.root = stem(text)
+	}
+}
+
+func (t *token) isWord() bool {
 	r, _ := utf8.DecodeRuneInString(t.text)
 	return unicode.IsLetter(r)
 }
@@ -46,7 +54,7 @@ func tokenize(text string) []token {
 		case t.text == "." && len(tokens) > 0 && isShortened(tokens[len(tokens)-1].text, after):
 		default:
 			for _, part := range expandContraction(t.text) {
-				t.text = part
+				t.setText(part)
 				tokens = append(tokens, t)
 			}
 		}
@@ -164,7 +172,8 @@ func (s *sentence) mendTypos() (mended bool) {
 		slices.Sort(near)
 		if len(near) > 0 && !slices.ContainsFunc(near, func(w string) bool { return stem(w) != stem(near[0]) }) {
 			s.assume("%q is taken to be %q", it.text, near[0])
-			s.tokens[i].text, mended = near[0], true
+			s.tokens[i].setText(near[0])
+			mended = true
 		}
 	}
 	return mended

@@ -12,6 +12,7 @@ import (
 func (s *sentence) bindValues() error {
 	for i := len(s.items) - 1; i >= 0; i-- {
 		var err error
+		s.splitLevel(i)
 		switch it := s.at(i); {
 		case it.used:
 		case it.term != "":
@@ -81,20 +82,20 @@ func (s *sentence) bindList(last int) error {
 	}
 	columns, mentions := s.narrow(first, last, columns)
 	if mentions == nil {
-		// A natural label means nothing without its column, and the closest name wins.
+		// A natural label means nothing without its column.
 		values = filter(values, func(v value) bool { return v.state == nil && slices.Contains(columns, v.column) })
 		if len(values) == 0 {
 			return fault.NoAnswer("cannot tell which column %s is about; name the column, or give a number", s.quote(first, last))
 		}
 		columns = columnsOf(values)
-		if whole := columnsOf(filter(values, func(v value) bool { return v.distance <= byOtherName })); len(whole) > 0 {
-			columns = whole
-		}
 	}
 	columns, err := s.direct(first, last, columns)
 	if err != nil {
 		return err
 	}
+	values = filter(values, func(v value) bool { return slices.Contains(columns, v.column) })
+	least := slices.MinFunc(values, func(a, b value) int { return a.unsaid - b.unsaid }).unsaid
+	columns = columnsOf(filter(values, func(v value) bool { return v.unsaid == least }))
 	if len(columns) > 1 {
 		return s.ambiguous(first, last, columns)
 	}
@@ -117,7 +118,7 @@ func (s *sentence) bindList(last int) error {
 func (s *sentence) narrow(first, last int, columns []*column) ([]*column, []*mention) {
 	var mentions []*mention
 	right, via := s.after(last)
-	if via != "" || right != nil && s.at(right.first).is(verb) && !s.at(right.first).named && right.weak {
+	if via != "" || right != nil && s.at(right.first).is(verb) && !s.at(right.first).named && right.weak && !strings.HasSuffix(s.at(right.first).text, "ing") {
 		right = nil
 	}
 	for _, m := range []*mention{s.before(first), right} {
@@ -174,13 +175,14 @@ func (s *sentence) valueTests(i int, c *column) ([]test, error) {
 	values := filter(s.at(i).values, func(v value) bool { return v.column == c })
 	for _, v := range values {
 		if v.state != nil {
+			s.assume("%s is taken to be the state of %s named %q, and no other", s.quote(i, i), c.Name, v.state.Natural)
 			tests = append(tests, c.within(span{v.state.Low, v.state.High, true}))
 		} else if !slices.Contains(literals, v.literal) {
 			tests, literals = append(tests, c.oneOf(v.literal)), append(literals, v.literal)
 		}
 	}
-	if len(literals) > 1 && values[0].distance >= byFirstWords {
-		if len(Categories(c.Variable)) > family {
+	if len(literals) > 1 {
+		if values[0].distance >= byFirstWords && len(Categories(c.Variable)) > family {
 			return nil, fault.NoAnswer("%s could be %s in %s; give the whole name", s.quote(i, i), strings.Join(literals[:min(len(literals), 6)], " or "), c.Name)
 		}
 		s.assume("%s is taken to be any of %s", s.quote(i, i), strings.Join(literals, ", "))
@@ -195,10 +197,13 @@ func (s *sentence) bindMissing(i int) error {
 	} else if s.at(i+1).is(article|filler) && s.at(i).is(missing) && s.at(i+2).mention != nil { // "is missing its age"
 		m = s.at(i + 2).mention
 	}
-	if m == nil || m.used || m == s.at(i).mention || m.weak && !s.at(m.first).named {
+	if m == nil || m.used || m == s.at(i).mention {
 		return nil
 	}
 	columns := best(m.columns, m.stems, nil)
+	if m.weak && len(columns[0].fit(m.stems, nil).missing) > 0 {
+		return nil
+	}
 	if len(columns) > 1 {
 		return s.ambiguous(m.first, m.last, columns)
 	}
@@ -327,7 +332,7 @@ func (s *sentence) bindAlone(m *mention) error {
 		return s.ambiguous(m.first, m.last, columns)
 	case c.isFlag(), possessed && c.no != nil:
 		t = c.truth()
-	case (possessed || s.at(m.last).text == "rains") && c.low == 0:
+	case (possessed || whole && strings.HasSuffix(s.at(m.last).text, "ed") || s.at(m.last).text == "rains") && c.low == 0:
 		t = test{sql: c.compared(">", 0).sql, opposite: c.oneOf("0").sql}
 	case possessed && c.NullState() >= 0 && whole && (opener.is(have|not) || opener.text == "with"):
 		t = c.isNull().negated()
@@ -344,7 +349,7 @@ func (s *sentence) bindAlone(m *mention) error {
 // isFollowedByCondition reports whether a verb only leads to a condition, as in "left from Newark".
 func (s *sentence) isFollowedByCondition(m *mention) bool {
 	it := s.at(m.last)
-	return it.is(verb) && !it.named && s.at(s.skip(m.last, 1, from|to|article)).used
+	return it.is(verb) && !it.named && s.reaches(m.last, 1, from|to|article)
 }
 
 // isBeside reports whether a mention only repeats the column of the condition next to it.
@@ -355,4 +360,14 @@ func (s *sentence) isBeside(m *mention) bool {
 		}
 	}
 	return false
+}
+
+// splitLevel takes "long" out of the mention "long air time", once no comparison has claimed it.
+func (s *sentence) splitLevel(i int) {
+	it, m := s.at(i), s.at(i).mention
+	if m == nil || m.used || m.first != i || m.last == i || !slices.ContainsFunc(it.values, func(v value) bool { return v.state != nil }) {
+		return
+	}
+	m.first, m.stems, it.mention = i+1, m.stems[len(it.stems):], nil
+	m.columns = s.columnsWith(m.stems)
 }
