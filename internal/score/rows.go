@@ -156,15 +156,20 @@ type pack struct {
 // A packing gives each variable's pack.
 type packing []*pack
 
-func (r *Rows) pack(limit int) packing {
+// bySize returns the variables, those with the fewest states first.
+func (r *Rows) bySize() []int {
 	bySize := make([]int, len(r.sizes))
 	for v := range bySize {
 		bySize[v] = v
 	}
 	slices.SortStableFunc(bySize, func(a, b int) int { return cmp.Compare(r.sizes[a], r.sizes[b]) })
+	return bySize
+}
+
+func (r *Rows) pack(limit int) packing {
 	packs := make(packing, len(r.sizes))
 	var last *pack
-	for _, v := range bySize {
+	for _, v := range r.bySize() {
 		if last == nil || last.size*r.sizes[v] > limit {
 			p := &pack{size: 1}
 			p.codes = sync.OnceValue(func() []uint8 { return r.code(p.members) })

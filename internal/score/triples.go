@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// tripleWords bounds the 64-row words read in all, to keep a wide table's screening to about a second.
-	tripleWords = 1 << 28
+	// The bounds on the 64-row words read in all, and on the variables, keep a screening to about a second.
+	tripleWords, tripleVariables = 1 << 28, 800
 	// standsOut is the z-score from which a dependence is taken seriously.
 	standsOut = 4.5
 )
@@ -26,12 +26,13 @@ type half struct {
 // Triples returns up to limit sets of three variables that seem to depend on each other although one of them
 // depends on neither other alone, as in c = a xor b. It only screens, on a few thousand rows; the strongest come first.
 func (r *Rows) Triples(ctx context.Context, limit int) [][3]int {
-	n := len(r.columns)
+	n := min(len(r.columns), tripleVariables)
+	screened := r.bySize()[:n]
 	words := min(max(tripleWords/(n*n*n/6+1), 4), 64)
 	rows := r.spaced(min(r.total, 64*words))
 	halves, root := make([]half, n), math.Sqrt(float64(len(rows)))
 	for v := range halves {
-		halves[v] = r.halve(v, rows)
+		halves[v] = r.halve(screened[v], rows)
 	}
 	covariance, linked := make([]float64, n*n), make([]uint8, n*n)
 	for a, x := range halves {
@@ -66,7 +67,7 @@ func (r *Rows) Triples(ctx context.Context, limit int) [][3]int {
 				moment := float64(common(both, z.bits))/float64(len(rows)) - x.mean*y.mean*z.mean -
 					x.mean*covariance[b*n+c] - y.mean*covariance[a*n+c] - z.mean*covariance[a*n+b]
 				if strength := math.Abs(moment) * root; strength > standsOut*spread {
-					found[a] = append(found[a], triple{[3]int{c, b, a}, strength / spread})
+					found[a] = append(found[a], triple{[3]int{screened[c], screened[b], screened[a]}, strength / spread})
 				}
 			}
 		}
@@ -75,6 +76,7 @@ func (r *Rows) Triples(ctx context.Context, limit int) [][3]int {
 	})
 	var triples [][3]int
 	for _, t := range strongest(slices.Concat(found...)) {
+		slices.Sort(t.members[:])
 		triples = append(triples, t.members)
 	}
 	return triples

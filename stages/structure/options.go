@@ -108,5 +108,13 @@ func (o Options) Validate() error {
 // ForRecovery returns the options that best recover the true graph of a table of this size, as opposed to
 // those that answer questions best.
 func ForRecovery(rows, variables int) Options {
-	return Options{Score: score.BDeu, PriorWeight: 4, EdgePenalty: math.Log(float64(max(variables, 2))), MaxCost: Off}
+	// Odds of one to the number of variables an edge expect a few neighbours a variable, however wide the table.
+	sparse := math.Log(float64(max(variables, 2)))
+	// On samples from published networks, BDeu does best at 100 rows, ties at 250 and loses at 1,000.
+	const plenty = 1000
+	if rows < plenty {
+		return Options{Score: score.BDeu, PriorWeight: 1, EdgePenalty: sparse, MaxCost: Off, Effort: 3}
+	}
+	// A Dirichlet prior charges little for a table row that is seldom met, so its edges must pay more.
+	return Options{Score: score.Dirichlet, EdgePenalty: 2 * sparse, MaxCost: Off, Effort: 3}
 }
