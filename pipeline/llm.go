@@ -10,7 +10,6 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
@@ -32,7 +31,7 @@ func (j *job) searchWithLLM(ctx context.Context, data *arrowbn.Data, o structure
 	if err != nil {
 		return nil, err
 	}
-	j.logUsage(client)
+	client.LogUsage(j.Log)
 	c.Trace = found.Trace
 	return &found.Result, nil
 }
@@ -59,11 +58,6 @@ func Propose(ctx context.Context, c Config) (*arrowbn.Graph, error) {
 	for _, note := range notes {
 		j.Log.Warn(note)
 	}
-	j.logUsage(client)
+	client.LogUsage(j.Log)
 	return graph, err
-}
-
-func (j *job) logUsage(client *llm.Client) {
-	used := client.Usage()
-	j.Log.Info("asked the LLM", "calls", used.Calls, "cached", used.CacheHits, "prompt_tokens", used.PromptTokens, "completion_tokens", used.CompletionTokens)
 }

@@ -61,15 +61,20 @@ func rowsNoun(nodes []arrowbn.Node, data *arrowbn.Data) string {
 	}
 }
 
-// choose makes the most varied list that is long enough. Where most candidates share a variable, as when
-// a table has one outcome, that variable must be allowed to recur sooner.
+// choose makes the most varied list that is long enough and whose head is still strong. Where most
+// candidates share a variable, as when a table has one outcome, that variable must recur sooner.
 func choose(candidates []*candidate, variables int) []*candidate {
-	const longestTurn, perVariable = 6, 2
-	for turn := longestTurn; ; turn-- {
-		if chosen := chooseInTurn(candidates, turn); turn == 1 || len(chosen) >= perVariable*variables {
-			return chosen
+	const longestTurn, perVariable, head, strongEnough = 6, 2, 10, 0.5
+	// The tenth is a fair judge of the head: the first few are strong however the list is made.
+	strength := func(list []*candidate) float64 { return list[min(head, len(list))-1].kl }
+	plain := chooseInTurn(candidates, 1)
+	for turn := longestTurn; turn > 1 && len(plain) > 0; turn-- {
+		varied := chooseInTurn(candidates, turn)
+		if len(varied) >= min(perVariable*variables, len(plain)) && strength(varied) >= strongEnough*strength(plain) {
+			return varied
 		}
 	}
+	return plain
 }
 
 // chooseInTurn walks down the sorted candidates, passing over near repeats, and over variables that have

@@ -1,0 +1,156 @@
+// Package serve shows a model's report page with a live question panel. It only reads.
+package serve
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
+)
+
+const (
+	// largestRequest holds hundreds of conditions.
+	largestRequest = 64 << 10
+	// longestAnswer is thousands of times what a question takes.
+	longestAnswer = 10 * time.Second
+)
+
+// A Server answers from a model's current run.
+type Server struct {
+	runs *follower
+	// turns bounds the questions being worked on, which go on after their request has timed out.
+	turns chan struct{}
+}
+
+// New opens the model that locate names. It calls locate again now and then, to find new runs.
+func New(ctx context.Context, locate func(context.Context) (string, error)) (*Server, error) {
+	runs := &follower{locate: locate}
+	if err := runs.refresh(ctx); err != nil {
+		return nil, err
+	}
+	return &Server{runs: runs, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}, nil
+}
+
+// Serve answers requests until ctx ends, and then closes the model.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", s.page)
+	mux.Handle("GET /api/run", s.api(func(_ context.Context, r *run, _ request) (any, error) {
+		return map[string]string{"run_id": r.model.Manifest().RunID}, nil
+	}))
+	mux.Handle("POST /api/distributions", s.api(distributions))
+	mux.Handle("POST /api/ask", s.api(func(ctx context.Context, r *run, q request) (any, error) { return r.asker.Ask(ctx, q.Question) }))
+	handler := http.NewCrossOriginProtection().Handler(http.TimeoutHandler(mux, longestAnswer, `{"error":"the answer took too long"}`))
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
+		handler = localOnly(handler)
+	}
+	server := &http.Server{Handler: handler, ReadTimeout: longestAnswer, WriteTimeout: 2 * longestAnswer, IdleTimeout: time.Minute, MaxHeaderBytes: largestRequest}
+	defer s.runs.close()
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// localOnly keeps a web page from reading the model by pointing its own host name at the loopback address.
+func localOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host := r.Host
+		if name, _, err := net.SplitHostPort(host); err == nil {
+			host = name
+		}
+		if host != "localhost" && !net.ParseIP(strings.Trim(host, "[]")).IsLoopback() {
+			http.Error(w, "this server answers only to localhost", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (s *Server) page(w http.ResponseWriter, r *http.Request) {
+	current := s.runs.acquire(r.Context())
+	defer current.users.Done()
+	w.Header().Set("Cache-Control", "no-store")
+	http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(current.page))
+}
+
+type request struct {
+	Given    string `json:"given"`
+	Question string `json:"question"`
+}
+
+func (s *Server) api(answer func(context.Context, *run, request) (any, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var q request
+		if r.Method == http.MethodPost {
+			if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest)).Decode(&q); err != nil {
+				reply(w, nil, fault.Input("the request must be a JSON object of at most %d KiB: %w", largestRequest>>10, err))
+				return
+			}
+		}
+		select {
+		case s.turns <- struct{}{}:
+			defer func() { <-s.turns }()
+		case <-r.Context().Done():
+			return
+		}
+		current := s.runs.acquire(r.Context())
+		defer current.users.Done()
+		result, err := answer(r.Context(), current, q)
+		reply(w, result, err)
+	})
+}
+
+func reply(w http.ResponseWriter, result any, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	if err != nil {
+		status := http.StatusInternalServerError
+		if errors.As(err, new(*http.MaxBytesError)) {
+			status = http.StatusRequestEntityTooLarge
+		} else if errors.Is(err, arrowbn.ErrInput) || errors.Is(err, arrowbn.ErrNoAnswer) {
+			status = http.StatusBadRequest
+		}
+		w.WriteHeader(status)
+		result = map[string]string{"error": err.Error()}
+	}
+	_ = json.NewEncoder(w).Encode(result) // the client has gone
+}
+
+// distributions answers for every variable at once.
+func distributions(ctx context.Context, r *run, q request) (any, error) {
+	type column struct {
+		Column        string    `json:"column"`
+		Probabilities []float64 `json:"probabilities"`
+	}
+	var columns []column
+	var matched *int64
+	warnings := []string{}
+	for _, node := range r.model.Network().Nodes() {
+		d, err := r.model.Distribution(node.Variable.Name, q.Given)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		c := column{Column: node.Variable.Name}
+		for _, state := range d.States {
+			c.Probabilities = append(c.Probabilities, state.Probability)
+		}
+		columns, matched = append(columns, c), d.Matched
+		for _, warning := range d.Warnings {
+			if !slices.Contains(warnings, warning.Message) {
+				warnings = append(warnings, warning.Message)
+			}
+		}
+	}
+	return map[string]any{"run_id": r.model.Manifest().RunID, "matched": matched, "distributions": columns, "warnings": warnings}, nil
+}
