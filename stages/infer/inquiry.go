@@ -43,12 +43,23 @@ func (m *Model) noColumn(name string) error {
 	return fault.NoAnswer("no column %q in the model%s", predicate.Shorten(name), suggest.Hint(name, names))
 }
 
+// skipped gives the way out that suits the reason: --include cannot help a column with nothing to model.
 func skipped(column, reason string) error {
 	argument := column
 	if predicate.QuoteName(column) != column || strings.Contains(column, "$") {
 		argument = "'" + strings.ReplaceAll(column, "'", `'\''`) + "'"
 	}
-	return fault.NoAnswer("column %q was skipped (%s); build with --include %s to model it", column, reason, argument)
+	advice := "build with --include " + argument + " to model it"
+	mentions := func(word string) bool { return strings.Contains(reason, word) }
+	switch {
+	case strings.HasPrefix(reason, "constant") || mentions("NULL"):
+		advice = "it is the same in every row, so leave it out of the question"
+	case reason == "excluded":
+		advice = "build without excluding it to model it"
+	case slices.ContainsFunc([]string{"nested", "binary", "to hold"}, mentions):
+		advice = "build with --sql, and make a plain column of it there"
+	}
+	return fault.NoAnswer("column %q was skipped (%s); %s", column, reason, advice)
 }
 
 // An inquiry is a question on its way to an answer.

@@ -50,7 +50,7 @@ func trips(t testing.TB) *artifacts.Contents {
 		table.Columns = append(table.Columns, columnOf(field, values[i]))
 	}
 	c := contentsOf(t, table, map[int][]int{1: {0}, 3: {2}})
-	c.Manifest.Columns = []artifacts.Treatment{{Column: "trip id", Action: "skipped", Reason: "an id"}}
+	c.Manifest.Columns = []artifacts.Treatment{{Column: "trip id", Action: "skipped", Reason: "an id"}, {Column: "year", Action: "skipped", Reason: "constant: 2013"}}
 	return c
 }
 
@@ -138,6 +138,7 @@ func TestRefusals(t *testing.T) {
 		{"dealy > 1", "", arrowbn.ErrNoAnswer, `did you mean "delay"?`},
 		{"dealy > 1", "hour >", arrowbn.ErrInput, "syntax error"},
 		{`"Trip ID" = 1`, "", arrowbn.ErrNoAnswer, `column "trip id" was skipped (an id); build with --include 'trip id'`},
+		{"late = TRUE", "year = 2013", arrowbn.ErrNoAnswer, "(constant: 2013); it is the same in every row"},
 		{"carrier <> 'ua'", "", arrowbn.ErrNoAnswer, `did you mean "UA"?`},
 		{"carrier IN ('AA', 'United')", "", arrowbn.ErrNoAnswer, `"UA" (United Air Lines)`},
 		{"plane = 'N99999'", "", arrowbn.ErrNoAnswer, `no category "N99999"`},
