@@ -21,7 +21,7 @@ func Write(w io.Writer, variables []Variable) error {
 		names[i], states[i] = v.Name, identifiers(v.States, true)
 	}
 	names = identifiers(names, false)
-	out.WriteString("network unknown {\n}\n")
+	fmt.Fprint(out, "network unknown {\n}\n")
 	for i, v := range variables {
 		fmt.Fprintf(out, "variable %s {\n  type discrete [ %d ] { %s };\n", names[i], len(v.States), strings.Join(states[i], ", "))
 		if names[i] != v.Name || !slices.Equal(states[i], v.States) {
@@ -31,7 +31,7 @@ func Write(w io.Writer, variables []Variable) error {
 			}
 			fmt.Fprintf(out, "  property %s = \"%s\";\n", namesProperty, strings.Join(escaped, ":"))
 		}
-		out.WriteString("}\n")
+		fmt.Fprint(out, "}\n")
 	}
 	for i, v := range variables {
 		writeTable(out, v, names[i], names, states)
@@ -57,12 +57,11 @@ func writeTable(out *bufio.Writer, v Variable, name string, names []string, stat
 		if len(v.Parents) > 0 {
 			fmt.Fprintf(out, "  (%s) ", strings.Join(words, ", "))
 		} else {
-			out.WriteString("  table ")
+			fmt.Fprint(out, "  table ")
 		}
-		out.Write(AppendRow(out.AvailableBuffer(), v.Table[row*width:][:width], ", "))
-		out.WriteString(";\n")
+		fmt.Fprintf(out, "%s;\n", AppendRow(nil, v.Table[row*width:][:width], ", "))
 	}
-	out.WriteString("}\n")
+	fmt.Fprint(out, "}\n")
 }
 
 // AppendRow writes numbers so that they read back to the same bits.

@@ -218,7 +218,8 @@ func (r *run) solve(g goal) (values []float64, logs bool, err error) {
 
 // planFor returns the plan for a goal that keeps one variable, up to a constant, or none.
 func (r *run) planFor(g goal) (*plan, error) {
-	key := append(r.key[:0], flag(g.direct), byte(len(g.keep)))
+	key := r.key[:0]
+	key = append(key, flag(g.direct), byte(len(g.keep)))
 	for _, v := range g.keep {
 		key = binary.AppendUvarint(key, uint64(v))
 	}

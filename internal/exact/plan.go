@@ -92,7 +92,8 @@ func (p *planner) compile(r *route) (*plan, error) {
 				rest = append(rest, *f)
 			}
 		}
-		p.live = append(rest, p.sumOut(p.bucket, v))
+		p.live = rest
+		p.live = append(p.live, p.sumOut(p.bucket, v))
 	}
 	result := factor{cells: 1}
 	if len(p.live) > 0 {
