@@ -14,6 +14,7 @@ TEXT ·shiftInAVX2(SB), NOSPLIT, $0-36
 	XORQ         AX, AX
 
 loop:
+	PREFETCHT0 1024(DX)(AX*1) // the same column in the next block; a prefetch cannot fault
 	VPMULLD   (SI)(AX*4), Y0, Y1
 	VPMULLD   32(SI)(AX*4), Y0, Y2
 	VPMOVZXBD (DX)(AX*1), Y3
