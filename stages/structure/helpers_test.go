@@ -37,14 +37,13 @@ func compare(t testing.TB, a, b *arrowbn.Graph) *Comparison {
 }
 
 // addColumn adds a variable whose state in each row is what state returns.
-func addColumn(data *arrowbn.Data, name string, states, rows int, state func(row int) int) []uint8 {
+func addColumn(data *arrowbn.Data, name string, states, rows int, state func(row int) int) {
 	column := make([]uint8, rows)
 	for row := range column {
 		column[row] = uint8(state(row))
 	}
 	data.Variables = append(data.Variables, &arrowbn.Variable{Field: arrowbn.Field{Name: name}, States: make([]arrowbn.State, states)})
 	data.States = append(data.States, column)
-	return column
 }
 
 // tangle draws variables v0, v1, ... of 2 to most states, each a noisy blend of two earlier ones.
