@@ -3,12 +3,11 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/fit"
@@ -34,52 +33,66 @@ type recipe struct {
 // learned is all that a build needs before it counts every row.
 type learned struct {
 	variables     []*arrowbn.Variable
-	data          *arrowbn.Data // the whole sample
 	graph         *structure.Result
-	smoothing     []arrowbn.Smoothing // by variable; one with no method is chosen from the final counts
+	smoothing     []arrowbn.Smoothing // by variable; where it is zero, the final counts choose
+	notes         []string
 	networkWeight float64
 	card          *artifacts.ReportCard // nil if no rows were held out
-	notes         []string
 }
 
 const (
 	// With fewer held-out rows than this a report card is noise, and more than this add nothing to it.
 	minHeldOut, maxHeldOut = 10, 50_000
+	// smallTable is how many rows a table may have and still miss the held-out ones in its search.
+	smallTable = 50_000
 )
 
+// learn finds the states and the graph. Where rows are held out, it tries several plans on the others, and
+// keeps the one that does best on those.
 func learn(ctx context.Context, sample *arrowbn.Table, r recipe) (*learned, error) {
-	train, heldOut := split(sample.Rows(), r.holdOut, r.seed)
 	r.stage("discretize")
-	vars, err := discretize.Table(ctx, sample, r.discretize)
+	train, heldOut := split(sample.Rows(), r.holdOut, r.seed)
+	t := newTuner(sample, train, r)
+	best, err := t.prepare(ctx, t.plans[0])
 	if err != nil {
-		return nil, err
-	}
-	l := &learned{variables: vars, smoothing: make([]arrowbn.Smoothing, len(vars)), networkWeight: cmp.Or(r.networkWeight, validate.DefaultNetworkWeight)}
-	if l.data, err = tally.Encode(sample, vars); err != nil {
 		return nil, err
 	}
 	r.stage("structure")
-	data := l.data
-	if heldOut != nil {
-		data = subset(data, train)
+	if heldOut == nil {
+		best.graph, err = t.grow(ctx, best.plan, best.data)
+	} else {
+		best, err = t.tune(ctx, best, heldOut)
 	}
-	if l.graph, err = r.search(ctx, data, r.structure); err != nil || heldOut == nil {
-		return l, err
+	if err == nil {
+		err = t.finish(ctx, best)
 	}
-	r.stage("validate")
-	net, err := fitData(ctx, data, l.graph.Parents, r.fit)
 	if err != nil {
 		return nil, err
 	}
-	exam, err := validate.NewExam(ctx, sample, heldOut, r.seed)
-	if err != nil {
-		return nil, err
+	l := &learned{variables: best.data.Variables, graph: best.graph, card: best.card, smoothing: make([]arrowbn.Smoothing, len(sample.Columns))}
+	if r.holdOut > 0 && heldOut == nil {
+		l.notes = append(l.notes, fmt.Sprintf("%d rows are too few to hold any out, so there is no report card", sample.Rows()))
 	}
-	if l.card, err = exam.Report(ctx, net, r.networkWeight); err != nil {
-		return nil, err
+	if l.networkWeight = cmp.Or(r.networkWeight, validate.DefaultNetworkWeight); l.card != nil {
+		l.networkWeight = l.card.NetworkWeight
 	}
-	l.networkWeight = l.card.NetworkWeight
 	return l, nil
+}
+
+// finish searches a small table again with its held-out rows, and gives the edges their confidence.
+func (t *tuner) finish(ctx context.Context, c *candidate) (err error) {
+	if t.costly {
+		return nil
+	}
+	if t.train != nil && t.sample.Rows() <= smallTable {
+		if c.data, err = t.encode(c.data.Variables, nil); err != nil {
+			return err
+		}
+		if c.graph, err = t.regrow(ctx, c); err != nil {
+			return err
+		}
+	}
+	return t.bootstrap(ctx, c)
 }
 
 // split draws the held-out rows. Both lists rise, and both are nil if too few rows would be held out.
@@ -100,8 +113,12 @@ func split(rows int, share float64, seed uint64) (train, heldOut []int) {
 	return train, heldOut
 }
 
-func subset(d *arrowbn.Data, rows []int) *arrowbn.Data {
-	part := &arrowbn.Data{Variables: d.Variables, States: slices.Clone(d.States)}
+// pick returns some rows of the data, or all of it if rows is nil.
+func pick(d *arrowbn.Data, rows []int) *arrowbn.Data {
+	if rows == nil {
+		return d
+	}
+	part := &arrowbn.Data{Variables: d.Variables, States: make([][]uint8, len(d.States))}
 	for i, states := range d.States {
 		part.States[i] = make([]uint8, len(rows))
 		for j, row := range rows {
@@ -111,14 +128,10 @@ func subset(d *arrowbn.Data, rows []int) *arrowbn.Data {
 	return part
 }
 
-func fitData(ctx context.Context, d *arrowbn.Data, parents [][]int, o fit.Options) (*arrowbn.Network, error) {
-	counts := &arrowbn.Counts{Rows: int64(d.Rows()), Nodes: make([]arrowbn.Node, len(d.Variables))}
-	err := parallel.For(ctx, len(d.Variables), func(_, i int) error {
-		counts.Nodes[i] = arrowbn.Node{Variable: d.Variables[i], Parents: parents[i], Counts: tally.Family(d, i, parents[i])}
-		return nil
-	})
+func (t *tuner) encode(vars []*arrowbn.Variable, rows []int) (*arrowbn.Data, error) {
+	data, err := tally.Encode(t.sample, vars)
 	if err != nil {
 		return nil, err
 	}
-	return fit.Network(ctx, counts, o)
+	return pick(data, rows), nil
 }

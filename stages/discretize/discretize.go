@@ -3,6 +3,7 @@
 package discretize
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -15,9 +16,10 @@ import (
 // A column is a table's column on its way to being a variable.
 type column struct {
 	*arrowbn.Column
-	counts []int64 // the rows that have each distinct value
-	nulls  int64
-	limit  int // the most states, NULL aside
+	counts    []int64 // the rows that have each distinct value
+	nulls     int64
+	limit     int     // the most states, NULL aside
+	tolerance float64 // the loss a row below which merging goes on under the limit
 
 	// A column of numbers is divided at cuts, and one of text into groups.
 	cuts   []float64
@@ -36,23 +38,23 @@ func Table(ctx context.Context, t *arrowbn.Table, o Options) ([]*arrowbn.Variabl
 	if slices.ContainsFunc(o.Guides, func(row int) bool { return row < 0 || row >= t.Rows() }) {
 		return nil, fault.Input("a guide row lies outside the table's %d rows", t.Rows())
 	}
-	o = o.withDefaults()
+	o.Binning = cmp.Or(o.Binning, Dependence)
 	columns := make([]*column, len(t.Columns))
 	for i, c := range t.Columns {
-		columns[i] = &column{Column: c, limit: o.limit(c)}
+		columns[i] = &column{Column: c}
+		columns[i].limit, columns[i].tolerance = o.limits(c)
 	}
 	if err := o.applyOverrides(t, columns); err != nil {
 		return nil, err
 	}
 	err := parallel.For(ctx, len(columns), func(_, i int) error {
-		frequencies := columns[i].Frequencies()
-		columns[i].nulls, columns[i].counts = frequencies[0], frequencies[1:]
+		columns[i].tally()
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	byName := slices.SortedFunc(slices.Values(columns), func(a, b *column) int { return strings.Compare(a.Name, b.Name) })
+	byName := sortedByName(columns)
 	var guide *guide
 	if o.Binning == Dependence {
 		if guide, err = newGuide(ctx, byName, o.Guides); err != nil {
@@ -71,9 +73,18 @@ func Table(ctx context.Context, t *arrowbn.Table, o Options) ([]*arrowbn.Variabl
 	return vars, markFunctions(ctx, byName, vars)
 }
 
+func (c *column) tally() {
+	frequencies := c.Frequencies()
+	c.nulls, c.counts = frequencies[0], frequencies[1:]
+}
+
+func sortedByName(columns []*column) []*column {
+	return slices.SortedFunc(slices.Values(columns), func(a, b *column) int { return strings.Compare(a.Name, b.Name) })
+}
+
 // divide sets the column's cuts or groups, unless the user has.
 func (c *column) divide(binning Binning, g *guide) {
-	fits := c.Distinct() <= c.limit
+	fits := c.Distinct() <= c.limit && c.tolerance == 0
 	switch {
 	case c.cuts != nil:
 	case c.Kind == arrowbn.Text && (fits || binning != Dependence):

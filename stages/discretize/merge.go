@@ -13,11 +13,12 @@ const (
 	minAtomRows = 5
 	// heavyShare is the share of a column's values at which one value keeps a state to itself.
 	heavyShare = 0.15
+	// balance weighs a column's own entropy against what it tells about the others, so that where they give
+	// no guidance, states come out even.
+	balance = 0.25
+	// minStates is where a tolerance stops merging: even a column that tells nothing has a shape to show.
+	minStates = 6
 )
-
-// Balance weighs a column's own entropy against what it tells about the others, so that where they give
-// no guidance, states come out even.
-var Balance = 0.05
 
 // A profile counts the guide rows of a part, in all and by each partner's level.
 type profile struct {
@@ -35,7 +36,7 @@ func (p *profile) absorb(other profile) {
 // loss is the guide rows times the mutual information, summed over the partners, that is lost when two
 // parts become one (Hartemink's criterion), in nats.
 func (g *guide) loss(a, b profile, partners int) float64 {
-	loss := (float64(partners) + Balance) * (g.xlogx[a.rows+b.rows] - g.xlogx[a.rows] - g.xlogx[b.rows])
+	loss := (float64(partners) + balance) * (g.xlogx[a.rows+b.rows] - g.xlogx[a.rows] - g.xlogx[b.rows])
 	for i, x := range a.counts {
 		y := b.counts[i]
 		loss -= g.xlogx[x+y] - g.xlogx[x] - g.xlogx[y]
@@ -61,12 +62,15 @@ func (g *guide) mergeRanges(c *column) []float64 {
 	for i := range cuts {
 		losses[i] = g.loss(profiles[i], profiles[i+1], partners)
 	}
-	for len(cuts) >= c.limit {
+	for len(cuts) > 0 {
 		best := 0
 		for i := range cuts {
 			if guards[i] < guards[best] || guards[i] == guards[best] && losses[i] < losses[best] {
 				best = i
 			}
+		}
+		if states := len(cuts) + 1; states <= c.limit && (guards[best] > 0 || g.keeps(c, states, profiles[best], profiles[best+1], partners)) {
+			break
 		}
 		profiles[best].absorb(profiles[best+1])
 		profiles = slices.Delete(profiles, best+1, best+2)
@@ -142,8 +146,11 @@ func (g *guide) mergeCategories(c *column) []group {
 			losses[a][b] = g.loss(profiles[a], profiles[b], partners)
 		}
 	}
-	for left := len(groups); left > c.limit; left-- {
+	for left := len(groups); left > 2; left-- {
 		from, into := cheapest(losses)
+		if left <= c.limit && g.keeps(c, left, profiles[from], profiles[into], partners) {
+			break
+		}
 		groups[into].members = slices.Concat(groups[into].members, groups[from].members)
 		profiles[into].absorb(profiles[from])
 		groups[from].members = nil
@@ -169,4 +176,17 @@ func cheapest(losses [][]float64) (row, column int) {
 		}
 	}
 	return row, column
+}
+
+// keeps reports whether a column that is within its limit should keep two parts apart. Chance's share of the
+// loss, half a nat for each degree of freedom, does not count.
+func (g *guide) keeps(c *column, states int, a, b profile, partners int) bool {
+	if c.tolerance == 0 || states <= minStates {
+		return true
+	}
+	freedom := -partners
+	for i, x := range a.counts {
+		freedom += int(min(x+b.counts[i], 1))
+	}
+	return g.loss(a, b, partners)-float64(freedom)/2 >= c.tolerance*float64(len(g.rows))
 }

@@ -1,8 +1,10 @@
 package discretize
 
 import (
+	"cmp"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -27,24 +29,30 @@ const (
 	// MaxStates is the most states that an option may ask for. It leaves room for NULL.
 	MaxStates = arrowbn.MaxStates - 1
 
-	defaultDependenceStates = 12
-	defaultPlainStates      = 5
-	defaultCategories       = 32
+	defaultPlainStates = 5
+	// Under Dependence, the limits are high, and Tolerance decides how many states a column needs.
+	defaultStates, defaultCategories = 24, 32
+	defaultExactValues               = 12 // months
+	defaultTolerance                 = 0.03
 )
 
 // Options says how to discretize. The zero value gives dependence-preserving states. No count of states
 // includes NULL, which has a state of its own wherever it occurs.
 type Options struct {
 	Binning Binning `json:"binning,omitempty" yaml:"binning,omitempty"`
-	// States is the most states for a column of numbers, dates or times: by default 12 under Dependence,
+	// States is the most states for a column of numbers, dates or times: by default 24 under Dependence,
 	// and otherwise 5.
 	States int `json:"states,omitempty" yaml:"states,omitempty"`
 	// ExactValues gives each value a state in such a column if it has at most this many, even above States.
+	// It is 12 if States is left to Dependence.
 	ExactValues int `json:"exact_values,omitempty" yaml:"exact_values,omitempty"`
 	// MaxCategories is the most states for a column of text: by default 32 under Dependence, which merges
 	// like categories, and otherwise MaxStates, past which the rarest share one state.
 	MaxCategories int `json:"max_categories,omitempty" yaml:"max_categories,omitempty"`
-	// ColumnStates replaces the three limits above for the columns that it names.
+	// Tolerance lets Dependence merge a column below a limit that was left at its default, down to six states,
+	// while a merge loses less than this many nats a row about the other columns. By default it is 0.03.
+	Tolerance float64 `json:"tolerance,omitempty" yaml:"tolerance,omitempty"`
+	// ColumnStates replaces the settings above for the columns that it names.
 	ColumnStates map[string]int `json:"column_states,omitempty" yaml:"column_states,omitempty"`
 	// Cuts gives, for a column, the values at which its second and later states begin, in rising order:
 	// "15", "2013-06-01", "2013-06-01 12:00:00" or "12:00:00", by the column's kind.
@@ -68,6 +76,9 @@ func (o Options) Validate() error {
 	limit("states", o.States)
 	limit("exact_values", o.ExactValues)
 	limit("max_categories", o.MaxCategories)
+	if !(o.Tolerance >= 0) || math.IsInf(o.Tolerance, 0) {
+		faults = append(faults, fault.Input("tolerance is %v; it must be a number above 0", o.Tolerance))
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.ColumnStates)) {
 		limit(`the number of states for "`+name+`"`, o.ColumnStates[name])
 	}
@@ -79,29 +90,29 @@ func (o Options) Validate() error {
 	return errors.Join(faults...)
 }
 
-func (o Options) withDefaults() Options {
-	states, categories := defaultPlainStates, MaxStates
-	if o.Binning == "" || o.Binning == Dependence {
-		o.Binning, states, categories = Dependence, defaultDependenceStates, defaultCategories
-	}
-	if o.States == 0 {
-		o.States = states
-	}
-	if o.MaxCategories == 0 {
-		o.MaxCategories = categories
-	}
-	return o
-}
-
-// limit returns the most states for a column that has no setting of its own.
-func (o Options) limit(c *arrowbn.Column) int {
+// limits returns the most states for a column that has no setting of its own, and its tolerance, which is 0
+// unless it may end with fewer.
+func (o Options) limits(c *arrowbn.Column) (states int, tolerance float64) {
+	text, tolerance := c.Kind == arrowbn.Text, cmp.Or(o.Tolerance, defaultTolerance)
 	switch {
-	case c.Kind == arrowbn.Text:
-		return o.MaxCategories
+	case text && o.MaxCategories != 0:
+		return o.MaxCategories, 0
+	case text && o.Binning != Dependence:
+		return MaxStates, 0
+	case text && c.Distinct() <= defaultCategories:
+		return defaultCategories, 0
+	case text:
+		return defaultCategories, tolerance
 	case c.Distinct() <= o.ExactValues:
-		return o.ExactValues
+		return o.ExactValues, 0
+	case o.States != 0:
+		return o.States, 0
+	case o.Binning != Dependence:
+		return defaultPlainStates, 0
+	case c.Distinct() <= cmp.Or(o.ExactValues, defaultExactValues):
+		return defaultStates, 0
 	default:
-		return o.States
+		return defaultStates, tolerance
 	}
 }
 
@@ -121,7 +132,7 @@ func (o Options) applyOverrides(t *arrowbn.Table, columns []*column) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.ColumnStates)) {
 		if c := find("states", name); c != nil && o.ColumnStates[name] != 0 {
-			c.limit = o.ColumnStates[name]
+			c.limit, c.tolerance = o.ColumnStates[name], 0
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Cuts)) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/smooth"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
 
@@ -55,35 +56,32 @@ func Network(ctx context.Context, counts *arrowbn.Counts, o Options) (*arrowbn.N
 		return nil, err
 	}
 	nodes := slices.Clone(counts.Nodes)
+	vars := make([]*arrowbn.Variable, len(nodes))
+	for i, node := range nodes {
+		if err := check(nodes, i); err != nil {
+			return nil, err
+		}
+		vars[i] = node.Variable
+	}
 	err := parallel.For(ctx, len(nodes), func(_, i int) error {
-		if err := check(counts.Nodes, i); err != nil {
-			return err
-		}
-		f, s := newFamily(counts.Nodes, i), &nodes[i].Smoothing
+		f, s := smooth.NewFamily(vars, i, nodes[i].Parents, nodes[i].Counts), &nodes[i].Smoothing
 		s.Method = cmp.Or(s.Method, o.Method, LogLinear)
-		table := f.prior(ctx, s.Method)
-		if s.Weight = cmp.Or(s.Weight, o.Weight); s.Weight == 0 {
-			s.Weight = f.bestWeight(table)
+		var prior *smooth.Prior
+		if s.Method == Marginal {
+			prior = f.Marginal()
+		} else {
+			prior = f.LogLinear(ctx, smooth.Thorough)
 		}
-		f.update(table, s.Weight)
-		nodes[i].Probabilities = table
+		if s.Weight = cmp.Or(s.Weight, o.Weight); s.Weight == 0 {
+			s.Weight, _ = prior.BestWeight()
+		}
+		nodes[i].Probabilities = prior.Posterior(s.Weight)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return arrowbn.NewNetwork(nodes)
-}
-
-func (f *family) prior(ctx context.Context, method string) []float64 {
-	if method == Marginal || len(f.parents) == 0 || f.width == 1 {
-		return slices.Repeat(f.shares(), len(f.counts)/f.width)
-	}
-	model := newLogLinear(f)
-	model.train(ctx)
-	prior := model.table()
-	f.soften(prior)
-	return prior
 }
 
 // check refuses a node whose counts do not suit its family.

@@ -1,4 +1,4 @@
-package fit
+package smooth
 
 import (
 	"math"
@@ -6,7 +6,9 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
-var Power, Decay, Nu, Floor, Tau0, Rounds, Steps, MaxWeight, CatVar, MaxOrder = 0.5, 2.0, 3.0, 1.0, 1.0, 4.0, 15.0, 256.0, 0.25, 12.0
+// A feature's expected effect has a variance of one over its degree squared. NULL's is a straight line's, and a
+// category's that of a parabola.
+const nullVariance, categoryVariance = 1, 0.25
 
 // A basis describes a variable's states by features. Ranges get polynomials in their rank, so that
 // neighbours are alike, and categories and NULL get an indicator each.
@@ -17,15 +19,11 @@ type basis struct {
 }
 
 func indicators(states int) basis {
-	b := basis{states: states, features: states, variance: make([]float64, states)}
-	for i := range b.variance {
-		b.variance[i] = CatVar
-	}
-	return b
+	return basis{states: states, features: states, variance: filled(states, categoryVariance)}
 }
 
-// newBasis returns a variable's basis, given the rows in each state.
-func newBasis(v *arrowbn.Variable, rows []float64) basis {
+// newBasis returns a variable's basis up to some degree, given the rows in each state.
+func newBasis(v *arrowbn.Variable, rows []float64, degree int) basis {
 	ranges := len(v.States)
 	if v.NullState() >= 0 {
 		ranges--
@@ -35,19 +33,19 @@ func newBasis(v *arrowbn.Variable, rows []float64) basis {
 	}
 	weights := make([]float64, ranges)
 	for s := range weights {
-		weights[s] = math.Pow(rows[s]+1, Power)
+		weights[s] = math.Sqrt(rows[s] + 1) // the full counts would let the curves run wild in the tails
 	}
-	curves := polynomials(weights, min(ranges-1, int(MaxOrder)))
+	curves := polynomials(weights, min(ranges-1, degree))
 	b := basis{states: len(v.States), features: len(curves) + len(v.States) - ranges}
 	b.values = make([]float64, b.states*b.features)
 	for f, curve := range curves {
-		b.variance = append(b.variance, math.Pow(float64(f+1), -Decay))
+		b.variance = append(b.variance, 1/float64((f+1)*(f+1)))
 		for s, x := range curve {
 			b.values[s*b.features+f] = x
 		}
 	}
 	if ranges < b.states {
-		b.variance, b.values[len(b.values)-1] = append(b.variance, 1), 1
+		b.variance, b.values[len(b.values)-1] = append(b.variance, nullVariance), 1
 	}
 	return b
 }

@@ -1,9 +1,24 @@
-package fit
+package smooth
 
 import (
 	"context"
 	"math"
 	"slices"
+)
+
+const (
+	// maxDegree is the highest of the polynomials. What is rougher is left to the counts themselves.
+	maxDegree = 6
+	// vaguePrecision lets the child's own factors go wherever the others need them.
+	vaguePrecision = 0.01
+	// tailFreedom is the degrees of freedom of the coefficients' prior.
+	tailFreedom = 3
+	// tolerance is the least gain of a step, in nats, that calls for another.
+	tolerance = 0.01
+	// maxWork bounds the fitting of one table, at about a second. Only a huge one takes fewer steps for it.
+	maxWork = 1 << 30
+	// underflow is the least sum of a row's factors that can be divided by.
+	underflow = 1e-200
 )
 
 // A logLinear model has P(child | parents) proportional to a product of one factor for each parent:
@@ -13,12 +28,13 @@ import (
 // Each θ has a normal prior, whose variance is learned from the counts too. So it can fill in a table that has
 // far more cells than there are rows.
 type logLinear struct {
-	*family
+	*Family
 	child        basis
 	terms        []term
 	coefficients []float64 // b, less the log of the child's marginal, and then each term's θ
 	precision    []float64 // of each coefficient's prior
 	scratch      []float64
+	passes       int // over the seen rows, so far
 }
 
 // A term is one parent's part of the model. Its matrices have a row for each of the parent's states and a
@@ -26,7 +42,7 @@ type logLinear struct {
 type term struct {
 	basis
 	offset, size int       // of its coefficients
-	tau float64
+	scale        float64   // of their variances
 	observed     []float64 // counts
 	expected     []float64
 	factors      []float64
@@ -34,14 +50,13 @@ type term struct {
 
 func (t *term) of(all []float64) []float64 { return all[t.offset:][:t.size] }
 
-func newLogLinear(f *family) *logLinear {
-	m := &logLinear{family: f, child: newBasis(f.variable, f.marginal)}
-	const vague = 0.01
-	m.precision = filled(f.width, vague)
+func newLogLinear(f *Family) *logLinear {
+	m := &logLinear{Family: f, child: newBasis(f.variable, f.marginal, maxDegree)}
+	m.precision = filled(f.width, vaguePrecision)
 	largest := 0
 	for j, parent := range f.parents {
 		cells := len(parent.States) * f.width
-		t := term{offset: len(m.precision), observed: make([]float64, cells), expected: make([]float64, cells), factors: make([]float64, cells)}
+		t := term{scale: 1, offset: len(m.precision), observed: make([]float64, cells), expected: make([]float64, cells), factors: make([]float64, cells)}
 		rows := make([]float64, len(parent.States))
 		for _, row := range f.seen {
 			state := int(row.states[j])
@@ -50,11 +65,11 @@ func newLogLinear(f *family) *logLinear {
 				t.observed[state*f.width+y] += float64(n)
 			}
 		}
-		t.basis = newBasis(parent, rows)
+		t.basis = newBasis(parent, rows, maxDegree)
 		t.size = t.features * m.child.features
 		for _, a := range t.variance {
 			for _, b := range m.child.variance {
-				m.precision = append(m.precision, 1/(Tau0*a*b))
+				m.precision = append(m.precision, 1/(a*b))
 			}
 		}
 		m.terms, largest = append(m.terms, t), max(largest, cells)
@@ -63,20 +78,28 @@ func newLogLinear(f *family) *logLinear {
 	return m
 }
 
-// train takes turns at the coefficients and at their priors.
-func (m *logLinear) train(ctx context.Context) {
-	information := m.information()
-	for round := 0; ctx.Err() == nil; round++ {
-		addScaled(information, 1, m.precision)
-		minimize(m.loss, m.coefficients, information, int(Steps), 0.01)
-		if round == int(Rounds)-1 {
-			break
-		}
-		information = m.information()
+// passWork is about how many nanoseconds one pass over the seen rows takes.
+func (m *logLinear) passWork() int {
+	return 2*len(m.seen)*m.width*len(m.parents) + 40*len(m.coefficients)
+}
+
+// train takes turns at the coefficients and at their priors, and returns the effective number of parameters.
+func (m *logLinear) train(ctx context.Context, effort Effort) (freedom float64) {
+	information, steps := m.information(), min(effort.steps, 1+maxWork/(effort.rounds*m.passWork()))
+	for round := 0; round < effort.rounds && ctx.Err() == nil; round++ {
 		for j := range m.terms {
-			m.revisePrior(&m.terms[j], information)
+			if round > 0 {
+				m.revisePrior(&m.terms[j], information)
+			}
 		}
+		addScaled(information, 1, m.precision)
+		minimize(m.loss, m.coefficients, information, steps, tolerance)
+		information = m.information()
 	}
+	for i, known := range information {
+		freedom += known / (known + m.precision[i])
+	}
+	return freedom
 }
 
 // setFactors computes the factors for some coefficients. It returns the child's own factors, and the sum over
@@ -122,6 +145,7 @@ func (m *logLinear) product(p, base []float64, states []uint8) float64 {
 
 // loss is the negative log of the likelihood times the prior.
 func (m *logLinear) loss(coefficients, gradient []float64) float64 {
+	m.passes++
 	base, logs := m.setFactors(coefficients)
 	loss, p := -logs, make([]float64, m.width)
 	for j := range m.terms {
@@ -129,7 +153,7 @@ func (m *logLinear) loss(coefficients, gradient []float64) float64 {
 	}
 	for _, row := range m.seen {
 		total := m.product(p, base, row.states)
-		if !(total > 1e-200) {
+		if !(total > underflow) {
 			return math.Inf(1)
 		}
 		loss += row.total * math.Log(total)
@@ -192,18 +216,16 @@ func (m *logLinear) revisePrior(t *term, information []float64) {
 	coefficients, precision := t.of(m.coefficients), t.of(m.precision)
 	information = t.of(information)
 	expected := func(i int) float64 { return t.variance[i/m.child.features] * m.child.variance[i%m.child.features] }
-	if t.tau == 0 {
-		t.tau = Tau0
-	}
-	size, settled := 0.5*0.1/t.tau, 0.5
+	// Half a small coefficient is imagined, so that the scale stays positive where the counts settle nothing.
+	size, settled := 0.05/t.scale, 0.5
 	for i, x := range coefficients {
 		size += x * x * precision[i]
 		settled += information[i] / (information[i] + precision[i])
 	}
-	t.tau *= size / settled
+	t.scale *= size / settled
 	for i, x := range coefficients {
 		known := information[i] / (information[i] + precision[i])
-		precision[i] = (Nu + known) / (Nu*t.tau*expected(i) + x*x)
+		precision[i] = (tailFreedom + known) / (tailFreedom*t.scale*expected(i) + x*x)
 	}
 }
 
@@ -212,7 +234,7 @@ func (m *logLinear) table() []float64 {
 	base, _ := m.setFactors(m.coefficients)
 	table, states := make([]float64, len(m.counts)), make([]uint8, len(m.parents))
 	for p := range slices.Chunk(table, m.width) {
-		if total := m.product(p, base, states); total > 1e-200 {
+		if total := m.product(p, base, states); total > underflow {
 			scale(p, 1/total)
 		} else { // the parents rule out every state between them
 			copy(p, m.shares())
