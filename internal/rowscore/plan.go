@@ -13,6 +13,8 @@ const (
 	leastWork       = 32
 	leastSparseWork = 400
 	denseKeys       = 1 << 20
+	// productCells is how many products are worked on together: what the fastest cache holds.
+	productCells = 2048
 	// rescaleBelow keeps a product of maxFactors steps far from underflow.
 	rescaleBelow = 0x1p-32
 )
@@ -21,6 +23,9 @@ const (
 type plan struct {
 	goal *goal
 	root *step
+	// tables is set if nothing is summed out, so that the root is just their product over the query variable.
+	tables []*step
+	query  int
 	// scratch is the number of float64s that the steps' results take, side by side.
 	scratch int
 	bytes   int
@@ -83,16 +88,23 @@ func (p *plan) arrange(s, above *step) {
 // A machine runs plans on one goroutine.
 type machine struct {
 	// states has, for each variable that was read, the state of each row of the batch.
-	states  [][]uint8
-	scratch []float64
-	keys    []uint64
-	terms   [256]float64
+	states    [][]uint8
+	scratch   []float64
+	keys      []uint64
+	exponents []int
+	terms     [256]float64
 }
 
 // run scores some rows of the batch.
 func (m *machine) run(p *plan, rows []int32, out []Result) {
 	m.scratch = resize(m.scratch, p.scratch)
 	root := p.root
+	if root.memo == nil && p.tables != nil {
+		for some := range slices.Chunk(rows, max(1, productCells/root.size)) {
+			m.multiplyTables(p, some, out)
+		}
+		return
+	}
 	if root.memo == nil {
 		for _, row := range rows {
 			out[row] = p.goal.result(m.compute(p, root, row))
@@ -108,6 +120,36 @@ func (m *machine) run(p *plan, rows []int32, out []Result) {
 			root.memo.put(known, p.budget)
 		}
 		out[rows[i]] = known.result
+	}
+}
+
+// multiplyTables goes a table at a time and not a row at a time, so that many reads are under way at once.
+func (m *machine) multiplyTables(p *plan, rows []int32, out []Result) {
+	size := p.root.size
+	m.scratch, m.keys, m.exponents = resize(m.scratch, len(rows)*size), resize(m.keys, len(rows)), resize(m.exponents, len(rows))
+	products := m.scratch
+	clear(m.exponents)
+	for i := range products {
+		products[i] = 1
+	}
+	for group := range slices.Chunk(p.tables, maxFactors) {
+		for _, t := range group {
+			m.placeAll(t, rows, m.keys)
+			table, stride := t.table, uint64(t.strideOf(p.query))
+			for i, at := range m.keys {
+				product := products[i*size:][:size]
+				for s := range product {
+					product[s] *= table[at]
+					at += stride
+				}
+			}
+		}
+		for i := range rows {
+			m.exponents[i] += rescale(products[i*size:][:size])
+		}
+	}
+	for i, row := range rows {
+		out[row] = p.goal.result(products[i*size:][:size], m.exponents[i])
 	}
 }
 

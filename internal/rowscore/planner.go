@@ -71,10 +71,14 @@ func (p *planner) plan() (*plan, error) {
 		}
 		factors = append(factors, p.combine(append(bucket, alone...), v))
 	}
+	plan := &plan{goal: p.goal}
+	if len(order) == 0 {
+		plan.tables = factors
+	}
 	if len(factors) != 1 || factors[0].table != nil {
 		factors = []*step{p.combine(factors, -1)}
 	}
-	plan := &plan{goal: p.goal, root: factors[0], bytes: p.bytes}
+	plan.root, plan.bytes, plan.query = factors[0], p.bytes, p.query
 	plan.arrange(plan.root, nil)
 	return plan, nil
 }

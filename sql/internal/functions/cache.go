@@ -18,7 +18,7 @@ const (
 	// than passes between the chunks of a scan, and far less than between two builds.
 	idleGap = time.Second
 	// maxRuns bounds the runs that stay open. Each holds its network, the kept columns that questions have
-	// named, and the row scorer's plans.
+	// named, recent answers, and the row scorer's plans.
 	maxRuns = 8
 	// maxPaths is how many paths are remembered before the idle ones are swept.
 	maxPaths = 1024
@@ -48,6 +48,7 @@ type run struct {
 	model   *infer.Model
 	engine  *rowscore.Engine
 	err     error
+	answers answers
 
 	users int
 	used  time.Time

@@ -3,20 +3,63 @@ package functions
 import (
 	"errors"
 	"math"
+	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/sql/internal/capi"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
-// ask answers a group's question. A given that cannot happen gets a probability of NaN, and a warning.
+const (
+	// maxAnswerBytes bounds a run's remembered answers: some thirty thousand short ones.
+	maxAnswerBytes = 16 << 20
+	// answerBytes is about what an answer takes besides its question.
+	answerBytes = 512
+)
+
+// answers remembers a run's answers, since a table's rows ask the same few questions in every chunk.
+type answers struct {
+	mu    sync.Mutex
+	known map[infer.Question]*infer.Answer
+	bytes int
+}
+
+func (as *answers) get(question infer.Question) *infer.Answer {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	return as.known[question]
+}
+
+func (as *answers) put(question infer.Question, a *infer.Answer) {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	if as.known == nil || as.bytes > maxAnswerBytes {
+		as.known, as.bytes = map[infer.Question]*infer.Answer{}, 0
+	}
+	as.known[question] = a
+	as.bytes += answerBytes + len(question.Target) + len(question.Given)
+}
+
+// ask answers a group's question.
 func ask(r *run, g group) (*infer.Answer, error) {
 	question := infer.Question{Target: g.texts[1], Given: g.texts[2]}
-	a, err := r.model.Query(question)
+	if a := r.answers.get(question); a != nil {
+		return a, nil
+	}
+	a, err := query(r.model, question)
+	if err == nil {
+		r.answers.put(question, a)
+	}
+	return a, err
+}
+
+// query gives a given that cannot happen a probability of NaN, and a warning.
+func query(model *infer.Model, question infer.Question) (*infer.Answer, error) {
+	a, err := model.Query(question)
 	if !errors.Is(err, arrowbn.ErrImpossible) {
 		return a, err
 	}
-	manifest := r.model.Manifest()
+	manifest := model.Manifest()
 	return &infer.Answer{
 		Question: question,
 		Estimate: infer.Estimate{Probability: math.NaN(), Network: math.NaN()},
