@@ -14,6 +14,10 @@ import (
 // Clean trims a cell and composes its accents. A cell that is not UTF-8 is read as Windows-1252, which
 // legacy reports; judging each cell alone also serves files that were joined from both.
 func Clean(text string) (clean string, legacy bool) {
+	if isBare(text) {
+		return text, false
+	}
+	text = strings.TrimRight(text, "\x00") // as fixed-width exports pad
 	if isASCII(text) {
 		text = strings.TrimSpace(text)
 	} else {
@@ -26,6 +30,16 @@ func Clean(text string) (clean string, legacy bool) {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
 	return text, legacy
+}
+
+// isBare spares the commonest cells every other check.
+func isBare(text string) bool {
+	for i := range len(text) {
+		if text[i] <= ' ' || text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // How surely a word among numbers or dates means that the value is missing.

@@ -30,19 +30,23 @@ type Options struct {
 type DB struct {
 	handle  api.Database
 	dir     string
+	release func()
 	options Options
 }
+
+// tempPrefix starts the name of each database's temporary directory.
+const tempPrefix = "tablebayes-duckdb-"
 
 // Open starts a database that never installs an extension by itself.
 func Open(ctx context.Context, o Options) (*DB, error) {
 	if o.Threads <= 0 {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
-	dir, err := os.MkdirTemp("", "tablebayes-")
+	dir, err := os.MkdirTemp("", tempPrefix)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary directory; set TMPDIR to a writable one: %w", err)
 	}
-	db := &DB{dir: dir, options: o}
+	db := &DB{dir: dir, release: claim(dir), options: o}
 	if err := db.start(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -94,6 +98,7 @@ func (db *DB) TempDir() string { return db.dir }
 // Close stops the database, whose connections and results must be closed already.
 func (db *DB) Close() error {
 	api.Close(&db.handle)
+	defer db.release()
 	return os.RemoveAll(db.dir)
 }
 

@@ -56,6 +56,11 @@ func (in *Input) spoolArrowFile(ctx context.Context, f File) (query string, rows
 		defer reader.Close()
 		return in.spoolArrow(ctx, f, reader.Schema(), reader.Read)
 	}
+	// A stream that is cut between two batches reads as a shorter one.
+	var tail [4]byte
+	if _, err := file.ReadAt(tail[:], f.Size-4); err == nil && tail != [4]byte{} {
+		in.note("%s has no end-of-stream mark, and may have been cut short", f.Path)
+	}
 	reader, err := ipc.NewReader(buffered)
 	if err != nil {
 		return "", 0, unreadable(ctx, f, err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tablebayes/tablebayes/internal/cell"
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -162,7 +163,8 @@ func (h head) findHeader() int {
 	// A note may fill half of a narrow table. The header then fills more, with words above numbers.
 	most := fills[at]
 	for i := at + 1; i < min(len(h), at+headerReach); i++ {
-		if fills[i] > most && h[i].wordy() && (h[i:].wordsOverValues() > 0 || len(h[at].cells) < width && len(h[i].cells) == width && h[i].line > h[i-1].line+1) {
+		setApart := len(h[at].cells) < width && len(h[i].cells) == width && h[i].line > h[i-1].line+h[i-1].spans
+		if fills[i] > most && h[i].wordy() && (setApart || h[i:].wordsOverValues(cell.IsWord) > 0 && !h[i:].recurs()) {
 			return i
 		}
 		most = max(most, fills[i])
@@ -192,9 +194,9 @@ func (h head) below(column int) (values, words, same int) {
 
 // wordsOverValues counts the columns in which the first record has a word, found nowhere else, and the
 // records below have values.
-func (h head) wordsOverValues() (columns int) {
+func (h head) wordsOverValues(isWord func(string) bool) (columns int) {
 	for i, text := range h[0].cells {
-		if text != "" && !cell.IsValue(text) && (cell.IsWord(text) || len(text) == 1 && text != "-" && text != "?" && text != "." && len(h[0].cells) == h[0].filled()) {
+		if isWord(text) {
 			if values, words, same := h.below(i); same == 0 && values > 0 && 4*words <= values {
 				columns++
 			}
@@ -203,17 +205,30 @@ func (h head) wordsOverValues() (columns int) {
 	return columns
 }
 
-// secondHeader returns the index of a record, soon after the header, that has words where the rest have
-// numbers, or 0.
+// isName also takes T and M, which are markers only where no name is expected.
+func isName(text string) bool {
+	return cell.IsWord(text) || len(text) == 1 && unicode.IsLetter(rune(text[0]))
+}
+
+// recurs reports whether a word of the first record is found below it, as a category's would be.
+func (h head) recurs() bool {
+	for i, text := range h[0].cells {
+		if cell.IsWord(text) {
+			if _, _, same := h.below(i); same > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// secondHeader returns the index of a record that has words where the rest have numbers, and stands
+// straight after the header or after a gap; or 0.
 func (h head) secondHeader() int {
 	for i := 1; i < min(len(h)-2, headerReach); i++ {
-		if !h[i].wordy() || !slices.ContainsFunc(h[i].cells, cell.IsWord) || isRule(h[i]) || len(h[i].cells) < 2 {
-			continue
-		}
-		afterGap, columns := h[i].line > h[i-1].line+h[i-1].spans, h[i:].wordsOverValues()
-		bracketed := slices.ContainsFunc(h[i].cells, func(c string) bool { return strings.HasSuffix(c, ")") || strings.HasSuffix(c, "]") })
-		marked := slices.ContainsFunc(h[i].cells, func(c string) bool { return c != "" && !cell.IsWord(c) })
-		if !slices.Equal(h[i].cells, h[0].cells) && (columns > 1 && (i == 1 || afterGap) || columns == 1 && (afterGap || i == 1 && (bracketed || !marked))) {
+		placed := i == 1 || h[i].line > h[i-1].line+h[i-1].spans
+		if placed && len(h[i].cells) > 1 && h[i].wordy() && !slices.Equal(h[i].cells, h[0].cells) &&
+			h[i:].wordsOverValues(cell.IsWord) > 0 && !h[i:].recurs() && !isRule(h[i]) {
 			return i
 		}
 	}
@@ -223,7 +238,7 @@ func (h head) secondHeader() int {
 // startsWithData reports whether the first record is like those below it. Names may be numbers, but
 // then they rise, as years do.
 func (h head) startsWithData() bool {
-	if len(h) < 2 || h.wordsOverValues() > 0 {
+	if len(h) < 2 || h.wordsOverValues(isName) > 0 {
 		return false
 	}
 	var numbers []int

@@ -143,9 +143,9 @@ func (in *Input) add(ctx context.Context, path string, above []fs.FileInfo) erro
 	return nil
 }
 
-// hidden matches what Hadoop's writers leave beside the data, such as _SUCCESS and .crc files.
+// hidden matches what lies beside the data: Hadoop's _SUCCESS and .crc files, and a model built from it.
 func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".bn") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
 // glob is filepath.Glob with ** for any depth of folders, and with wildcards that pass over hidden names.

@@ -12,6 +12,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/treat"
 )
 
 // A partitionKey is a folder named key=value. An empty value is NULL.
@@ -64,7 +65,28 @@ func (in *Input) openParquet(ctx context.Context) (*Relation, error) {
 	}
 	from := fmt.Sprintf("read_parquet(%s, union_by_name = %t, hive_partitioning = %t%s)",
 		list, len(paths) > 1, len(first.partition) > 0, in.textKeys())
+	if len(paths) > 1 {
+		if err := in.noteMixedTypes(ctx, list); err != nil {
+			return nil, err
+		}
+	}
 	return in.typed(ctx, from, rows)
+}
+
+// noteMixedTypes tells of columns whose kind differs between parts, which DuckDB casts to a common type.
+func (in *Input) noteMixedTypes(ctx context.Context, list string) error {
+	types, err := in.db.Strings(ctx, `SELECT name, type, min(file_name) FROM (
+		SELECT lower(name) AS name, file_name, min(duckdb_type) AS type FROM parquet_schema(`+list+`)
+		WHERE duckdb_type NOT IN ('"NULL"', 'NULL') GROUP BY 1, 2 HAVING count(*) = 1) GROUP BY 1, 2 ORDER BY 1, 2`)
+	for i := 1; i < len(types); i++ {
+		a, b := types[i-1], types[i]
+		first, _ := treat.KindOf(a[1])
+		second, _ := treat.KindOf(b[1])
+		if a[0] == b[0] && (first != second || (a[1] == treat.Zoned) != (b[1] == treat.Zoned)) {
+			in.note("column %q is %s in %s and %s in %s; both were cast to one type", a[0], a[1], a[2], b[1], b[2])
+		}
+	}
+	return err
 }
 
 // textKeys keeps as text the partition keys that must be, whatever these files' values look like.

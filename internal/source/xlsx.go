@@ -9,6 +9,7 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,8 +34,12 @@ type workbook struct {
 	strings []string
 	formats []numberFormat // by style
 	epoch   float64        // the serial number of 1970-01-01
-	names   []string       // of the visible sheets that have data, or of all if one is asked for
-	parts   []string
+	sheets  []worksheet
+}
+
+type worksheet struct {
+	name, part string
+	hidden     bool
 }
 
 // richText is a string that may be in runs. Phonetic guides are not part of it.
@@ -63,14 +68,14 @@ func (in *Input) readXLSX(ctx context.Context, f File, g *grid) error {
 	}
 	defer archive.Close()
 	book := &workbook{ctx: ctx, archive: archive, epoch: cell.ExcelEpoch}
-	if err := book.load(in.spec.From != ""); err != nil {
+	if err := book.load(); err != nil {
 		return unreadable(ctx, f, err)
 	}
-	i, err := in.choose("sheet", book.names)
+	chosen, err := in.chooseSheet(f, book)
 	if err != nil {
 		return err
 	}
-	rows, err := book.openSheet(book.parts[i])
+	rows, err := book.openSheet(chosen.part)
 	if err != nil {
 		return unreadable(ctx, f, err)
 	}
@@ -102,7 +107,7 @@ func (b *workbook) decode(name string, into any) error {
 	return xml.NewDecoder(contextReader{b.ctx, part}).Decode(into)
 }
 
-func (b *workbook) load(allSheets bool) error {
+func (b *workbook) load() error {
 	var book struct {
 		Properties struct {
 			From1904 bool `xml:"date1904,attr"`
@@ -141,16 +146,7 @@ func (b *workbook) load(allSheets bool) error {
 		return err
 	}
 	for _, s := range book.Sheets {
-		wanted := allSheets
-		if !wanted && !strings.Contains(strings.ToLower(s.State), "hidden") {
-			var err error
-			if wanted, err = b.hasData(parts[s.ID]); err != nil {
-				return err
-			}
-		}
-		if wanted {
-			b.names, b.parts = append(b.names, s.Name), append(b.parts, parts[s.ID])
-		}
+		b.sheets = append(b.sheets, worksheet{s.Name, parts[s.ID], strings.Contains(strings.ToLower(s.State), "hidden")})
 	}
 	return nil
 }
@@ -186,19 +182,59 @@ func (b *workbook) loadFormats(part string) error {
 	return err
 }
 
-func (b *workbook) hasData(part string) (bool, error) {
-	rows, err := b.openSheet(part)
+// How much a sheet looks like a table.
+const (
+	emptySheet = iota
+	remarkSheet
+	tableSheet
+)
+
+// rank looks at a sheet's first rows. A table has at least two with two cells.
+func (b *workbook) rank(sheet worksheet) (int, error) {
+	rows, err := b.openSheet(sheet.part)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	defer rows.part.Close()
-	for {
+	for filled, wide := 0, 0; ; {
 		r, err := rows.next()
 		if errors.Is(err, io.EOF) {
-			return false, nil
+			return min(filled, remarkSheet), nil
+		} else if err != nil {
+			return 0, err
 		}
-		if err != nil || !r.blank() {
-			return err == nil, err
+		filled, wide = filled+min(1, r.filled()), wide+min(1, r.filled()/2)
+		if wide == 2 || filled > headerReach {
+			return tableSheet, nil
 		}
 	}
+}
+
+// chooseSheet returns the sheet that the user named, or the only visible one that holds a table.
+func (in *Input) chooseSheet(f File, b *workbook) (worksheet, error) {
+	sheets := b.sheets
+	if in.spec.From == "" {
+		var ranked [tableSheet + 1][]worksheet
+		for _, sheet := range slices.DeleteFunc(sheets, func(s worksheet) bool { return s.hidden }) {
+			rank, err := b.rank(sheet)
+			if err != nil {
+				return worksheet{}, unreadable(b.ctx, f, err)
+			}
+			ranked[rank] = append(ranked[rank], sheet)
+		}
+		if sheets = ranked[tableSheet]; len(sheets) == 0 {
+			sheets = ranked[remarkSheet]
+		} else if len(ranked[remarkSheet]) > 0 {
+			in.note("read sheet %q of %s, the only one that holds a table", sheets[0].name, f.Path)
+		}
+	}
+	names := make([]string, len(sheets))
+	for i, sheet := range sheets {
+		names[i] = sheet.name
+	}
+	i, err := in.choose("sheet", names)
+	if err != nil {
+		return worksheet{}, err
+	}
+	return sheets[i], nil
 }

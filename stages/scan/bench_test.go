@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/tablebayes/tablebayes/stages/scan"
@@ -29,3 +30,9 @@ func benchmarkSample(b *testing.B, table string) {
 }
 
 func BenchmarkSampleParquet(b *testing.B) { benchmarkSample(b, flights) }
+
+func BenchmarkSampleCSV(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "flights.csv")
+	run(b, "COPY (FROM '"+flights+"') TO '"+path+"'")
+	benchmarkSample(b, path)
+}

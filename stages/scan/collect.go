@@ -26,9 +26,8 @@ type collector struct {
 	// wanted says that the user or a model asked for the field.
 	wanted bool
 
-	codes   []uint32
-	numbers numberDictionary
-	texts   textDictionary
+	numbers numberSample
+	texts   textSample
 	buffer  []float64
 
 	// The rest is true of every row, sampled or not.
@@ -67,9 +66,7 @@ func (c *collector) addNumbers(v duck.Vector, rows []uint16) {
 			}
 		}
 	}
-	for _, row := range rows {
-		c.codes = append(c.codes, c.numbers.code(c.buffer[row]))
-	}
+	c.numbers.add(c.buffer, rows)
 }
 
 func (c *collector) addTexts(v duck.Vector, rows []uint16) {
@@ -85,10 +82,10 @@ func (c *collector) addTexts(v duck.Vector, rows []uint16) {
 		if v.Valid(int(row)) {
 			code = c.texts.code(v.String(int(row)))
 		}
-		c.codes = append(c.codes, code)
+		c.texts.codes = append(c.texts.codes, code)
 	}
 	if !c.wanted && (len(c.texts.values) > maxCategories || c.texts.bytes > maxCategoryBytes) {
-		c.givenUp, c.codes, c.texts = true, nil, textDictionary{}
+		c.givenUp, c.texts = true, textSample{}
 	}
 }
 
@@ -99,15 +96,15 @@ func (c *collector) watch(value arrowbn.Value) {
 	c.varies = value != *c.first
 }
 
-// finish returns the sampled column, and frees the dictionaries.
+// finish returns the sampled column, and frees what gathered it.
 func (c *collector) finish() *arrowbn.Column {
-	column := &arrowbn.Column{Field: c.field, Codes: c.codes}
+	column := &arrowbn.Column{Field: c.field}
 	if c.field.Kind == arrowbn.Text {
-		column.Texts = sortCodes(c.texts.values, c.codes, c.texts.code)
+		column.Texts, column.Codes = c.texts.finish()
 	} else {
-		column.Numbers = sortCodes(c.numbers.values, c.codes, func(x float64) uint32 { return c.numbers.slots[c.numbers.slot(x)] })
+		column.Numbers, column.Codes = c.numbers.finish()
 	}
-	c.numbers, c.texts = numberDictionary{}, textDictionary{}
+	c.numbers, c.texts = numberSample{}, textSample{}
 	column.Markers = nil
 	if c.field.Derivation != "" {
 		return column
@@ -157,7 +154,12 @@ func (t *table) collect(ctx context.Context, collectors []*collector, places []u
 	}
 	readings := make([]*reading, len(collectors))
 	for i, c := range collectors {
-		readings[i], c.codes = c.reading, make([]uint32, 0, len(places))
+		readings[i] = c.reading
+		if codes := make([]uint32, 0, len(places)); c.field.Kind == arrowbn.Text {
+			c.texts.codes = codes
+		} else {
+			c.numbers.codes = codes
+		}
 	}
 	at := cursor{places: places, lengths: t.relation.Rows, file: t.options.FirstFile}
 	err := t.stream(ctx, readings, func(batch []*duck.Chunk) error {

@@ -8,15 +8,25 @@ import (
 	"strings"
 )
 
-// A numberDictionary numbers distinct values from 1, as they are met. It is an open-addressed table,
-// several times faster than a map in the scan's innermost loop.
-type numberDictionary struct {
+// A numberIndex numbers distinct values from 1. It is an open-addressed table, several times faster than
+// a map in the scan's innermost loop.
+type numberIndex struct {
 	values []float64
 	slots  []uint32 // codes, or 0 where free
 	shift  int
 }
 
-func (d *numberDictionary) slot(x float64) int {
+// indexNumbers indexes distinct values, with room for more.
+func indexNumbers(values []float64) numberIndex {
+	size := max(12, bits.Len(uint(2*len(values))))
+	d := numberIndex{values: values, slots: make([]uint32, 1<<size), shift: 64 - size}
+	for i, x := range values {
+		d.slots[d.slot(x)] = uint32(i + 1)
+	}
+	return d
+}
+
+func (d *numberIndex) slot(x float64) int {
 	b := math.Float64bits(x)
 	i := int((b ^ b>>32) * 0x9e3779b97f4a7c15 >> d.shift)
 	for d.slots[i] != 0 && d.values[d.slots[i]-1] != x {
@@ -25,13 +35,13 @@ func (d *numberDictionary) slot(x float64) int {
 	return i
 }
 
-// code returns 0 for NaN, which is NULL.
-func (d *numberDictionary) code(x float64) uint32 {
+// code adds a value if it is new. It returns 0 for NaN, which is NULL.
+func (d *numberIndex) code(x float64) uint32 {
 	if math.IsNaN(x) {
 		return 0
 	}
 	if 2*len(d.values) >= len(d.slots) {
-		d.grow()
+		*d = indexNumbers(d.values)
 	}
 	i := d.slot(x)
 	if d.slots[i] == 0 {
@@ -41,36 +51,82 @@ func (d *numberDictionary) code(x float64) uint32 {
 	return d.slots[i]
 }
 
-func (d *numberDictionary) grow() {
-	d.slots = make([]uint32, max(1<<13, 2*len(d.slots)))
-	d.shift = 64 - bits.TrailingZeros(uint(len(d.slots)))
-	for i, x := range d.values {
-		d.slots[d.slot(x)] = uint32(i + 1)
+// maxIndexed is how many distinct numbers are coded as they come. Past it, an index for every column at
+// once would cost more memory than the values themselves.
+const maxIndexed = 1 << 16
+
+// numberSample holds a column's sampled numbers: as codes while few are distinct, and then as they are.
+type numberSample struct {
+	index numberIndex
+	codes []uint32
+	plain []float64
+}
+
+// add takes some rows of a vector. The capacity of codes is the sample's size.
+func (s *numberSample) add(numbers []float64, rows []uint16) {
+	if s.plain != nil {
+		for _, row := range rows {
+			s.plain = append(s.plain, numbers[row])
+		}
+		return
+	}
+	for _, row := range rows {
+		s.codes = append(s.codes, s.index.code(numbers[row]))
+	}
+	if len(s.index.values) > maxIndexed {
+		values := append([]float64{math.NaN()}, s.index.values...)
+		plain := make([]float64, len(s.codes), cap(s.codes))
+		for row, code := range s.codes {
+			plain[row] = values[code]
+		}
+		*s = numberSample{plain: plain}
 	}
 }
 
-// A textDictionary does the same for text, which it copies.
-type textDictionary struct {
-	values []string
-	codes  map[string]uint32
-	bytes  int
+// finish returns the distinct values in rising order, and each row's code.
+func (s *numberSample) finish() ([]float64, []uint32) {
+	if s.plain == nil {
+		return sortCodes(s.index.values, s.codes, s.index.code), s.codes
+	}
+	sorted := slices.DeleteFunc(slices.Clone(s.plain), math.IsNaN)
+	slices.Sort(sorted)
+	if sorted = slices.Compact(sorted); 4*len(sorted) < 3*cap(sorted) {
+		sorted = slices.Clone(sorted)
+	}
+	index, codes := indexNumbers(sorted), make([]uint32, len(s.plain))
+	for row, x := range s.plain {
+		codes[row] = index.code(x)
+	}
+	return sorted, codes
 }
 
-func (d *textDictionary) code(text string) uint32 {
-	code, ok := d.codes[text]
+// textSample holds a column's sampled text as codes into copies of the distinct values.
+type textSample struct {
+	values []string
+	index  map[string]uint32
+	bytes  int
+	codes  []uint32
+}
+
+func (s *textSample) code(text string) uint32 {
+	code, ok := s.index[text]
 	if !ok {
-		if d.codes == nil {
-			d.codes = map[string]uint32{}
+		if s.index == nil {
+			s.index = map[string]uint32{}
 		}
 		text = strings.Clone(text)
-		d.values, d.bytes = append(d.values, text), d.bytes+len(text)
-		code = uint32(len(d.values))
-		d.codes[text] = code
+		s.values, s.bytes = append(s.values, text), s.bytes+len(text)
+		code = uint32(len(s.values))
+		s.index[text] = code
 	}
 	return code
 }
 
-// sortCodes returns a dictionary's values in rising order, and renumbers codes to match.
+func (s *textSample) finish() ([]string, []uint32) {
+	return sortCodes(s.values, s.codes, s.code), s.codes
+}
+
+// sortCodes returns values in rising order, and renumbers codes to match.
 func sortCodes[T cmp.Ordered](values []T, codes []uint32, codeOf func(T) uint32) []T {
 	sorted := slices.Clone(values)
 	slices.Sort(sorted)

@@ -99,6 +99,9 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 		s.Treatments = append(s.Treatments, c.treatment())
 		if c.skip == "" {
 			s.Table.Columns = append(s.Table.Columns, c.sampled)
+			if remark := treat.Remark(c.sampled); remark != "" {
+				s.Notes = append(s.Notes, fmt.Sprintf("column %q %s", c.field.Name, remark))
+			}
 		}
 	}
 	if len(s.Table.Columns) == 0 {

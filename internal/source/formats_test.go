@@ -1,0 +1,157 @@
+package source
+
+import (
+	"bytes"
+	"database/sql"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+)
+
+func TestFolders(t *testing.T) {
+	b := newBench(t)
+	for _, folder := range []string{"lake/k=1", "lake/k=2", "lake/k=__HIVE_DEFAULT_PARTITION__", "lake/m.bn", "delta/_delta_log"} {
+		b.write(folder+"/_SUCCESS", "")
+	}
+	b.exec(`COPY (SELECT 1 AS a, 'x' AS b) TO 'lake/k=1/p.parquet'; COPY (SELECT 'y' AS B, true AS c, 2.5::DOUBLE AS a) TO 'lake/k=2/p.parquet';
+		COPY (SELECT 3 AS a) TO 'lake/k=__HIVE_DEFAULT_PARTITION__/p' (FORMAT parquet); COPY (SELECT 0 AS z) TO 'lake/m.bn/rows.parquet';
+		COPY (SELECT 1 AS a) TO 'a[1].parquet'; COPY (SELECT 2 AS a) TO 'a1.parquet'`)
+	b.check("a folder", Spec{Table: "lake"}, `a DOUBLE,b VARCHAR,c BOOLEAN,k BIGINT; 1.0,x,,1; 2.5,y,true,2; 3.0,,, [column "a" is DOUBLE in `)
+	b.check("a glob", Spec{Table: "**/p.parq*"}, "k BIGINT; 1.0,x,,1; 2.5,y,true,2 [")
+	b.check("a model's text key", Spec{Table: "lake/k=1", Fields: []arrowbn.Field{{Name: "k", Kind: arrowbn.Text}}}, "k VARCHAR; 1,x,1")
+	b.check("brackets", Spec{Table: "a[1].parquet"}, "a INTEGER; 1 []")
+	b.check("two layouts", Spec{Table: "**/*.parquet"}, "not partitioned by the same keys")
+	b.check("Delta", Spec{Table: "delta"}, "is a Delta")
+	b.check("no file", Spec{Table: "none.parquet"}, "does not exist")
+	b.check("no match", Spec{Table: "none*"}, "holds no files")
+	b.check("misnamed", b.write("t.parquet", "a,b\n"), "is not a parquet file")
+	b.check("cut short", b.write("t.parquet", "PAR1\x15\x00 and no footer"), "error: cannot read t.parquet")
+
+	b.write("csv/m=1/a.csv", "x,y\n1,a\n")
+	b.write("csv/m=2/a.csv.gz", gzipped("Y;z;x\nb;2;0,5\n"))
+	b.write("csv/README.md", "words")
+	b.check("CSV parts", Spec{Table: "csv"}, "m BIGINT,x DOUBLE,y VARCHAR,z BIGINT; 1,1.0,a,; 2,0.5,b,2 [left out 1 file")
+	b.write("csv/b.jsonl", "{}")
+	b.check("two formats", Spec{Table: "csv"}, "holds both jsonl and csv files")
+}
+
+func TestHintsOnTypedColumns(t *testing.T) {
+	b := newBench(t)
+	b.exec(`COPY (FROM (VALUES ('1/2/2024', -999.0::DOUBLE, 7, '$1', TIMESTAMP '2024-01-02 03:04:05'), (NULL, 1.234, 8, 'NA', NULL)) v(d, x, n, p, t)) TO 't.parquet'`)
+	hints := map[string]Hint{"d": {DateFormat: "mdy"}, "x": {Markers: []string{"-999"}}, "n": {Kind: arrowbn.Text}, "p": {Kind: arrowbn.Number}, "t": {Kind: arrowbn.Date}}
+	b.check("hints", Spec{Table: "t.parquet", Hints: hints}, "d DATE,x DOUBLE,n VARCHAR,p DOUBLE,t DATE; 2024-01-02,,7,1.0,2024-01-02; ,1.234,8,,")
+	b.check("a misfit", Spec{Table: "t.parquet", Hints: map[string]Hint{"x": {Kind: arrowbn.Integer}}}, `"1.234" on row 2 of t.parquet is not of type integer`)
+}
+
+func TestDatabasesAndSQL(t *testing.T) {
+	b := newBench(t)
+	b.exec(`ATTACH 'd.db' AS d; USE d; CREATE TABLE a AS FROM (VALUES (1, 'x'), (2, 'y')) v(k, s); CREATE VIEW v AS SELECT sum(k) AS n FROM a; USE memory; DETACH d`)
+	b.check("a choice", Spec{Table: "d.db"}, "has 2 tables: a, v; choose one with --from")
+	b.check("a table", Spec{Table: "d.db", Dialect: Dialect{From: "A"}}, "k INTEGER,s VARCHAR; 1,x; 2,y")
+	b.check("a view", Spec{Table: "d.db", Dialect: Dialect{From: "v"}}, "n HUGEINT; 3")
+	b.check("a join", Spec{Table: "d.db", SQL: "SELECT s, n FROM a JOIN v ON n > k + 1; "}, "s VARCHAR,n HUGEINT; x,3")
+	b.write("prices.csv", cleanCSV)
+	b.check("over a file", Spec{Table: "prices.csv", SQL: "SELECT count(*) AS n FROM source JOIN prices USING (city) -- both"}, "n BIGINT; 5")
+	b.check("not a query", Spec{SQL: "COPY (SELECT 1) TO 'out.csv'"}, "error: the query failed")
+	b.check("a bad query", Spec{SQL: "SELECT nope"}, "nope")
+
+	db, err := sql.Open("sqlite3", "s 100%.db")
+	b.must(err)
+	defer db.Close()
+	_, err = db.Exec(`CREATE TABLE "w x"(day DATE, rain REAL, code TEXT); INSERT INTO "w x" VALUES ('8/29/2013', 1.234, '01'), ('9/1/2013', 'T', NULL)`)
+	b.must(err)
+	b.check("SQLite", Spec{Table: "s 100%.db"}, "day DATE,rain DOUBLE,code VARCHAR; 2013-08-29,1.234,01; 2013-09-01,,")
+	b.check("SQLite's SQL", Spec{Table: "s 100%.db", SQL: `SELECT a.code, b.code FROM "w x" a JOIN "w x" b USING (code);`}, "code VARCHAR,code_2 VARCHAR; 01,01 []")
+	b.check("a change", Spec{Table: "s 100%.db", SQL: `DELETE FROM "w x"`}, "error: ")
+}
+
+func TestArrow(t *testing.T) {
+	b := newBench(t)
+	field := func(name string, t arrow.DataType) arrow.Field {
+		return arrow.Field{Name: name, Type: t, Nullable: true}
+	}
+	schema := arrow.NewSchema([]arrow.Field{
+		field("u", arrow.PrimitiveTypes.Uint64), field("f", arrow.PrimitiveTypes.Float32),
+		field("m", &arrow.Decimal128Type{Precision: 9, Scale: 2}), field("d", arrow.FixedWidthTypes.Date64),
+		field("t", &arrow.TimestampType{Unit: arrow.Nanosecond, TimeZone: "UTC"}), field("w", arrow.FixedWidthTypes.Duration_s),
+		field("c", &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}),
+		field("s", arrow.StructOf(field("b", arrow.FixedWidthTypes.Boolean), field("l", arrow.ListOf(arrow.PrimitiveTypes.Int8)))),
+	}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(
+		`[{"u": "18446744073709551615", "f": 0.1, "m": "-1.05", "d": "1969-12-31", "t": "2024-01-02T03:04:05Z", "w": 90, "c": "x", "s": {"b": true, "l": [1]}}, {}]`))
+	b.must(err)
+	const row = "; 18446744073709551615,0.1,-1.05,1969-12-31,2024-01-02 03:04:05+00,00:01:30,x,true,[1]; ,,,,,,,,"
+	const table = "u UBIGINT,f FLOAT,m DECIMAL(9,2),d DATE,t TIMESTAMP WITH TIME ZONE,w INTERVAL,c VARCHAR,s.b BOOLEAN,s.l JSON" + row
+
+	var stream, file bytes.Buffer
+	streamWriter := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+	fileWriter, err := ipc.NewFileWriter(&file, ipc.WithSchema(schema), ipc.WithZstd())
+	b.must(errors.Join(err, streamWriter.Write(batch), streamWriter.Close(), fileWriter.Write(batch), fileWriter.Close()))
+	records, err := array.NewRecordReader(schema, []arrow.RecordBatch{batch, batch})
+	b.must(err)
+	b.check("records", Spec{Records: records}, table+row+" []")
+	b.check("a pipe", Spec{Table: "-", Stdin: bytes.NewReader(stream.Bytes())}, table+" []")
+	b.check("a file", b.write("parts/k=1/t.arrow", file.String()), ",true,[1],1; ")
+	b.write("parts/k=2/t.arrow", stream.String())
+	b.check("parts", Spec{Table: "parts"}, "[1],1; ,,,,,,,,,1; 18446744073709551615,")
+	b.check("cut short", b.write("t.arrow", stream.String()[:stream.Len()-30]), "error: cannot read t.arrow")
+}
+
+func TestWorkbook(t *testing.T) {
+	b := newBench(t)
+	book := excelize.NewFile()
+	style := func(cells string, s excelize.Style) {
+		id, err := book.NewStyle(&s)
+		first, last, _ := strings.Cut(cells, ":")
+		b.must(errors.Join(err, book.SetCellStyle("Data", first, last, id)))
+	}
+	_, err := book.NewSheet("Data")
+	b.must(errors.Join(err, book.SetCellValue("Sheet1", "A1", "Read me"), book.SetCellValue("Data", "B1", "A title"),
+		book.SetSheetRow("Data", "B3", &[]any{"day", "x", "share", "zip", "paid", "at"}),
+		book.SetSheetRow("Data", "B4", &[]any{45293, 1.234, 0.07, 1089, true, time.Date(2024, 1, 2, 3, 4, 5, 0, time.UTC)}),
+		book.SetSheetRow("Data", "B6", &[]any{45294, "n/a", 0.5, 94107})))
+	dayFormat, zipFormat := `dd"."mm\.yyyy`, "00000"
+	style("B4:B6", excelize.Style{CustomNumFmt: &dayFormat})
+	style("D4:D6", excelize.Style{NumFmt: 9})
+	style("E4:E6", excelize.Style{CustomNumFmt: &zipFormat})
+	b.must(book.SaveAs("t.xlsx"))
+	b.check("a workbook", Spec{Table: "t.xlsx"},
+		`day DATE,x DOUBLE,share BIGINT,zip VARCHAR,paid BOOLEAN,at TIMESTAMP; 2024-01-02,1.234,7,01089,true,2024-01-02 03:04:05; 2024-01-03,,50,94107,, [read sheet "Data"`)
+	b.check("a wrong sheet", Spec{Table: "t.xlsx", Dialect: Dialect{From: "Dato"}}, `did you mean "Data"`)
+	b.must(errors.Join(book.SetCellFormula("Data", "H4", "1+1"), book.SaveAs("t.xlsx")))
+	b.check("a formula", Spec{Table: "t.xlsx"}, "never calculated")
+	saved, err := os.ReadFile("t.xlsx")
+	b.must(err)
+	b.check("cut short", b.write("t.xlsx", string(saved[:len(saved)/2])), "error: cannot read t.xlsx")
+}
+
+func TestDigestOfLargeParquet(t *testing.T) {
+	b := newBench(t)
+	digest := func(offset int64) string {
+		b.write("t.parquet", "PAR1\x15")
+		file, err := os.OpenFile("t.parquet", os.O_WRONLY, 0)
+		b.must(err)
+		_, err = file.WriteAt([]byte("\x10\x00\x00\x00PAR1"), 2*wholeDigestBytes)
+		b.must(err)
+		_, err = file.WriteAt([]byte{1}, offset)
+		b.must(errors.Join(err, file.Close()))
+		in, err := Locate(t.Context(), b.db, Spec{Table: "t.parquet"})
+		b.must(err)
+		sum, err := in.Digest(t.Context(), in.Files[0])
+		b.must(err)
+		return sum
+	}
+	if footer := int64(2*wholeDigestBytes - 3); digest(footer) == digest(footer+1) || digest(100) == digest(101) {
+		t.Error("a change in the footer or in a probe left the digest alone")
+	}
+}
