@@ -63,15 +63,10 @@ func checksumOf(r io.Reader) (Checksum, error) {
 	return s.checksum(), err
 }
 
-// checkBlocks checks data, which is whole blocks of the file from the one numbered first.
-func (c Checksum) checkBlocks(data []byte, first int) error {
-	for i := first; len(data) > 0; i++ {
-		n := min(len(data), blockSize)
-		end := (i + 1) * crcDigits
-		if end > len(c.CRC32C) || c.CRC32C[end-crcDigits:end] != fmt.Sprintf("%08x", castagnoli(0, data[:n])) {
-			return errChecksum
-		}
-		data = data[n:]
+func (c Checksum) checkBlock(block []byte, number int) error {
+	end := (number + 1) * crcDigits
+	if end > len(c.CRC32C) || c.CRC32C[end-crcDigits:end] != fmt.Sprintf("%08x", castagnoli(0, block)) {
+		return errChecksum
 	}
 	return nil
 }
@@ -103,7 +98,7 @@ func (f checkedFile) ReadAt(p []byte, offset int64) (int, error) {
 		} else if err != nil {
 			return n, err
 		}
-		if err := f.sum.checkBlocks(block, int(start/blockSize)); err != nil {
+		if err := f.sum.checkBlock(block, int(start/blockSize)); err != nil {
 			return n, err
 		}
 		n += copy(p[n:], block[at-start:])

@@ -9,19 +9,20 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
-// maxStoredCells bounds what a file may claim to hold before memory is set aside for it. It is above any
-// network that arrowbn accepts.
-const maxStoredCells = 1 << 27
+// maxStoredCells bounds what a file may claim to hold before memory is set aside for it. It is the most
+// table cells that arrowbn accepts.
+const maxStoredCells = 1 << 26
 
 var errTooLarge = fmt.Errorf("it claims more than %d cells", maxStoredCells)
 
 // A cptRow is one row of one probability table. The lists follow the variable's parents and states.
+// The numbers are not compressed, since every question that starts a process waits for them.
 type cptRow struct {
 	Variable      string    `parquet:"variable,dict"`
 	Row           int32     `parquet:"row_index,delta"`
 	ParentStates  []string  `parquet:"parent_states,list" parquet-element:",dict"`
-	Counts        []int64   `parquet:"counts,list"`
-	Probabilities []float64 `parquet:"probabilities,list"`
+	Counts        []int64   `parquet:"counts,list" parquet-element:",delta,uncompressed"`
+	Probabilities []float64 `parquet:"probabilities,list" parquet-element:",uncompressed"`
 }
 
 func writeTables(w io.Writer, nodes []arrowbn.Node) error {

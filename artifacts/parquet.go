@@ -7,7 +7,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 )
 
 const (
@@ -15,12 +17,21 @@ const (
 	batchRows = 1024
 	// groupRows ends a row group, which the writer holds in memory until then.
 	groupRows = 1 << 17
+	// pageBytes ends a page. Snappy looks no further back, and each column's buffer is this large.
+	pageBytes = 64 << 10
 )
+
+// quickSnappy writes the same format as parquet-go's codec, at the faster of the encoder's two settings.
+type quickSnappy struct{ compress.Codec }
+
+func (quickSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
 
 // writeTable writes n rows, asking for each in turn. The bytes depend on the rows alone.
 func writeTable[T any](w io.Writer, n int, row func(i int) T) error {
 	writer := parquet.NewGenericWriter[T](w,
-		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false),
+		parquet.Compression(quickSnappy{&parquet.Snappy}), parquet.PageBufferSize(pageBytes), parquet.DataPageVersion(1), parquet.DataPageStatistics(false),
 		parquet.MaxRowsPerRowGroup(groupRows), parquet.CreatedBy(createdBy, "1", "0"))
 	batch := make([]T, 0, min(n, batchRows))
 	for i := range n {

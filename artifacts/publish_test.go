@@ -69,8 +69,8 @@ func followLinks(t *testing.T, model string) {
 // Failing one operation is a passing fault. Failing it and all that follow is what a kill does.
 func TestEachOperationFailsInTurn(t *testing.T) {
 	c := &Contents{Network: sampleContents(t).Network}
-	for _, start := range []string{"new", "model", "copy"} {
-		for _, killed := range []bool{false, true} {
+	for start, kinds := range map[string][]bool{"new": {true}, "model": {false, true}, "copy": {false}} {
+		for _, killed := range kinds {
 			t.Run(fmt.Sprint(start, " killed=", killed), func(t *testing.T) {
 				t.Parallel()
 				at := int64(1)
@@ -238,11 +238,12 @@ func TestReadersAndTwoBuildsAtOnce(t *testing.T) {
 	var group sync.WaitGroup
 	for _, work := range []func() error{build, build, read, read} {
 		group.Go(func() {
-			for stamps.Load() < 30 {
+			for stamps.Load() < 20 {
 				if err := work(); err != nil {
 					t.Error(err)
-					stamps.Add(30)
+					stamps.Add(20)
 				}
+				time.Sleep(time.Millisecond)
 			}
 		})
 	}

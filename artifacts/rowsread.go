@@ -75,12 +75,8 @@ func (r *Run) Rows() (*arrowbn.Table, error) {
 
 // openRows reads the footer of rows.parquet, which stays on disk but for the columns that are asked for.
 func (r *Run) openRows() (file *parquet.File, err error) {
-	err = r.guard(rowsFile, func() error {
-		sum := r.manifest.Checksums[rowsFile]
-		if file, err = openParquet(checkedFile{r.files[rowsFile], sum}, sum.Size, parquet.ReadBufferSize(blockSize)); err != nil {
-			return err
-		}
-		if file.NumRows() != r.manifest.KeptRows {
+	err = r.decode(rowsFile, func(opened *parquet.File) error {
+		if file = opened; file.NumRows() != r.manifest.KeptRows {
 			return fmt.Errorf("it has %d rows, and the manifest says %d", file.NumRows(), r.manifest.KeptRows)
 		}
 		return nil

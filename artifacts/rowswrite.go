@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -162,13 +163,11 @@ func (c *chunk) chooseStorage(column *arrowbn.Column) []byte {
 // maxPageBytes leaves room under Parquet's 32-bit page sizes for data that grows when it is compressed.
 const maxPageBytes = math.MaxInt32 / 2
 
-func (c *chunk) addPage(header format.PageHeader, body []byte) (err error) {
+func (c *chunk) addPage(header format.PageHeader, body []byte) error {
 	if len(body) > maxPageBytes {
 		return fmt.Errorf("the distinct values of column %q take more than 1 GB; keep fewer rows, or exclude it", c.meta.PathInSchema[0])
 	}
-	if c.packed, err = parquet.Snappy.Encode(c.packed[:0], body); err != nil {
-		return err
-	}
+	c.packed = s2.EncodeSnappy(c.packed[:cap(c.packed)], body)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(c.packed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 	if err != nil {

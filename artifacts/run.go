@@ -102,27 +102,28 @@ func (r *Run) guard(name string, read func() error) (err error) {
 	return read()
 }
 
-// decode reads a whole file, checks it, and hands it to read.
+// smallBuffer is enough to read page headers from a file that is in memory.
+const smallBuffer = 4 << 10
+
+// decode opens one Parquet file, and hands it to read.
 func (r *Run) decode(name string, read func(*parquet.File) error) error {
 	return r.guard(name, func() error {
 		sum := r.manifest.Checksums[name]
-		data := make([]byte, sum.Size)
-		if _, err := r.files[name].ReadAt(data, 0); err != nil {
-			return err
+		var data io.ReaderAt = checkedFile{r.files[name], sum}
+		buffer := blockSize
+		if sum.Size <= blockSize { // or each column would read and check the one block again
+			whole := make([]byte, sum.Size)
+			if _, err := data.ReadAt(whole, 0); err != nil {
+				return err
+			}
+			data, buffer = bytes.NewReader(whole), smallBuffer
 		}
-		if err := sum.checkBlocks(data, 0); err != nil {
-			return err
-		}
-		file, err := openParquet(bytes.NewReader(data), sum.Size)
+		file, err := parquet.OpenFile(data, sum.Size, parquet.ReadBufferSize(buffer), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		if err != nil {
 			return err
 		}
 		return read(file)
 	})
-}
-
-func openParquet(data io.ReaderAt, size int64, options ...parquet.FileOption) (*parquet.File, error) {
-	return parquet.OpenFile(data, size, append(options, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))...)
 }
 
 func readFile[T any](r *Run, name string) (rows []T, err error) {

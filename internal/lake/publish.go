@@ -164,7 +164,7 @@ func (o *Output) Publish(ctx context.Context, run string, keepRuns int) error {
 	} else if err != nil {
 		return err
 	}
-	if err := m.prune(ctx, func(runs map[string][]string) []string { return m.stale(runs, id, keepRuns) }); err != nil {
+	if err := m.prune(ctx, func(runs map[string][]string) []string { return o.stale(runs, id, keepRuns) }); err != nil {
 		slog.WarnContext(ctx, "the run is published, but tidying up after it failed", "error", err)
 	}
 	if cached, err := m.cachePath(id); err == nil {
@@ -210,16 +210,18 @@ func (o *Output) point(ctx context.Context, id string) error {
 	return m.failed("writing", m.prefix+layout.Current, err)
 }
 
-// stale picks, among the runs before the current one, those that are past keep or were never finished. A build
-// that is still uploading one of those began before this one published, and so will be refused anyway.
-func (m *model) stale(runs map[string][]string, current string, keep int) (ids []string) {
+// stale picks, among the runs before the current one, those that are past keep or were never published: any
+// that has no manifest, or comes after the run that was replaced. A build that is still uploading one of
+// those began before this one published, and so will be refused anyway.
+func (o *Output) stale(runs map[string][]string, current string, keep int) (ids []string) {
 	if keep <= 0 {
 		keep = layout.DefaultKeepRuns
 	}
 	for _, id := range slices.Backward(slices.Sorted(maps.Keys(runs))) {
-		switch whole := slices.Contains(runs[id], m.runPrefix(id)+layout.Manifest); {
+		published := slices.Contains(runs[id], o.model.runPrefix(id)+layout.Manifest) && (o.base == "" || id <= o.base)
+		switch {
 		case id >= current:
-		case whole && keep > 1:
+		case published && keep > 1:
 			keep--
 		default:
 			ids = append(ids, id)
