@@ -16,6 +16,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/fit"
@@ -29,6 +30,10 @@ import (
 // Of the config it uses what names and reads the table, and LLM, KeepRuns and Force. The rest is as the
 // model was built.
 func Update(ctx context.Context, model string, c Config) (*Result, error) {
+	if lake.IsURL(model) {
+		c.Out = model
+		return inLake(ctx, c, func(ctx context.Context, c Config) (*Result, error) { return Update(ctx, c.Out, c) })
+	}
 	if _, err := artifacts.Current(model); err != nil {
 		return nil, err
 	}
