@@ -33,6 +33,9 @@ func newMemory(t *testing.T) memory {
 	t.Setenv("HOME", t.TempDir())
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m := memory{t, memblob.OpenBucket(nil)}
+	drivers := Drivers
+	t.Cleanup(func() { Drivers = drivers })
+	Drivers = map[string]Driver{}
 	Drivers["s3"] = Driver{
 		Settings: []string{"endpoint"},
 		Open: func(context.Context, string, url.Values) (*blob.Bucket, error) {
@@ -141,7 +144,11 @@ func TestTheCacheIsUsedAndMended(t *testing.T) {
 	_, err = FetchAgain(t.Context(), modelURL)
 	m.refused(err, modelURL+"/runs/"+id+"/cpts.parquet is damaged")
 
-	m.must(os.RemoveAll(dir))
+	out, err := OpenOutput(t.Context(), modelURL)
+	m.must(err)
+	defer out.Close()
+	_, err = artifacts.Open(out.Dir())
+	m.refused(err, "no model")
 	m.equal("the run that replaces a damaged one", m.publish(), m.fetch(modelURL))
 }
 
@@ -186,12 +193,14 @@ func TestOutRefusesWhatIsNotAModel(t *testing.T) {
 func TestTables(t *testing.T) {
 	m := newMemory(t)
 	m.put("x", "t/y=1/a.csv", "t/y=2/a.csv", "t/y=2/b.txt", "t/_SUCCESS", "t/_temporary/a.csv", "t/.a.crc", "t2/a.csv", "a b%20.csv", "odd[1].csv")
+	m.put("", "t", "t/y=1", "t/y=3/", "t2/empty.csv")
 	for key, want := range map[string]string{
 		"t":                              "t/y=1/a.csv t/y=2/a.csv t/y=2/b.txt",
 		"t/?endpoint=http://127.0.0.1:1": "t/y=1/a.csv t/y=2/a.csv t/y=2/b.txt",
 		"t/y=?/*.csv":                    "t/y=1/a.csv t/y=2/a.csv",
 		"t*/**/a.csv":                    "t/y=1/a.csv t/y=2/a.csv t2/a.csv",
 		"t/y=[2-3]":                      "t/y=2/a.csv t/y=2/b.txt",
+		"t2":                             "t2/a.csv t2/empty.csv",
 		"t/_temporary":                   "t/_temporary/a.csv",
 		"a b%20.csv":                     "a b%20.csv",
 		"odd[1].csv":                     "odd[1].csv",
@@ -217,6 +226,11 @@ func TestTables(t *testing.T) {
 			t.Errorf("%s is left after Close", root)
 		}
 	}
+	m.put("x", "t2/_temporary/a.csv")
+	table, err := OpenTable(t.Context(), "s3://b/t*/_temporary")
+	m.must(err)
+	_, err = table.Download(t.Context())
+	m.refused(err, "after a wildcard")
 	m.put("x", "delta/_delta_log/0.json", "delta/a.parquet")
 	for key, words := range map[string]string{"absent": "does not exist", "t/*.parquet": "does not exist", "t/[": "cannot expand", "delta": "Delta"} {
 		_, err := OpenTable(t.Context(), "s3://b/"+key)

@@ -82,6 +82,9 @@ func (o *Output) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	cached, err := m.fetch(ctx, o.base, false)
+	if err == nil && !m.sameSizes(ctx, o.base, cached) {
+		cached, err = m.fetch(ctx, o.base, true)
+	}
 	if errors.Is(err, fault.ErrInput) {
 		slog.WarnContext(ctx, "the current run cannot be read", "error", err) // a new run is the cure
 		return nil
@@ -93,6 +96,21 @@ func (o *Output) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	return os.WriteFile(filepath.Join(o.Dir(), layout.Current), []byte(o.base), 0o666)
+}
+
+// sameSizes reports whether the store still has a cached run's files. A lifecycle rule may have taken some,
+// and the model must not then pass for up to date.
+func (m *model) sameSizes(ctx context.Context, id, cached string) bool {
+	sizes := map[string]int64{}
+	listed := m.list(ctx, m.runPrefix(id), func(o *blob.ListObject) error {
+		sizes[o.Key] = o.Size
+		return nil
+	})
+	names, err := filesIn(cached)
+	return listed == nil && err == nil && !slices.ContainsFunc(names, func(name string) bool {
+		info, err := os.Stat(filepath.Join(cached, name))
+		return err != nil || info.Size() != sizes[m.runPrefix(id)+name]
+	})
 }
 
 // checkUnused allows only what the upload of a first run may have left.

@@ -54,9 +54,8 @@ func OpenTable(ctx context.Context, url string) (*Table, error) {
 // find returns the objects in the order of their keys.
 func (s *store) find(ctx context.Context) ([]*object, error) {
 	if s.key != "" && !strings.HasSuffix(s.key, "/") {
-		// A folder can be an empty object of its own, as in Azure's hierarchical accounts.
 		one, err := s.stat(ctx, s.key)
-		if err == nil && one.size > 0 {
+		if err == nil && !isFolder(one.key, one.size) {
 			return []*object{one}, nil
 		}
 		if err != nil && gcerrors.Code(err) != gcerrors.NotFound && !strings.ContainsAny(s.key, wildcards) {
@@ -110,7 +109,7 @@ func (s *store) search(ctx context.Context) ([]*object, error) {
 		if slices.ContainsFunc(names, isTableLog) {
 			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with --engine spark", s.location)
 		}
-		if o.Size > 0 && matches(parts, names) {
+		if !isFolder(o.Key, o.Size) && matches(parts, names) {
 			objects = append(objects, &object{key: o.Key, size: o.Size, version: hex.EncodeToString(o.MD5)})
 		}
 		return nil
@@ -125,6 +124,12 @@ func folder(key string) string {
 		return ""
 	}
 	return key + "/"
+}
+
+// isFolder tells the empty objects that stand for folders, as in Azure's hierarchical accounts, from the empty
+// files that a failed writer leaves, which the scan should get to judge.
+func isFolder(key string, size int64) bool {
+	return size == 0 && (path.Ext(key) == "" || strings.Contains(path.Base(key), "="))
 }
 
 func isTableLog(name string) bool {
@@ -176,6 +181,13 @@ func (t *Table) Download(ctx context.Context) (_ string, err error) {
 	if len(t.objects) == 0 {
 		return "", fault.Input("%s has no files left to read", t.store.location)
 	}
+	// The copy is read as a folder, which would pass over a hidden name that the glob had spelled out.
+	root := t.root()
+	for _, o := range t.objects {
+		if slices.ContainsFunc(strings.Split(strings.TrimPrefix(o.key, root+"/"), "/"), hidden) && o.key != root {
+			return "", fault.Input("%s has a name that starts with . or _ after a wildcard; name its folder in full", t.store.at(o.key))
+		}
+	}
 	if t.scratch, err = scratchDir(); err != nil {
 		return "", err
 	}
@@ -190,7 +202,7 @@ func (t *Table) Download(ctx context.Context) (_ string, err error) {
 		}
 		return t.store.failed("reading", o.key, err)
 	})
-	return filepath.Join(t.scratch, filepath.FromSlash(t.root())), err
+	return filepath.Join(t.scratch, filepath.FromSlash(root)), err
 }
 
 // root returns the one object's key, or the deepest folder that holds all the objects.
