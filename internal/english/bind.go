@@ -3,7 +3,7 @@ package english
 import (
 	"cmp"
 	"slices"
-"strings"
+	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -118,16 +118,13 @@ func stemsOf(mentions []*mention) (stems []string) {
 func (s *sentence) readings(i int) (all [][]*mention) {
 	left := s.before(i)
 	right, via := s.after(i)
-	if right != nil && s.at(right.first).is(verb) && !s.at(right.first).named && s.at(right.first).lean == "" && (left != nil || via != "") && right.weak {
-		right = nil // the sentence's own verb
-	}
-	if right != nil && via != "" && s.isNoun(right) && (right.first > i+2 || !listed("at on upon", via) || strings.HasSuffix(s.at(right.first).text, "s")) {
-		right = nil // "for flights", but not "at departure"
+	if right != nil && s.startsAfresh(i, right, via) {
+		right = nil
 	}
 	if left != nil && right != nil {
 		all = append(all, []*mention{left, right})
 	}
-	counted := right != nil && (via == "" || via == "of" || via == "in" && s.at(i).comparison.first().unit != nil)
+	counted := right != nil && (via == "" || via == "of" || listed("in from", via) && s.at(i).comparison.first().unit != nil)
 	if counted && (s.at(i).comparison.first().ordinal || !right.weak && s.at(s.skip(right.last, 1, be)).comparison == nil) {
 		all = append(all, []*mention{right})
 	}
@@ -137,12 +134,9 @@ func (s *sentence) readings(i int) (all [][]*mention) {
 	if counted {
 		all = append(all, []*mention{right})
 	}
-	// "the fare of a first-class passenger is over 50"
-	if s.at(i).comparison.isVerb || s.at(s.skip(i, -1, not|filler)).is(be) {
-		for j := i - 1; j >= 0 && !s.at(j).is(barrier|joiner); j-- {
-			if m := s.at(j).mention; m != nil && !m.used && !m.weak && m != left && m.last == j && s.at(j+1).is(preposition) {
-				all = append(all, []*mention{m})
-			}
+	if s.at(i).comparison.isVerb || s.at(s.skip(i, -1, not|filler)).is(be|verb) {
+		for _, m := range s.owned(i) {
+			all = append(all, []*mention{m})
 		}
 	}
 	if left != nil && left.weak {
@@ -166,7 +160,7 @@ func (s *sentence) suits(col *column, i int, mentions []*mention) bool {
 	}
 	if it := s.at(m.first); s.isNoun(m) {
 		// "flight 15", "the day is after 15" and "over 500 students", but not "flights over 500".
-		isName := m.first > i || it.text == singular(it.text) && !s.at(m.first-1).is(some) && (it.named || c.isEquality())
+		isName := m.first > i || s.at(m.last+1).text == "of" && m.last+2 == i || it.text == singular(it.text) && !s.at(m.first-1).is(some) && (it.named || c.isEquality())
 		return o.unit == nil && isName && len(col.fit(m.stems, nil).missing) == 0
 	}
 	if o.isYear() && c.first().number > 0 && s.at(i-1).text == "in" {
@@ -195,7 +189,6 @@ func (s *sentence) implied(i int) []*column {
 			}
 		}
 	}
-	previous := s.at(s.skip(i, -1, be|not|relative|filler|auxiliary|to))
 	ages := keep(func(col *column) bool { return col.says("age") && len(col.fit([]string{"age"}, nil).missing) == 0 })
 	switch {
 	case !o.isNumber():
@@ -203,7 +196,7 @@ func (s *sentence) implied(i int) []*column {
 	case o.unit != nil && len(cued) > 0:
 		return cued
 	case o.unit != nil:
-		return keep(func(col *column) bool { return col.measures(o.unit) })
+		return keep(func(col *column) bool { return col.measures(o.unit) && (col.unit != nil || o.number <= col.high) })
 	case len(cued) > 0:
 		return cued
 	case o.isYear() && !s.at(i-1).is(be) || o.isYear() && len(ages) == 0 && listed("before after between since", s.at(i).text):
@@ -217,7 +210,7 @@ func (s *sentence) implied(i int) []*column {
 		return keep(func(col *column) bool {
 			return col.says("zip code id") && col.CellOf(arrowbn.Value{Number: o.number}) >= 0
 		})
-	case o.width > 0 || !c.isEquality() && (previous.is(noun|and) || previous.values != nil || previous.mention != nil && !previous.is(verb)):
+	case o.width > 0 || !c.isEquality() && s.followsPerson(i):
 		return filter(ages, func(col *column) bool { return o.number <= col.high }) // "women over 60"
 	}
 	return nil
@@ -273,77 +266,34 @@ func (s *sentence) settle(i int, columns []*column, mentions []*mention) error {
 		s.assume("%s has no stated unit, and is taken to be in %s", cond.column.Name, u)
 	}
 	// In "flights over 3 hours" the noun has helped, but is still the subject.
-	s.addCondition(cond, filter(mentions, func(m *mention) bool {
-		return !s.isNoun(m) || m.first > i || c.first().unit == nil && c.first().isNumber()
-	})...)
+	if len(mentions) == 1 && s.isNoun(mentions[0]) && first < i && !s.at(s.skip(first, -1, article)).is(have) &&
+		s.at(first-1).text != "with" && (c.first().unit != nil || !c.first().isNumber()) {
+		mentions = nil
+	}
+	s.addCondition(cond, mentions...)
 	return nil
 }
 
-// bindNegations applies each "not" to the next condition.
-func (s *sentence) bindNegations() error {
-	for i, it := range s.items {
-		if !it.is(not) || it.used {
-			continue
-		}
-		next := slices.IndexFunc(s.conditions, func(c *condition) bool { return c.anchor > i })
-		if next < 0 || s.between(i, s.conditions[next].anchor, barrier|joiner) || s.at(s.skip(i, 1, be|have)).text == "both" ||
-			s.at(i+1).text == "only" || listed("no non without", it.text) && !s.reaches(i, 1, article|measure|verb) {
-			return fault.NoAnswer("cannot tell what %s denies", s.quote(i, i))
-		}
-		c := s.conditions[next]
-		c.test, c.denied, it.used = c.negated(), it.text != "non", true
+// startsAfresh reports whether the mention after the comparison at i is the sentence's own verb or noun,
+// as in "over 5 leaves" and "over 5 for flights", but not "over 5 at departure".
+func (s *sentence) startsAfresh(i int, m *mention, via string) bool {
+	it := s.at(m.first)
+	if s.isNoun(m) && via != "" {
+		return m.first > i+2 || !listed("at on upon from", via) || strings.HasSuffix(it.text, "s")
 	}
-	return nil
+	return m.weak && it.is(verb) && !it.is(noun) && !it.named && (via == "" || !strings.HasSuffix(it.text, "ing"))
 }
 
-// checkUsed refuses a sentence with a part that no condition accounts for.
-func (s *sentence) checkUsed() error {
-	const idle = filler | article | be | auxiliary | have | preposition | noun | measure | joiner | stop | given | relative
-	for i, it := range s.items {
-		switch {
-		case it.used || i == s.head:
-		case it.is(noun) && it.mention == nil && nounKinds()[singular(it.text)] != 0 && s.subject == "":
-			s.assume("%s is taken to mean any row", s.quote(i, i))
-		case it.is(idle), it.is(occur), it.is(ratio) && s.reaches(i, 1, preposition|article|noun):
-		case it.is(verb) && (s.spread != nil || s.reaches(i, 1, links|noun) || s.reaches(i, -1, verbal|not) && it.mention == nil):
-		case it.is(compare|suffix|opening|through) || it.unit != nil:
-			return fault.NoAnswer("%s has no number to go with it", s.quote(i, i))
-		default:
-			return fault.NoAnswer("cannot tell what %s says here; reword it", s.quote(i, i))
-		}
+// followsPerson reports whether item i is said of someone, so that a bare number there is an age.
+func (s *sentence) followsPerson(i int) bool {
+	previous := s.at(s.skip(i, -1, be|not|relative|filler|auxiliary|to))
+	switch {
+	case previous.is(noun):
+		return nounKinds()[singular(previous.text)] <= people
+	case previous.is(and), previous.values != nil:
+		return true
+	case previous.mention != nil && slices.ContainsFunc(previous.mention.columns, (*column).isFlag):
+		return true
 	}
-	return nil
-}
-
-// joinAlternatives makes one condition of two on the same column that "or" joins, or "and" where both list values.
-func (s *sentence) joinAlternatives() error {
-	for k := len(s.conditions) - 1; k > 0; k-- {
-		a, b := s.conditions[k-1], s.conditions[k]
-		either := false
-		for i := a.last + 1; i < b.anchor; i++ {
-			if it := s.at(i); it.is(or) && !it.used {
-				either, it.used = true, true
-			}
-		}
-		alike := a.column == b.column && a.column != nil && !s.between(a.last, b.anchor, barrier)
-		shared := filter(a.members, func(m string) bool { return slices.Contains(b.members, m) })
-		switch {
-		case either && !alike:
-			return fault.NoAnswer("%s joins different columns with \"or\"; ask about each on its own", s.quote(a.first, b.last))
-		case either && a.denied && !b.denied:
-			return fault.NoAnswer("cannot tell how much of %s is denied; use \"neither ... nor\"", s.quote(a.first, b.last))
-		case !either && alike && a.last+1 == b.first && len(shared) > 0: // "Chicago Midway"
-			a.test, a.last = a.column.oneOf(shared...), b.last
-			s.conditions = slices.Delete(s.conditions, k, k+1)
-		case either, alike && a.members != nil && b.members != nil && s.between(a.last, b.anchor, joiner) && !s.between(a.last, b.anchor, verbal):
-			a.test, a.last = a.column.anyOf([]test{a.test, b.test}), b.last
-			s.conditions = slices.Delete(s.conditions, k, k+1)
-		}
-	}
-	for i, it := range s.items {
-		if it.is(or) && !it.used {
-			return fault.NoAnswer("cannot tell what %s joins", s.quote(i, min(i+1, len(s.items)-1)))
-		}
-	}
-	return nil
+	return s.at(s.skip(i, -1, not)).is(be) && (previous.is(barrier) || previous.used)
 }

@@ -41,9 +41,7 @@ func (s *sentence) findTarget() error {
 	if s.spread != nil {
 		return nil
 	}
-	// "the survival rate", "the chance of X" reversed
-	if c := s.conditionAt(s.head - 1); c != nil && listed("rate probability risk likelihood odds chance chances frequency percentage share", s.at(s.head).text) &&
-		(c.isEvent || c.isValue) {
+	if c := s.conditionAt(s.head - 1); c != nil && s.namesRate(c) {
 		c.target = true
 		return nil
 	}
@@ -81,7 +79,8 @@ func (s *sentence) mainClause() (main []int) {
 		case inside:
 		case s.isInfinitive(i) && s.at(s.head).text == "how likely", previous.is(comma) && (it.text == "that" || it.is(verbal) && !found):
 			inside = true
-		case !found && i > opened+1 && (it.text == "then" || it.text == "that" && !previous.is(noun) || previous.is(comma) && !it.is(and)):
+		case !found && i > opened+1 && (it.text == "then" || it.text == "that" && !previous.is(noun) || previous.is(comma) && !it.is(and)),
+			!found && s.at(opened).text == "among" && previous.is(noun) && it.is(article):
 			inside = true
 		}
 		if inside {
@@ -92,102 +91,7 @@ func (s *sentence) mainClause() (main []int) {
 	return main
 }
 
-// How surely a verb is the main clause's own.
-const (
-	gerund = iota + 1
-	inRelative
-	past
-	finite
-)
-
-func (s *sentence) isInfinitive(i int) bool {
-	if s.at(i).text != "to" || listed("scheduled due planned set supposed expected", s.at(i-1).text) {
-		return false
-	}
-	next := s.skip(i, 1, not|filler)
-	it, c := s.at(next), s.conditionAt(next)
-	return it.is(verbal) || c != nil && (c.isEvent || it.comparison != nil && it.comparison.isVerb)
-}
-
-// verbRank says how surely item i is a finite verb, or 0 if it is no verb.
-func (s *sentence) verbRank(i int) int {
-	it, c := s.at(i), s.conditionAt(i)
-	previous := s.at(s.skip(i, -1, not))
-	switch {
-	case s.isInfinitive(i), it.comparison != nil && it.comparison.isVerb, it.is(be|auxiliary|have) && !strings.HasSuffix(it.text, "ing"):
-		return finite
-	case previous.is(article|preposition) && previous.text != "of" || it.is(noun|measure) && !s.endsSubject(i-1) && !previous.is(relative):
-		return 0
-	case c != nil && c.anchor != i && it.mention != nil && (it.mention.first != i || c.anchor < i || it.named && !it.is(verb)):
-		return 0 // part of a name
-	case it.is(occur) && !s.at(s.head).is(share):
-		return 0
-	case strings.HasSuffix(strings.Fields(it.text + " x")[0], "ing") && (it.is(verbal) || c != nil && c.isEvent):
-		return gerund
-	case previous.text == "of":
-		return 0
-	case it.is(verb) && (strings.HasSuffix(it.text, "ed") || listed("left flown flew paid sold made sent bought held took taken went due", it.text)):
-		return past
-	case it.is(verb) && it.is(noun|measure) && s.at(i+1).is(verbal|relative|stop):
-		return 0
-	case it.is(verb) && it.is(noun|measure):
-		return map[bool]int{true: past}[s.at(i-1).is(noun|relative) || s.at(i+1).comparison != nil]
-	case it.is(verb):
-		return finite
-	case c != nil && (c.isEvent && c.anchor == i || it.lean != "" && c.first == i) && (s.endsSubject(s.skip(i, -1, not)) || previous.is(relative)) && !s.modifiesNoun(c):
-		return past
-	}
-	return 0
-}
-
-// endsSubject reports whether a noun phrase may end at item i.
-func (s *sentence) endsSubject(i int) bool {
-	return i > s.head && (s.at(i).is(noun) || s.at(i).used || listed("it they he she", s.at(i).text))
-}
-
-// modifiesNoun reports whether a row's noun follows a condition, perhaps after others: "cancelled United flights".
-func (s *sentence) modifiesNoun(c *condition) bool {
-	i := c.last + 1
-	for s.at(i).used && !s.at(i).is(verb) && s.at(i).comparison == nil {
-		i++
-	}
-	return s.at(i).is(noun) && !s.at(i).used
-}
-
-// findPivot returns the verb that parts the main clause's subject from what is said of it, or -1.
-func (s *sentence) findPivot(main []int) (pivot, rank int) {
-	pivot = -1
-	relativeOpen, begun := false, false
-	for _, i := range main {
-		it := s.at(i)
-		r := s.verbRank(i)
-		previous := s.at(s.skip(i, -1, not|filler))
-		if s.at(i-1).is(relative) || listed("it they there he she", s.at(i-1).text) {
-			previous = s.at(i - 1)
-		}
-		switch {
-		case it.is(relative) && s.endsSubject(s.skip(i, -1, comma|and|preposition)) && s.at(i-1).text != "it":
-			relativeOpen = true
-		case r == 0:
-			begun = begun || it.used || it.is(noun) || listed("it they there he she", it.text) && !s.at(i+1).is(relative|preposition)
-		case !begun && it.is(be|auxiliary) && s.conditionAt(i) == nil: // "how often is", "how likely is it"
-		case previous.is(be|auxiliary|have) && begun && !s.isInfinitive(i), previous.text == "to": // the rest of a verb group
-		case previous.is(and|or) && pivot >= 0:
-		default:
-			// "In what share of cases does X leave" has a later verb, if any.
-			inverted := pivot < 0 && it.is(be|auxiliary) && s.at(s.head-1).text == "what" && s.at(s.head-2).is(preposition)
-			if relativeOpen || inverted {
-				r, relativeOpen = inRelative, false
-			}
-			if begun = true; r >= rank && rank < finite {
-				pivot, rank = i, r
-			}
-		}
-	}
-	return pivot, rank
-}
-
-// firstTarget returns the index of the first condition that is asked about, and the pivot if there is one.
+// firstTarget returns the index of the first condition that is asked about, and the item that ends the subject, or -1.
 func (s *sentence) firstTarget(main []int, conditions []*condition) (start, pivot int, err error) {
 	pivot, rank := s.findPivot(main)
 	first := conditions[0]
@@ -195,49 +99,69 @@ func (s *sentence) firstTarget(main []int, conditions []*condition) (start, pivo
 	if subject >= 0 {
 		subject = main[subject]
 	}
-	// In "the chance of X on flights that ...", what follows X only says where.
+	// The first condition leads if it describes no noun; it acts if it could be one itself, as "women" can.
 	leads := !s.at(s.head).is(share) && (subject < 0 || subject > first.last) && !s.modifiesNoun(first)
-	isActor := first.isValue && first.first == first.anchor && subject < 0
-	if leads && rank < finite && pivot > first.last && (s.between(first.last, pivot, noun) || !isActor && rank == gerund && !s.at(first.first-1).is(some)) {
-		return 0, -1, nil
+	acts := first.isValue && first.first == first.anchor && subject < 0 && s.at(first.first-1).text != "it"
+	if leads && pivot > first.last {
+		// What follows only says where: "X on flights that leave", "X flying United", "rain falls in June".
+		falls := subject < 0 && listed("fall falls fell", s.at(pivot).text) && s.at(pivot+1).is(preposition) && !s.at(pivot).used
+		loose := rank == gerund && !acts && !s.at(first.first-1).is(some) || s.at(first.first-1).text == "it"
+		if falls || rank < finite && (loose || s.between(first.last, pivot, noun)) || len(conditions) == 1 && first.comparison != nil {
+			return 0, -1, nil
+		}
 	}
 	if pivot >= 0 {
-		start = slices.IndexFunc(conditions, func(c *condition) bool { return c.last >= pivot })
-		if start < 0 {
-			if leads && len(conditions) == 1 && rank == finite && s.at(pivot).is(verbal) && !first.isValue {
-				return 0, -1, nil // "over an inch of rain falls"
-			}
-			return 0, 0, s.noTarget()
-		}
-		// "x > 5 and y is 2", where only the last has a verb
-		for start > 0 && conditions[start].first <= pivot && s.at(s.skip(conditions[start].first, -1, article|filler)).is(and|comma) {
-			start--
-		}
-		if start+1 < len(conditions) && conditions[start+1].borrows && conditions[start].isValue {
-			start++ // "leaves JFK an hour late"
-		}
-		return start, pivot, nil
+		start, err = s.afterPivot(conditions, pivot)
+		return start, pivot, err
 	}
-	if leads && isActor && len(conditions) > 1 && s.at(s.head).is(often) && s.at(s.head+1).is(be) && s.at(s.head+2).text != "there" && s.at(s.head+2).text != "it" &&
-		!slices.ContainsFunc(main, func(i int) bool { return s.at(i).is(occur) }) {
-		subject = first.last
-	} else if leads || subject < 0 && len(conditions) == 1 {
+	if opener := s.opener(first); opener != nil && listed("that this it", s.at(slices.Index(s.items, opener)-1).text) {
+		return 0, 0, s.noTarget() // "how likely is that in June"
+	}
+	// "How often are women in first class" has its verb before its subject.
+	inverted := acts && s.at(s.head).is(often) && s.at(s.head+1).is(be) && s.at(s.head+2).text != "there" && !s.between(s.head, len(s.items), occur)
+	if len(conditions) == 1 || leads && !inverted {
 		return 0, -1, nil
-	} else if subject < 0 {
+	}
+	if subject < 0 {
 		subject = first.last
 	}
-	// With no verb, as in "the share of United flights from Newark", the target follows the subject's noun.
+	return s.afterSubject(conditions, subject)
+}
+
+// afterPivot returns the first condition of what the verb says.
+func (s *sentence) afterPivot(conditions []*condition, pivot int) (int, error) {
+	start := slices.IndexFunc(conditions, func(c *condition) bool { return c.last >= pivot })
+	if start < 0 {
+		return 0, s.noTarget()
+	}
+	// "x > 5 and y is 2", where only the last has a verb
+	for start > 0 && conditions[start].first < pivot && s.at(s.skip(conditions[start].first, -1, article|filler)).is(and|comma) {
+		if opener := s.opener(conditions[start-1]); opener != nil && opener.text != "of" {
+			break
+		}
+		start--
+	}
+	if start+1 < len(conditions) && conditions[start+1].borrows && conditions[start].isValue {
+		start++ // "leaves JFK an hour late"
+	}
+	return start, nil
+}
+
+// afterSubject finds the target where there is no verb, as in "the share of United flights from Newark".
+func (s *sentence) afterSubject(conditions []*condition, subject int) (start, pivot int, err error) {
 	start = slices.IndexFunc(conditions, func(c *condition) bool { return c.anchor > subject })
-	if start < 0 && len(conditions) == 1 {
-		return 0, -1, nil
+	if start < 0 {
+		return 0, 0, s.unclearTarget(conditions)
 	}
-	if start >= 0 {
-		if bare := slices.IndexFunc(conditions[start:], func(c *condition) bool { return s.opener(c) == nil }); bare >= 0 && s.at(s.head+1).is(be) {
-			return start + bare, subject, nil
-		}
-		if start == len(conditions)-1 && (start == 0 || !s.at(s.head).is(chance)) {
-			return start, subject, nil
-		}
+	head, first := s.at(s.head), conditions[0]
+	bare := slices.IndexFunc(conditions[start:], func(c *condition) bool { return s.opener(c) == nil })
+	switch opener := s.opener(conditions[start]); {
+	case bare >= 0 && s.at(s.head+1).is(be):
+		return start + bare, subject, nil
+	case start == 1 && opener != nil && (head.is(chance) && s.at(first.first-1).is(some) || !head.is(often) && opener.text == "for"):
+		return 0, -1, nil // "the chance of a rainy day in June"
+	case start == len(conditions)-1 && (start == 0 || head.is(often) || head.is(share) && !first.isEvent):
+		return start, subject, nil
 	}
 	return 0, 0, s.unclearTarget(conditions)
 }
@@ -279,7 +203,9 @@ func (s *sentence) extendTarget(conditions []*condition, pivot int) error {
 		route := opener != nil && opener.is(to|from) && previous.isValue && c.isValue && pivot >= 0 && s.at(previous.anchor-1).is(to|from)
 		switch {
 		case !previous.target:
-			if joined && pivot >= 0 && s.between(previous.last, c.anchor, be|have|auxiliary) && !s.between(conditions[0].last, c.first, relative|noun) {
+			// After such a phrase, "and" could go on from it or from the target.
+			afresh := pivot >= 0 && s.between(previous.last, c.anchor, be|have|auxiliary) || s.at(previous.last+1).is(comma) && s.at(previous.last+2).is(and) && opener == nil
+			if joined && afresh && !s.between(conditions[0].last, c.first, relative|noun) {
 				return s.unclearTarget(conditions)
 			}
 		case joined:
@@ -295,4 +221,14 @@ func (s *sentence) extendTarget(conditions []*condition, pivot int) error {
 		}
 	}
 	return nil
+}
+
+// namesRate reports whether the condition just before the head is its target, as in "the survival rate" and
+// "Delta's share", but not "Delta's chance of cancellation".
+func (s *sentence) namesRate(c *condition) bool {
+	head := s.at(s.head)
+	if strings.HasPrefix(head.text, "how ") || !head.is(chance|share) || head.text == "likely" || s.at(s.head-1).is(barrier) {
+		return false
+	}
+	return c.isEvent && (s.at(s.head+1).text != "of" || s.at(c.first-1).text == "the") || c.isValue && (head.is(share) || s.at(s.head+1).text != "of")
 }

@@ -59,7 +59,7 @@ const (
 )
 
 // idleWords may be left out of a name.
-const idleWords = "id value val count cnt ct num number no code name flag ind type status is has was of the per in at on for to by or and a an played"
+const idleWords = "id value amount val count cnt ct num number no code name flag ind type status is has was of the per in at on for to by or and a an played"
 
 func newColumn(v *arrowbn.Variable) *column {
 	c := &column{Variable: v, sql: Identifier(v.Name), low: math.Inf(-1), high: math.Inf(1)}
@@ -94,7 +94,10 @@ func (c *column) spellings() []string {
 		}
 	}
 	description, _, _ := strings.Cut(c.Description, "(")
-	all := []string{own, strings.ReplaceAll(spaced(expanded), "+ / -", "plus minus"), description}
+	all := []string{own, spaced(expanded), description}
+	if strings.Contains(own, "+/-") {
+		all = append(all, strings.ReplaceAll(own, "+/-", " plus minus"), strings.ReplaceAll(own, "+/-", " plus/minus"))
+	}
 	return append(all, c.Synonyms...)
 }
 

@@ -64,8 +64,13 @@ func (s *sentence) findComparisons() {
 	for _, it := range s.items {
 		// What is left of these is no part of a comparison.
 		switch {
+		case it.comparison != nil:
 		case it.op == "=":
 			it.role = be
+		case it.text == "after":
+			it.role = given
+		case it.text == "one":
+			it.role = noun
 		case it.op == "<>":
 			it.role = be | not
 		case it.text == "plus", it.is(preposition | stop):
@@ -155,6 +160,9 @@ func (c *comparison) shareUnits() {
 // readBound adds the bound at i to c, and returns where it ends: at i if there is none.
 func (s *sentence) readBound(c *comparison, i int) int {
 	first, at := s.at(i), i
+	if first.text == "top" && s.at(i-1).is(article) {
+		return i // a rank, not a bound
+	}
 	if first.is(compare|opening) && s.at(i).operand == nil {
 		at = s.pastThe(i)
 		// "between the ages of 20 and 30", "over age 60"
@@ -264,9 +272,9 @@ func (s *sentence) readAmount(c *comparison, i int) (*operand, int) {
 	return &o, i + 2
 }
 
-// pastThe returns the index after i, or after a "the" there.
+// pastThe returns the index after i, or after an article there that is no number.
 func (s *sentence) pastThe(i int) int {
-	if s.at(i+1).text == "the" {
+	if s.at(i+1).is(article) && s.at(i+1).operand == nil {
 		return i + 2
 	}
 	return i + 1

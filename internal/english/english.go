@@ -6,7 +6,10 @@
 //	item        the longest phrases that the grammar or the table's lexicon knows
 //	comparison  "at least two hours", "from March to May"
 //	mention     runs of words that may name a column
-//	bind        comparisons, values and flags, each tied to one column: the conditions
+//	bind        comparisons tied to one column each: the conditions
+//	value, flag the same for categories and terms, and for names that stand alone
+//	logic       "not" and "or"
+//	leftover    what no condition has used must be idle
 //	clause      which conditions are the target, and which the given
 //
 // Every item must be used by some step, and a tie between readings is an error, so that no part of a
@@ -28,6 +31,8 @@ const maxQuestion = 2000
 
 // A Table is what a model knows of its table.
 type Table struct {
+	// Name is the table's own, whose words say nothing of any one row.
+	Name      string
 	Variables []*arrowbn.Variable
 	// Skipped gives, for each column that is not modelled, the reason.
 	Skipped map[string]string

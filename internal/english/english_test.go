@@ -33,7 +33,9 @@ func corpora(t testing.TB) (all []corpus) {
 			t.Fatal(err)
 		}
 		outline, questions, _ := strings.Cut(string(text), "\n\n")
-		c := corpus{name: filepath.Base(path), reader: NewReader(readOutline(t, outline))}
+		table := readOutline(t, outline)
+		table.Name = strings.TrimSuffix(filepath.Base(path), ".txt")
+		c := corpus{name: table.Name, reader: NewReader(table)}
 		for line := range strings.Lines(questions) {
 			c.questions = append(c.questions, append(strings.Split(strings.TrimSpace(line), " ~ "), ""))
 		}

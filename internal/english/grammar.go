@@ -72,7 +72,7 @@ var phrases = []struct {
 		know knew known_that told so now ok okay hi hey well historically in_general in_the_data in_the_dataset in_the_table in_this_table
 		in_this_dataset in_our_data according_to_the_data based_on_the_data conditional joint exactly precisely specifically instead
 		at_all at_the_same_time simultaneously as_well too eventually ultimately successfully somewhere anywhere anything something ( ) [ ] own
-		the_case true_that let_is lets only`},
+		of_schedule of_the_scheduled_time the_case true_that let_is lets only`},
 	{article, `the`},
 	{article | some, `a an any some`},
 	{be, `is are was were be been being am becomes become became remains remain stays stay ends_up end_up ended_up ending_up turns_out turn_out
@@ -95,7 +95,7 @@ var phrases = []struct {
 	{given, `given given_that if when whenever while once assuming assume assuming_that suppose supposing suppose_that provided provided_that
 		providing knowing knowing_that among amongst | conditional_on conditioned_on conditioning_on in_case in_the_case_of in_cases_where
 		in_the_event_that on_condition_that under_the_condition_that as_long_as so_long_as considering consider imagine say looking looking_at look_at focusing
-		restricted_to restricting_to limited_to focusing_on because now_that after_observing when_it_comes_to presuming`},
+		restricted_to restricting_to limited_to focusing_on because now_that following after_observing when_it_comes_to presuming`},
 	{relative, `that who whose which where in_which for_which on_which whom`},
 	{chance, `probability probabilities prob chance chances likelihood odds how_likely how_probable likely p_( pr_( how_common how_frequent
 		how_rare how_usual`},
@@ -103,7 +103,7 @@ var phrases = []struct {
 	{often, `how_often how_frequently how_commonly how_regularly share_of_the_time fraction_of_the_time percent_of_the_time
 		percentage_of_the_time proportion_of_the_time how_much_of_the_time`},
 	{share | ratio, `share fraction percent percentage proportion portion % pct`},
-	{share, `what_part how_many_percent`},
+	{share, `what_part how_many_percent how_many_in_a_hundred how_many_out_of_100 how_large_a_share how_big_a_share`},
 	{spread, `distribution probability_distribution distributed breakdown break_down broken_down most_likely likeliest most_probable most_common
 		most_frequent most_often probability_of_each chance_of_each share_of_each likelihood_of_each how_likely_is_each mix`},
 	{measure, `value values level levels amount count number numbers size score figure reading status type kind category group total code
@@ -115,7 +115,7 @@ var phrases = []struct {
 	{opening, `between in_between within from in_the_range in_the_range_of in_the_range_from ranges_from ranging_from range_from`},
 	{through, `to through thru until till - up_to ..`},
 	{noun, `row rows record records case cases entry entries observation observations instance instances item those ones someone somebody anyone
-		anybody data sample samples`},
+		anybody regular_season data sample samples`},
 }
 
 var comparators = []struct {
@@ -149,7 +149,8 @@ const verbs = `go went gone goes fly flew flown flies travel head operate run ra
 	involve include contain feature offer serve bring brought leave left depart arrive land board embark originate start begin began end
 	schedule plan expect tend rise rose climb drop dip blow blew enroll admit attend employ choose chose pick select book sign subscribe identify
 	handle manage generate produce yield apply name call set assign award provide keep kept ride rode drive drove grant issue complete obtain
-	total come_from take_off takes_off took_off taking_off touch_down touches_down touched_down put_up puts_up rack_up racks_up racked_up pick_up picks_up due`
+	total come_from take_off takes_off took_off taking_off touch_down touches_down touched_down put_up puts_up rack_up racks_up racked_up pick_up picks_up due
+	find found push_back pushes_back pushed_back gets_in get_in got_in appear qualify dine eat ate`
 
 // nouns lists, a kind a line, what the rows of a table often are.
 const nouns = `person people individual respondent resident citizen participant member subject guy folk passenger traveller traveler customer client user buyer shopper subscriber visitor guest diner party account employee worker staff applicant candidate borrower patient student player athlete skater policyholder beneficiary household family season
@@ -207,6 +208,9 @@ func isVerb(word string) bool {
 	return verbStems()[stem(word)] && (listed(verbs, word) || strings.HasSuffix(word, "ed") ||
 		strings.HasSuffix(word, "ing") || listed(verbs, singular(word)))
 }
+
+// people is the kind of the first line of nouns.
+const people = 1
 
 // nounKinds gives each noun its line in nouns, counting from 1.
 var nounKinds = sync.OnceValue(func() map[string]int {

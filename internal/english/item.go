@@ -92,6 +92,9 @@ func (s *sentence) lookUp(first, n int) *item {
 	if !it.known() && n > 2 {
 		s.addInitials(it, tokens)
 	}
+	if !it.known() && n == 1 && len(it.text) > 3 && listed(s.title, it.text) {
+		it.role = filler
+	}
 	it.values = s.closest(it, tokens[0].quoted || first > 0)
 	if it.term != "" {
 		it.role, it.stems, it.values, it.lean = 0, nil, nil, ""
@@ -170,7 +173,7 @@ func (s *sentence) isMeant(e entry, it *item, first, n int) bool {
 		return false // "no X" denies the column X, though another may have it as a value
 	case n > 1:
 		parts := func(text string) int {
-			return len(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" _-", r) }))
+			return len(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" _-/", r) }))
 		}
 		return opener&^openClasses == 0 || parts(typed) == parts(splitCamel(e.text)) || parts(typed) == parts(e.text) || opener&not != 0
 	case opener&^(openClasses|missing|present) != 0 && !it.is(ratio):

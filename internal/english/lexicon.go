@@ -27,6 +27,7 @@ type lexicon struct {
 	// spellings holds the words that a typo may be mended to.
 	spellings map[string]bool
 	subject   string
+	title     string // the words of the table's name
 	// longest is the most tokens worth looking up.
 	longest int
 }
@@ -60,6 +61,7 @@ const (
 
 func newLexicon(t Table) *lexicon {
 	l := &lexicon{entries: map[string][]entry{}, byStem: map[string][]*column{}, spellings: map[string]bool{}, subject: fold(t.Subject), longest: longestPhrase}
+	l.title = spaced(tokenize(splitCamel(t.Name)))
 	for _, v := range t.Variables {
 		c := newColumn(v)
 		l.columns = append(l.columns, c)

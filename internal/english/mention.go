@@ -173,7 +173,7 @@ func (s *sentence) before(i int) *mention {
 // after returns the unused mention that follows item i, and the preposition between them if there is one.
 func (s *sentence) after(i int) (m *mention, via string) {
 	next := i + 1
-	if it := s.at(next); it.mention == nil && (listed("of in on at upon per for during a", it.text) || it.is(measure)) {
+	if it := s.at(next); it.mention == nil && (listed("of in on at from upon per for during a", it.text) || it.is(measure)) {
 		next, via = s.skip(next, 1, article), it.text
 		if it.is(measure) {
 			via = "of"
@@ -222,3 +222,14 @@ func (s *sentence) findSpread() error {
 
 // isNoun reports whether a mention is only a word for a row.
 func (s *sentence) isNoun(m *mention) bool { return m.first == m.last && s.at(m.first).is(noun) }
+
+// owned lists the unused mentions, earlier in the clause of item i, that a phrase parts from their verb:
+// "the fare of a first-class passenger is".
+func (s *sentence) owned(i int) (all []*mention) {
+	for j := i - 1; j >= 0 && !s.at(j).is(barrier|joiner); j-- {
+		if m := s.at(j).mention; m != nil && !m.used && !m.weak && m.last == j && s.at(j+1).is(preposition) {
+			all = append(all, m)
+		}
+	}
+	return all
+}

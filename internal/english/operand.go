@@ -259,6 +259,10 @@ func calendarWord(word string) *operand {
 
 func (s *sentence) readCalendarWord(i int) (*operand, int) {
 	word := s.word(i)
+	if half := numberWords()[word]; half.ordinal && half.number <= 2 && s.has(i+1, "half of the year") {
+		first := 6*int(half.number) - 5
+		return &operand{calendar: months, ordinals: []int{first, first + 1, first + 2, first + 3, first + 4, first + 5}}, i + 5
+	}
 	if n, ok := parseDigits(s.word(i + 1)); word == "q" && ok && n >= 1 && n <= 4 {
 		return &operand{calendar: quarters, ordinals: []int{int(n)}}, i + 2
 	}

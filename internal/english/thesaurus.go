@@ -31,7 +31,7 @@ const synonyms = `departure depart > leave left takeoff; arrival > land landing;
 	occupation job profession; education > degree educated schooling; country nation > nationality; marital > marriage; race ethnicity;
 	children kids > child kid; retain retention; survive survivor; smoker smoke; churn attrition > churner leave left quit; default > defaulter;
 	fraud fraudulent; post > playoff postseason; year > season; team club; embark > port board boarding; method mode > type; type kind category;
-	size > people; student > enrollment enrolment; phone telephone; purchase buy > bought; return refund; diabetes diabetic; hypertension hypertensive;
+	size > people party group; student > enrollment enrolment; phone telephone; purchase buy > bought; return refund; diabetes diabetic; hypertension hypertensive;
 	hour > work; weekday > day; rating > rated stars star; scheduled planned; percent percentage share > rate proportion fraction; pell > grant recipient;
 	aid > financial; cover coverage; direction > bearing; senior > elderly; ship shipping shipment; payment > pay paid; time > long; flagship; alive > survive`
 
@@ -45,7 +45,7 @@ const valueNames = `female woman women lady ladies; male man men gentleman gentl
 	sun sunny; cloud clouds cloudy; wind windy; storm stormy; united_states usa us united_states_of_america; united_kingdom uk britain;
 	child children kid; cancelled canceled cancellation; not_for_profit nonprofit; bachelors bachelor; masters master; doctorate phd;
 	north northern; south southern; east eastern; west western; northeast northeastern; northwest northwestern; southeast southeastern;
-	southwest southwestern; month_to_month monthly; credit_card card; high elevated large long big; low small short;
+	southwest southwestern; lunch lunchtime; dinner dinnertime; month_to_month monthly; credit_card card; high elevated large long big; low small short;
 	medium moderate average middling typical normal mid`
 
 const usStates = `AL:Alabama AK:Alaska AZ:Arizona AR:Arkansas CA:California CO:Colorado CT:Connecticut DE:Delaware FL:Florida GA:Georgia HI:Hawaii
@@ -57,7 +57,8 @@ const usStates = `AL:Alabama AK:Alaska AZ:Arizona AR:Arkansas CA:California CO:C
 // rewordings are phrases that count as another word.
 const rewordings = `behind_schedule:late ahead_of_schedule:early on_time:punctual on_schedule:punctual take_off:takeoff takes_off:takeoff
 	took_off:takeoff taking_off:takeoff touch_down:land touches_down:land touched_down:land post_season:postseason play_offs:playoff
-	day_of_the_week:weekday day_of_week:weekday of_age:age`
+	day_of_the_week:weekday day_of_week:weekday of_age:age
+	pushed_back:departure push_back:departure pushes_back:departure gets_in:arrival get_in:arrival got_in:arrival`
 
 // A thesaurus holds the lists above as maps.
 type thesaurus struct {

@@ -165,7 +165,7 @@ func (s *sentence) mendTypos() (mended bool) {
 		}
 		var near []string
 		for word := range s.spellings {
-			if isSlip(it.text, word) {
+			if isSlip(it.text, word) || isSlip(singular(it.text), word) {
 				near = append(near, word)
 			}
 		}

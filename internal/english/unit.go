@@ -82,7 +82,7 @@ var measured = []struct {
 	dimension dimension
 	words     string
 }{
-	{money, "price cost fare fee charge charges income salary wage revenue sales profit bill tip balance spend expense aid endowment"},
+	{money, "price cost fare fee charge charges income salary wage revenue sales profit bill tip amount balance spend expense aid endowment"},
 	{duration, "delay duration age tenure time"},
 	{length, "distance length height width depth"},
 	{mass, "weight mass"},

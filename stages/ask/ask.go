@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path"
 	"strings"
 	"sync"
 
@@ -53,8 +54,9 @@ type Result struct {
 // New prepares to answer questions. The model must stay open while the Asker is used.
 func New(model *infer.Model, options Options) *Asker {
 	manifest := model.Manifest()
+	name, _, _ := strings.Cut(path.Base(manifest.Source.Table), ".")
 	a := &Asker{model: model, options: options}
-	a.table = english.Table{Subject: manifest.Subject, Terms: manifest.Terms, Skipped: map[string]string{}}
+	a.table = english.Table{Name: name, Subject: manifest.Subject, Terms: manifest.Terms, Skipped: map[string]string{}}
 	for _, node := range model.Network().Nodes() {
 		a.table.Variables = append(a.table.Variables, node.Variable)
 	}
