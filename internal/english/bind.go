@@ -281,7 +281,7 @@ func (s *sentence) startsAfresh(i int, m *mention, via string) bool {
 	if s.isNoun(m) && via != "" {
 		return m.first > i+2 || !listed("at on upon from", via) || strings.HasSuffix(it.text, "s")
 	}
-	return m.weak && it.is(verb) && !it.is(noun) && !it.named && (via == "" || !strings.HasSuffix(it.text, "ing"))
+	return it.is(verb) && !it.is(noun|measure) && !it.named && (via == "" || !strings.HasSuffix(it.text, "ing"))
 }
 
 // followsPerson reports whether item i is said of someone, so that a bare number there is an age.

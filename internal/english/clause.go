@@ -114,7 +114,7 @@ func (s *sentence) firstTarget(main []int, conditions []*condition) (start, pivo
 		start, err = s.afterPivot(conditions, pivot)
 		return start, pivot, err
 	}
-	if opener := s.opener(first); opener != nil && listed("that this it", s.at(slices.Index(s.items, opener)-1).text) {
+	if opener := s.opener(first); opener != nil && opener.text != "to" && listed("that this it", s.at(slices.Index(s.items, opener)-1).text) {
 		return 0, 0, s.noTarget() // "how likely is that in June"
 	}
 	// "How often are women in first class" has its verb before its subject.

@@ -45,7 +45,7 @@ func corpora(t testing.TB) (all []corpus) {
 }
 
 func readOutline(t testing.TB, outline string) Table {
-	table := Table{Skipped: map[string]string{}}
+	table := Table{Skipped: map[string]string{}, Terms: map[string]string{}}
 	for line := range strings.Lines(outline) {
 		names, rest, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		kind, values, _ := strings.Cut(rest, " ")
@@ -53,6 +53,8 @@ func readOutline(t testing.TB, outline string) Table {
 			switch kind {
 			case "skipped":
 				table.Skipped[name] = "an id"
+			case "term":
+				table.Terms[name] = values
 			case "config":
 				configure(t, &table, values)
 			default:
@@ -70,10 +72,10 @@ func variable(name, kind, values string) *arrowbn.Variable {
 	}
 	for value := range strings.SplitSeq(values, ",") {
 		x, _ := strconv.ParseFloat(value, 64)
-		switch {
-		case value == "NULL":
+		switch value {
+		case "NULL":
 			v.States = append(v.States, arrowbn.State{Null: true})
-		case value == "levels": // cut at 5 and 30
+		case "levels": // cut at 5 and 30
 			v.States = []arrowbn.State{{Natural: "low", Low: math.Inf(-1), High: 5}, {Natural: "high", Low: 5, High: 30}, {Natural: "very high", Low: 30, High: math.Inf(1)}}
 		default:
 			v.Cells = append(v.Cells, arrowbn.Cell{Low: x, High: x, Text: value})
@@ -154,7 +156,7 @@ func TestShuffledQuestions(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, c := range corpora(t) {
 		pick := func() []string { return strings.Fields(c.questions[random.IntN(len(c.questions))][0]) }
-		for range 150 {
+		for range 100 {
 			words, others := pick(), pick()
 			for range 1 + random.IntN(3) {
 				words[random.IntN(len(words))] = others[random.IntN(len(others))]

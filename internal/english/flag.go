@@ -91,22 +91,24 @@ func (s *sentence) bindAlone(m *mention) error {
 	if flags := filter(m.columns, (*column).isFlag); len(flags) > 0 && !s.at(m.first).named {
 		columns = best(flags, m.stems, nil)
 	}
-	opener := s.at(s.skip(m.first, -1, some|measure))
-	possessed := opener.is(have|not) || opener.text == "with" || s.at(m.first-1).is(some) && (opener.is(verb|be|asking) || opener.text == "of") ||
-		opener.is(be) && s.at(s.skip(m.first, -1, some|be)).text == "there"
 	c := columns[0]
+	opener := s.at(s.skip(m.first, -1, some|measure))
+	held := opener.is(have|not) || opener.text == "with"
+	possessed := held || s.at(m.first-1).is(some) && (opener.is(verb|be|asking) || opener.text == "of") ||
+		opener.is(be) && (s.at(s.skip(m.first, -1, some|be)).text == "there") || c.isOftenZero() && (opener.text == "of" || listed("is there", opener.text) && s.at(m.first-2).is(asking|be))
 	whole := len(c.fit(m.stems, nil).missing) == 0
 	if c.isNumeric() && !c.isFlag() && (m.lean != "" || possessed && c.says("delay") && !m.weak) {
 		return s.bindDelay(m)
 	}
-	if m.weak && (!whole || !c.isFlag() && (!possessed || !s.at(m.first).named || s.at(m.first).is(noun|verb)) || s.isFollowedByCondition(m)) {
+	meant := c.isFlag() || opener.text == "no" || possessed && s.at(m.first).named && !s.at(m.first).is(noun|verb)
+	if m.weak && (!whole || !meant || s.isFollowedByCondition(m)) {
 		return nil
 	}
 	var t test
 	switch {
 	case m.lean == "<":
 		return fault.NoAnswer("%s is more than %s can tell", s.quote(m.first, m.last), c.Name)
-	case s.isBeside(m):
+	case !c.isFlag() && s.isBeside(m):
 		s.use(m)
 		return nil
 	case len(columns) > 1:
@@ -115,7 +117,7 @@ func (s *sentence) bindAlone(m *mention) error {
 		t = c.truth()
 	case (possessed || whole && strings.HasSuffix(s.at(m.last).text, "ed") || s.at(m.last).text == "rains") && c.low == 0:
 		t = test{sql: c.compared(">", 0).sql, opposite: c.oneOf("0").sql}
-	case possessed && c.NullState() >= 0 && whole && (opener.is(have|not) || opener.text == "with"):
+	case possessed && c.NullState() >= 0 && whole && held:
 		t = c.isNull().negated()
 	default:
 		return fault.NoAnswer("%s names the column %s, but no value of it or comparison", s.quote(m.first, m.last), c.Name)
@@ -156,4 +158,13 @@ func (s *sentence) bindDelay(m *mention) error {
 		return fault.NoAnswer("%s names no column of numbers; give a value", s.quote(m.first, m.last))
 	}
 	return s.settle(m.last, columns, mentions)
+}
+
+// isOftenZero reports whether a column is an amount of something that is often absent, such as rain.
+func (c *column) isOftenZero() bool {
+	var rows int64
+	for _, cell := range c.Cells {
+		rows += cell.Count
+	}
+	return c.low == 0 && c.Cells[0].High == 0 && 2*c.Cells[0].Count > rows
 }

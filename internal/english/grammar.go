@@ -72,7 +72,7 @@ var phrases = []struct {
 		know knew known_that told so now ok okay hi hey well historically in_general in_the_data in_the_dataset in_the_table in_this_table
 		in_this_dataset in_our_data according_to_the_data based_on_the_data conditional joint exactly precisely specifically instead
 		at_all at_the_same_time simultaneously as_well too eventually ultimately successfully somewhere anywhere anything something ( ) [ ] own
-		of_schedule of_the_scheduled_time the_case true_that let_is lets only`},
+		of_schedule of_the_scheduled_time the_case true_that let_is lets whats only`},
 	{article, `the`},
 	{article | some, `a an any some`},
 	{be, `is are was were be been being am becomes become became remains remain stays stay ends_up end_up ended_up ending_up turns_out turn_out
@@ -95,7 +95,8 @@ var phrases = []struct {
 	{given, `given given_that if when whenever while once assuming assume assuming_that suppose supposing suppose_that provided provided_that
 		providing knowing knowing_that among amongst | conditional_on conditioned_on conditioning_on in_case in_the_case_of in_cases_where
 		in_the_event_that on_condition_that under_the_condition_that as_long_as so_long_as considering consider imagine say looking looking_at look_at focusing
-		restricted_to restricting_to limited_to focusing_on because now_that following after_observing when_it_comes_to presuming`},
+		restricted_to restricting_to limited_to focusing_on because now_that following after_observing when_it_comes_to presuming
+		even_though even_if even_when although though despite in_spite_of`},
 	{relative, `that who whose which where in_which for_which on_which whom`},
 	{chance, `probability probabilities prob chance chances likelihood odds how_likely how_probable likely p_( pr_( how_common how_frequent
 		how_rare how_usual`},

@@ -95,9 +95,12 @@ func (s *sentence) lookUp(first, n int) *item {
 	if !it.known() && n == 1 && len(it.text) > 3 && listed(s.title, it.text) {
 		it.role = filler
 	}
+	if listed("roughly approximately about", it.text) && listed("what how", s.word(first+1)) {
+		it.role = filler
+	}
 	it.values = s.closest(it, tokens[0].quoted || first > 0)
 	if it.term != "" {
-		it.role, it.stems, it.values, it.lean = 0, nil, nil, ""
+		it.role, it.values = 0, nil
 	}
 	return it
 }
@@ -124,6 +127,9 @@ func (s *sentence) addWordSenses(it *item) {
 	}
 	if flag := words().opposite[word]; flag != "" && s.byStem[stem(word)] == nil {
 		word, it.denies = flag, true
+	}
+	if long := words().long[word]; len(long) == 1 && len(word) > 2 && s.byStem[stem(word)] == nil {
+		word = long[0]
 	}
 	if root := stem(word); s.byStem[root] != nil {
 		it.stems = []string{root}

@@ -60,7 +60,13 @@ func (s *sentence) extend(m *mention, i int) bool {
 	stems := slices.Concat(m.stems, it.stems)
 	both := s.columnsWith(stems)
 	endsName := func(c *column) bool {
-		return slices.ContainsFunc(c.names, func(n name) bool { return n[len(n)-1].fits[it.stems[0]] > 0 })
+		return slices.ContainsFunc(c.names, func(n name) bool {
+			end := len(n) - 1
+			for end > 0 && n[end].optional && n[end].fits[it.stems[0]] == 0 {
+				end--
+			}
+			return n[end].fits[it.stems[0]] > 0
+		})
 	}
 	if it.stems != nil && len(both) > 0 && (!it.is(noun) || m.lean != "" || i > m.last+1 || slices.ContainsFunc(both, endsName)) {
 		// A row's noun, or a value, joins only a name that it completes: "flight time", but not "flights flown".

@@ -134,15 +134,17 @@ func (s *sentence) readNumber(i int) (*operand, int) {
 // readMagnitude reads "1,500", "2.5 million", "twenty-five" and "a hundred and ten".
 func (s *sentence) readMagnitude(i int) (*operand, int) {
 	var total, part float64
-	if x, ok := parseDigits(s.word(i)); ok {
-		part = x
-	} else if o, ok := numberWords()[s.word(i)]; ok && o.ordinal {
-		return &o, i + 1
-	} else if ok {
-		part = o.number
-	} else if s.word(i) == "a" && len(s.word(i+1)) > 2 && multiples[s.word(i+1)] > 0 {
+	digits, inDigits := parseDigits(s.word(i))
+	switch word, inWords := numberWords()[s.word(i)]; {
+	case inDigits:
+		part = digits
+	case word.ordinal:
+		return &word, i + 1
+	case inWords:
+		part = word.number
+	case s.word(i) == "a" && len(s.word(i+1)) > 2 && multiples[s.word(i+1)] > 0:
 		part = 1
-	} else {
+	default:
 		return nil, 0
 	}
 	// room is what the next word must be less than: "twenty five", but not "five twenty".

@@ -83,6 +83,8 @@ func (s *sentence) findPivot(main []int) (pivot, rank int) {
 		case r == 0:
 			begun = begun || it.used || it.is(noun) || listed("it they there he she", it.text) && !s.at(i+1).is(relative|preposition)
 		case !begun && it.is(be|auxiliary) && s.conditionAt(i) == nil: // "how often is", "how likely is it"
+		case previous.text == "it" && it.text == "be" && listed("for that to", s.at(i+1).text): // "how likely would it be for"
+			begun = false
 		case previous.is(be|auxiliary|have) && begun && !s.isInfinitive(i), previous.text == "to": // the rest of a verb group
 		case previous.is(and|or) && pivot >= 0:
 		default:

@@ -33,7 +33,7 @@ const synonyms = `departure depart > leave left takeoff; arrival > land landing;
 	fraud fraudulent; post > playoff postseason; year > season; team club; embark > port board boarding; method mode > type; type kind category;
 	size > people party group; student > enrollment enrolment; phone telephone; purchase buy > bought; return refund; diabetes diabetic; hypertension hypertensive;
 	hour > work; weekday > day; rating > rated stars star; scheduled planned; percent percentage share > rate proportion fraction; pell > grant recipient;
-	aid > financial; cover coverage; direction > bearing; senior > elderly; ship shipping shipment; payment > pay paid; time > long; flagship; alive > survive`
+	aid > financial; cover coverage; direction > bearing; senior > elderly; ship shipping shipment; payment > pay paid; time > long; gust > wind; alive > survive`
 
 // opposites are written as word:flag, for words that deny a yes-or-no column.
 const opposites = `died:survive die:survive dies:survive dying:survive dead:survive death:survive perished:survive perish:survive

@@ -1,6 +1,7 @@
 package english
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,11 +17,7 @@ func (s *sentence) bindValues() error {
 		switch it := s.at(i); {
 		case it.used:
 		case it.term != "":
-			t := negatable(it.term)
-			if strings.Contains(strings.ToUpper(it.term), " OR ") {
-				t.sql = "(" + it.term + ")"
-			}
-			s.addCondition(&condition{test: t, anchor: i, isEvent: true})
+			s.bindTerm(i)
 		case s.isValue(i):
 			err = s.bindList(i)
 		case it.is(missing | present):
@@ -94,8 +91,11 @@ func (s *sentence) bindList(last int) error {
 		return err
 	}
 	values = filter(values, func(v value) bool { return slices.Contains(columns, v.column) })
-	least := slices.MinFunc(values, func(a, b value) int { return a.unsaid - b.unsaid }).unsaid
-	columns = columnsOf(filter(values, func(v value) bool { return v.unsaid == least }))
+	nearer := func(a, b value) int {
+		return cmp.Or(a.unsaid-b.unsaid, min(a.distance, byOtherName)-min(b.distance, byOtherName))
+	}
+	nearest := slices.MinFunc(values, nearer)
+	columns = columnsOf(filter(values, func(v value) bool { return nearer(v, nearest) == 0 }))
 	if len(columns) > 1 {
 		return s.ambiguous(first, last, columns)
 	}
@@ -230,4 +230,23 @@ func (s *sentence) splitLevel(i int) {
 	}
 	m.first, m.stems, it.mention = i+1, m.stems[len(it.stems):], nil
 	m.columns = s.columnsWith(m.stems)
+}
+
+// bindTerm makes a condition of a term, unless it is part of a phrase about some other column: a term
+// "late" for arrivals says nothing of "departs late".
+func (s *sentence) bindTerm(i int) {
+	it := s.at(i)
+	var mentions []*mention
+	if m := it.mention; m != nil {
+		inTerm := func(c *column) bool { return strings.Contains(strings.ToLower(it.term), strings.ToLower(c.Name)) }
+		if m.first < m.last && !slices.ContainsFunc(best(m.columns, m.stems, nil), inTerm) {
+			return
+		}
+		mentions = append(mentions, m)
+	}
+	t := negatable(it.term)
+	if listed(strings.ToLower(it.term), "or") {
+		t.sql = "(" + it.term + ")"
+	}
+	s.addCondition(&condition{test: t, anchor: i, isEvent: true}, mentions...)
 }

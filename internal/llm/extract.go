@@ -60,7 +60,7 @@ func ExtractJSON(reply string) (json.RawMessage, error) {
 // brokenLength says how much to skip of text, which opens a bracket but is not JSON: all that the
 // bracket encloses if it starts as JSON does, and otherwise only the bracket.
 func brokenLength(text string) int {
-	if inside := strings.TrimSpace(text[1:]); inside == "" || !strings.Contains(`"{[`, inside[:1]) {
+	if inside := strings.TrimSpace(text[1:]); inside == "" || !strings.ContainsAny(inside[:1], `"{[`) {
 		return 1
 	}
 	depth, quoted := 0, false
