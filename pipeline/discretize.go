@@ -13,6 +13,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/atomicfile"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/source"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 )
@@ -25,6 +26,9 @@ func Discretize(ctx context.Context, c Config, out string) ([]*arrowbn.Variable,
 	}
 	if c.Engine == "spark" || c.Records != nil {
 		return nil, fault.Input("discretize reads its table twice, through DuckDB; give it files or SQL")
+	}
+	if lake.IsURL(c.Table) {
+		return withDownload(ctx, c.Table, func(path string) ([]*arrowbn.Variable, error) { c.Table = path; return Discretize(ctx, c, out) })
 	}
 	j := newJob(c)
 	if j.Table == "-" {

@@ -35,6 +35,20 @@ func inLake(ctx context.Context, c Config, run func(context.Context, Config) (*R
 	return result, nil
 }
 
+// withDownload runs work on a local copy of a table that is in an object store.
+func withDownload[T any](ctx context.Context, url string, work func(path string) (T, error)) (result T, err error) {
+	table, err := lake.OpenTable(ctx, url)
+	if err != nil {
+		return result, err
+	}
+	defer table.Close()
+	path, err := table.Download(ctx)
+	if err == nil {
+		result, err = work(path)
+	}
+	return result, lake.Reword(err, table.Remote)
+}
+
 // A lakeSource is a table in an object store. It is described from its listing, and downloaded only once
 // its rows are needed.
 type lakeSource struct {
