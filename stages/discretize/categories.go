@@ -10,7 +10,8 @@ import (
 // A group is the categories that share a state, as indexes of distinct values.
 type group struct {
 	members []int
-	other   bool
+	other   bool // it takes the categories that no other group has
+	listed  bool // it names its members even so
 }
 
 // byCount returns the indexes of the distinct values, the commonest first.
@@ -48,7 +49,7 @@ func (c *column) groupStates() []arrowbn.State {
 	slices.SortFunc(c.groups, func(a, b group) int { return first(a) - first(b) })
 	states := make([]arrowbn.State, len(c.groups))
 	for s, g := range c.groups {
-		if states[s].Other = g.other; g.other {
+		if states[s].Other = g.other; g.other && !g.listed {
 			continue
 		}
 		for _, i := range slices.Sorted(slices.Values(g.members)) {

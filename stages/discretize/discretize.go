@@ -19,7 +19,7 @@ type column struct {
 	counts    []int64 // the rows that have each distinct value
 	nulls     int64
 	limit     int     // the most states, NULL aside
-	tolerance float64 // the loss a row below which merging goes on under the limit
+	tolerance float64 // the loss below which merging goes on under the limit
 
 	// A column of numbers is divided at cuts, and one of text into groups.
 	cuts   []float64

@@ -135,27 +135,21 @@ func (g *guide) dependence(a, b, rows int) float64 {
 	return information + g.xlogx[total] - freedom/2
 }
 
-// profiles counts each part's rows by the level of each partner, the partners side by side.
-func (g *guide) profiles(c *column, parts []group) (profiles []profile, partners int) {
-	encoded, others := g.encode(c, parts), g.partners(c)
-	width := 0
-	for _, other := range others {
-		width += g.sizes[other]
+// profiles counts each part's rows by the level of each partner.
+func (g *guide) profiles(c *column, parts []group) []profile {
+	encoded, profiles := g.encode(c, parts), make([]profile, len(parts)+1)
+	for _, part := range encoded {
+		profiles[part].rows++
 	}
-	counts := make([]int32, (len(parts)+1)*width)
-	offset := 0
-	for _, other := range others {
-		for row, level := range g.levels[other] {
-			counts[int(encoded[row])*width+offset+int(level)]++
+	for _, partner := range g.partners(c) {
+		width := g.sizes[partner]
+		counts := make([]int32, len(profiles)*width)
+		for row, level := range g.levels[partner] {
+			counts[int(encoded[row])*width+int(level)]++
 		}
-		offset += g.sizes[other]
+		for part := range profiles {
+			profiles[part].counts = append(profiles[part].counts, counts[part*width:][:width])
+		}
 	}
-	profiles = make([]profile, len(parts)+1)
-	for p := range profiles {
-		profiles[p].counts = counts[p*width:][:width]
-	}
-	for _, p := range encoded {
-		profiles[p].rows++
-	}
-	return profiles[1:], len(others)
+	return profiles[1:] // less NULL
 }

@@ -26,10 +26,10 @@ func Label(v *arrowbn.Variable) {
 		switch state := &v.States[s]; {
 		case state.Null:
 			state.Label, state.Natural = "NULL", "missing"
-		case state.Other:
+		case state.Other && len(state.Members) == 0:
 			state.Label, state.Natural = "other", "other"
 		case v.Kind == arrowbn.Text:
-			state.Label, state.Natural = groupLabels(v, state.Members, cells[s])
+			state.Label, state.Natural = groupLabels(v, *state, cells[s])
 		default:
 			state.Label = rangeLabel(&v.Field, *state, cells[s], whole)
 		}
@@ -42,12 +42,12 @@ func Label(v *arrowbn.Variable) {
 }
 
 // groupLabels names a group by its commonest categories: "ATL, ORD, LAX or 5 more".
-func groupLabels(v *arrowbn.Variable, members []string, cells []arrowbn.Cell) (label, natural string) {
+func groupLabels(v *arrowbn.Variable, s arrowbn.State, cells []arrowbn.Cell) (label, natural string) {
 	counts := map[string]int64{}
 	for _, cell := range cells {
 		counts[cell.Text] = cell.Count
 	}
-	members = slices.Clone(members)
+	members := slices.Clone(s.Members)
 	slices.SortStableFunc(members, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
 	shown := len(members)
 	if shown > listed+1 {
@@ -61,8 +61,11 @@ func groupLabels(v *arrowbn.Variable, members []string, cells []arrowbn.Cell) (l
 		}
 		labels, naturals = append(labels, text), append(naturals, cmp.Or(v.Labels[member], text))
 	}
-	if more := len(members) - shown; more > 0 {
+	if more := len(members) - shown; more > 0 || s.Other {
 		rest := fmt.Sprint(more, " more")
+		if s.Other {
+			rest = "others"
+		}
 		labels, naturals = append(labels, rest), append(naturals, rest)
 	}
 	return anyOf(labels), anyOf(naturals)
@@ -89,7 +92,7 @@ func rangeLabel(f *arrowbn.Field, s arrowbn.State, cells []arrowbn.Cell, whole b
 	if value, ok := onlyValue(cells); ok {
 		return f.Format(value)
 	}
-	format := func(x float64) string { return f.Format(arrowbn.Value{Number: x}) }
+	format := func(x float64) string { return strings.TrimSuffix(f.Format(arrowbn.Value{Number: x}), " 00:00:00") }
 	under, from := "under ", "at least "
 	if temporal(f) {
 		under, from = "before ", "from "

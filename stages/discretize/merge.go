@@ -15,7 +15,7 @@ const (
 	heavyShare = 0.15
 	// balance weighs a column's own entropy against what it tells about the others, so that where they give
 	// no guidance, states come out even.
-	balance = 0.25
+	balance = 0.1
 	// minStates is where a tolerance stops merging: even a column that tells nothing has a shape to show.
 	minStates = 6
 )
@@ -23,32 +23,48 @@ const (
 // A profile counts the guide rows of a part, in all and by each partner's level.
 type profile struct {
 	rows   int32
-	counts []int32
+	counts [][]int32
 }
 
 func (p *profile) absorb(other profile) {
 	p.rows += other.rows
-	for i, n := range other.counts {
-		p.counts[i] += n
+	for partner, counts := range other.counts {
+		for level, n := range counts {
+			p.counts[partner][level] += n
+		}
 	}
 }
 
-// loss is the guide rows times the mutual information, summed over the partners, that is lost when two
-// parts become one (Hartemink's criterion), in nats.
-func (g *guide) loss(a, b profile, partners int) float64 {
-	loss := (float64(partners) + balance) * (g.xlogx[a.rows+b.rows] - g.xlogx[a.rows] - g.xlogx[b.rows])
-	for i, x := range a.counts {
-		y := b.counts[i]
-		loss -= g.xlogx[x+y] - g.xlogx[x] - g.xlogx[y]
+// loss measures what is lost when two parts become one. Like Hartemink's criterion it starts from the mutual
+// information with each partner that goes, in nats a row. But chance's share of that, half a nat for each degree
+// of freedom, is taken off; partners add in quadrature, since they mostly repeat each other; and the result is
+// divided by the fourth root of the parts' share of the rows, since people ask much about the tails.
+func (g *guide) loss(a, b profile) float64 {
+	entropy := g.xlogx[a.rows+b.rows] - g.xlogx[a.rows] - g.xlogx[b.rows]
+	squares := 0.0
+	for partner, counts := range a.counts {
+		lost, others := entropy+0.5, b.counts[partner]
+		for level, x := range counts {
+			if y := others[level]; x+y > 0 {
+				lost -= g.xlogx[x+y] - g.xlogx[x] - g.xlogx[y] + 0.5
+			}
+		}
+		squares += lost * max(lost, 0)
 	}
-	return loss
+	rows := float64(len(g.rows))
+	return (math.Sqrt(squares) + balance*entropy) / rows / math.Sqrt(math.Sqrt(float64(a.rows+b.rows+1)/rows))
+}
+
+// done reports whether merging should stop with so many states, where the next merge has some loss.
+func (c *column) done(states int, loss float64) bool {
+	return states <= c.limit && (states <= minStates || loss >= c.tolerance)
 }
 
 // mergeRanges joins neighbouring atoms, the cheapest first, and returns the cuts that remain.
 func (g *guide) mergeRanges(c *column) []float64 {
 	cuts := c.fineCuts(min(max(minAtoms, atomsPerState*c.limit), MaxStates/2))
 	atoms := c.rangeGroups(cuts)
-	profiles, partners := g.profiles(c, atoms)
+	profiles := g.profiles(c, atoms)
 	// A cut beside a heavy value goes only when no other is left, and the heaviest value's go last.
 	guards, heavy := make([]float64, len(cuts)), heavyShare*float64(sum(c.counts))
 	for i, atom := range atoms {
@@ -60,7 +76,7 @@ func (g *guide) mergeRanges(c *column) []float64 {
 	}
 	losses := make([]float64, len(cuts))
 	for i := range cuts {
-		losses[i] = g.loss(profiles[i], profiles[i+1], partners)
+		losses[i] = g.loss(profiles[i], profiles[i+1])
 	}
 	for len(cuts) > 0 {
 		best := 0
@@ -69,14 +85,14 @@ func (g *guide) mergeRanges(c *column) []float64 {
 				best = i
 			}
 		}
-		if states := len(cuts) + 1; states <= c.limit && (guards[best] > 0 || g.keeps(c, states, profiles[best], profiles[best+1], partners)) {
+		if states := len(cuts) + 1; c.done(states, losses[best]) || states <= c.limit && guards[best] > 0 {
 			break
 		}
 		profiles[best].absorb(profiles[best+1])
 		profiles = slices.Delete(profiles, best+1, best+2)
 		cuts, guards, losses = slices.Delete(cuts, best, best+1), slices.Delete(guards, best, best+1), slices.Delete(losses, best, best+1)
 		for i := max(best-1, 0); i < min(best+1, len(cuts)); i++ {
-			losses[i] = g.loss(profiles[i], profiles[i+1], partners)
+			losses[i] = g.loss(profiles[i], profiles[i+1])
 		}
 	}
 	return cuts
@@ -134,7 +150,7 @@ func (c *column) rangeGroups(cuts []float64) []group {
 // categories in it are the rarest.
 func (g *guide) mergeCategories(c *column) []group {
 	groups := c.commonest(MaxStates, 2)
-	profiles, partners := g.profiles(c, groups)
+	profiles := g.profiles(c, groups)
 	free := len(groups)
 	if groups[free-1].other {
 		free--
@@ -143,12 +159,12 @@ func (g *guide) mergeCategories(c *column) []group {
 	for a := range losses {
 		losses[a] = make([]float64, a)
 		for b := range a {
-			losses[a][b] = g.loss(profiles[a], profiles[b], partners)
+			losses[a][b] = g.loss(profiles[a], profiles[b])
 		}
 	}
 	for left := len(groups); left > 2; left-- {
 		from, into := cheapest(losses)
-		if left <= c.limit && g.keeps(c, left, profiles[from], profiles[into], partners) {
+		if c.done(left, losses[from][into]) {
 			break
 		}
 		groups[into].members = slices.Concat(groups[into].members, groups[from].members)
@@ -159,11 +175,28 @@ func (g *guide) mergeCategories(c *column) []group {
 				losses[max(x, from)][min(x, from)] = math.Inf(1)
 			}
 			if x != into && groups[x].members != nil {
-				losses[max(x, into)][min(x, into)] = g.loss(profiles[into], profiles[x], partners)
+				losses[max(x, into)][min(x, into)] = g.loss(profiles[into], profiles[x])
 			}
 		}
 	}
-	return slices.DeleteFunc(groups, func(g group) bool { return g.members == nil })
+	groups = slices.DeleteFunc(groups, func(g group) bool { return g.members == nil })
+	if !groups[len(groups)-1].other {
+		c.openRarest(groups)
+	}
+	return groups
+}
+
+// openRarest lets the merged group with the rarest category take the categories that are not in the table. A
+// column with too many to keep apart is likely to bring new ones.
+func (c *column) openRarest(groups []group) {
+	for _, rare := range slices.Backward(c.byCount()) {
+		for i, g := range groups {
+			if len(g.members) > 1 && slices.Contains(g.members, rare) {
+				groups[i].other, groups[i].listed = true, true
+				return
+			}
+		}
+	}
 }
 
 func cheapest(losses [][]float64) (row, column int) {
@@ -176,17 +209,4 @@ func cheapest(losses [][]float64) (row, column int) {
 		}
 	}
 	return row, column
-}
-
-// keeps reports whether a column that is within its limit should keep two parts apart. Chance's share of the
-// loss, half a nat for each degree of freedom, does not count.
-func (g *guide) keeps(c *column, states int, a, b profile, partners int) bool {
-	if c.tolerance == 0 || states <= minStates {
-		return true
-	}
-	freedom := -partners
-	for i, x := range a.counts {
-		freedom += int(min(x+b.counts[i], 1))
-	}
-	return g.loss(a, b, partners)-float64(freedom)/2 >= c.tolerance*float64(len(g.rows))
 }

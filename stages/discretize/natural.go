@@ -3,6 +3,7 @@ package discretize
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ var ladder = []rung{
 	{"quite high", 0.81, false}, {"very high", 0.9, true}, {"extremely high", 0.98, false}, {"highest", 0.998, false},
 }
 
-var timeWords = strings.NewReplacer("lowest", "earliest", "highest", "latest", "low", "early", "high", "late", "medium", "midway")
+var timeWords = strings.NewReplacer("lower", "earlier", "upper", "later", "lowest", "earliest", "highest", "latest", "low", "early", "high", "late", "medium", "midway")
 
 // nameRanges sets the natural labels of a variable of numbers. A state with one value is called by it where
 // that is clearer, and any other by where it lies among the rows.
@@ -82,53 +83,55 @@ func endNames(v *arrowbn.Variable, cells []arrowbn.Cell) (first, last string) {
 }
 
 // rankWords gives rising states rising words, as near as may be to where their middle rows lie. States share
-// a word only when the ladder runs out, and are then numbered: "high (1 of 2)".
+// a word only when the ladder runs out.
 func rankWords(states []*arrowbn.State) []string {
 	const sharing = 100 // costs more than any misfit
-	total, below := 0.0, 0.0
+	n, total, below := len(states), 0.0, 0.0
 	for _, s := range states {
 		total += float64(s.Count) + 1
 	}
-	// costs[i][r] is the least misfit of the states up to i, when i stands on rung r.
-	costs, previous := make([][]float64, len(states)), make([][]int, len(states))
+	positions := make([]float64, n)
 	for i, s := range states {
 		rows := float64(s.Count) + 1
-		position := (below + rows/2) / total
-		below += rows
-		costs[i], previous[i] = make([]float64, len(ladder)), make([]int, len(ladder))
-		for r := range ladder {
-			if i > 0 {
-				costs[i][r], previous[i][r] = costs[i-1][r]+sharing, r
-				for lower, cost := range costs[i-1][:r] {
-					if cost < costs[i][r] {
-						costs[i][r], previous[i][r] = cost, lower
-					}
-				}
-			}
-			costs[i][r] += misfit(r, position, i, len(states))
-		}
+		positions[i], below = (below+rows/2)/total, below+rows
 	}
-	rungs, sharers := make([]int, len(states)), map[int]int{}
-	for i := len(states) - 1; i >= 0; i-- {
-		if i < len(states)-1 {
-			rungs[i] = previous[i+1][rungs[i+1]]
-		} else {
-			for r, cost := range costs[i] {
-				if cost < costs[i][rungs[i]] {
-					rungs[i] = r
+	// costs[i] is the least cost of putting the first i states on the rungs so far, and sharers[r][i] how many
+	// of those are then on rung r.
+	costs, sharers := slices.Repeat([]float64{math.Inf(1)}, n+1), make([][]int, len(ladder))
+	costs[0] = 0
+	for r := range ladder {
+		sharers[r] = make([]int, n+1)
+		for i := n; i > 0; i-- {
+			misfits := 0.0
+			for k := 1; k <= min(i, n/len(ladder)+2); k++ {
+				misfits += misfit(r, positions[i-k], i-k, n)
+				if cost := costs[i-k] + misfits + float64(sharing*k*(k-1)); cost < costs[i] {
+					costs[i], sharers[r][i] = cost, k
 				}
 			}
 		}
-		sharers[rungs[i]]++
 	}
-	words, seen := make([]string, len(states)), map[int]int{}
-	for i, r := range rungs {
-		words[i] = ladder[r].word
-		if seen[r]++; sharers[r] > 1 {
-			words[i] += fmt.Sprintf(" (%d of %d)", seen[r], sharers[r])
+	words := make([]string, n)
+	for r, end := len(ladder)-1, n; end > 0; r-- {
+		k := sharers[r][end]
+		end -= k
+		for i := range k {
+			words[end+i] = ladder[r].word + place(i, k)
 		}
 	}
 	return words
+}
+
+// place tells apart the i-th of k states that share a word.
+func place(i, k int) string {
+	switch k {
+	case 1:
+		return ""
+	case 2:
+		return []string{" (lower)", " (upper)"}[i]
+	default:
+		return fmt.Sprintf(" (%d of %d)", i+1, k)
+	}
 }
 
 // misfit says how badly a rung suits the i-th of n states. The first state is always some kind of low, the

@@ -33,7 +33,7 @@ const (
 	// Under Dependence, the limits are high, and Tolerance decides how many states a column needs.
 	defaultStates, defaultCategories = 24, 32
 	defaultExactValues               = 12 // months
-	defaultTolerance                 = 0.03
+	defaultTolerance                 = 0.04
 )
 
 // Options says how to discretize. The zero value gives dependence-preserving states. No count of states
@@ -50,7 +50,7 @@ type Options struct {
 	// like categories, and otherwise MaxStates, past which the rarest share one state.
 	MaxCategories int `json:"max_categories,omitempty" yaml:"max_categories,omitempty"`
 	// Tolerance lets Dependence merge a column below a limit that was left at its default, down to six states,
-	// while a merge loses less than this many nats a row about the other columns. By default it is 0.03.
+	// while a merge loses less than about this many nats a row on the other columns. By default it is 0.04.
 	Tolerance float64 `json:"tolerance,omitempty" yaml:"tolerance,omitempty"`
 	// ColumnStates replaces the settings above for the columns that it names.
 	ColumnStates map[string]int `json:"column_states,omitempty" yaml:"column_states,omitempty"`
