@@ -35,10 +35,7 @@ With --llm-model or --llm-url an LLM translates instead. The number always comes
 					return err
 				}
 				options.LLM = client
-				defer func() {
-					u := client.Usage()
-					a.log.Info("LLM usage", "calls", u.Calls, "cache_hits", u.CacheHits, "prompt_tokens", u.PromptTokens, "completion_tokens", u.CompletionTokens)
-				}()
+				defer client.LogUsage(a.log)
 			} else if options.Wording {
 				return fault.Input("--llm-wording needs an LLM; name one with --llm-model or --llm-url")
 			}

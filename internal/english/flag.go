@@ -147,7 +147,11 @@ func (s *sentence) isBeside(m *mention) bool {
 
 // bindDelay reads "late", "early", "on time" and "a delay" as comparisons with zero.
 func (s *sentence) bindDelay(m *mention) error {
-	s.at(m.last).comparison = against(cmp.Or(m.lean, ">"), 0)
+	op := cmp.Or(m.lean, ">")
+	if op == "<=" && slices.ContainsFunc(s.items[max(m.first-1, 0):m.last], func(it *item) bool { return listed("exactly precisely", it.text) }) {
+		op = "="
+	}
+	s.at(m.last).comparison = against(op, 0)
 	m.lean = "" // the comparison has the sign
 	mentions := []*mention{m}
 	if right, via := s.after(m.last); right != nil && !s.startsAfresh(m.last, right, via) && len(common(m.columns, right.columns)) > 0 {

@@ -110,7 +110,7 @@ var phrases = []struct {
 	{measure, `value values level levels amount count number numbers size score figure reading status type kind category group total code
 		range column field variable rating sector industry bracket band tier units unit items times worth`},
 	{missing, `missing null unknown blank empty absent unrecorded unreported unavailable not_available n/a na nan`},
-	{present, `known present available recorded reported listed filled_in on_record`},
+	{present, `known present available recorded reported listed filled_in on_record information info`},
 	{yes, `yes true`},
 	{no, `false`},
 	{opening, `between in_between within from in_the_range in_the_range_of in_the_range_from ranges_from ranging_from range_from`},

@@ -95,6 +95,9 @@ func (s *sentence) lookUp(first, n int) *item {
 	if !it.known() && n == 1 && len(it.text) > 3 && listed(s.title, it.text) {
 		it.role = filler
 	}
+	if listed("data value record entry", it.text) && listed("no without", s.at(s.skipNames()).text) {
+		it.role, it.stems = present, nil // "no delay data" says that it is missing
+	}
 	if listed("roughly approximately about", it.text) && listed("what how", s.word(first+1)) {
 		it.role = filler
 	}
@@ -260,4 +263,16 @@ func (s *sentence) checkKnown() error {
 	}
 	return fault.NoAnswer("cannot tell what is meant by %s: no column, value or term is called so%s", strings.Join(unknown, " and "),
 		cmp.Or(hint, "; reword it, or add a synonym, a label or a term to the model's config"))
+}
+
+// skipNames returns the index of the last item so far that is no word of a column's name, if such words follow it, or -1.
+func (s *sentence) skipNames() int {
+	i := len(s.items) - 1
+	for s.at(i).stems != nil {
+		i--
+	}
+	if i == len(s.items)-1 {
+		return -1
+	}
+	return i
 }

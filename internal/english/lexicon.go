@@ -160,8 +160,9 @@ func (l *lexicon) addValues(c *column) {
 		}
 	}
 	for i, state := range c.States {
-		if c.isNumeric() && !c.isFlag() && len(c.Labels) == 0 && !state.Null && !strings.ContainsAny(state.Natural, "0123456789") {
-			l.addValue(state.Natural, value{column: c, state: &c.States[i]}, maxPartial+1)
+		natural, _, _ := strings.Cut(state.Natural, " (") // states may share a label: "high (1 of 2)"
+		if (c.isNumeric() || c.isDated()) && !c.isFlag() && len(c.Labels) == 0 && !state.Null && !strings.ContainsAny(natural, "0123456789") {
+			l.addValue(natural, value{column: c, state: &c.States[i]}, maxPartial+1)
 		}
 	}
 }
@@ -178,10 +179,11 @@ func (l *lexicon) addValue(text string, v value, among int) {
 	for _, other := range words().valueNames[key(tokens)] {
 		l.add(other, at(byOtherName))
 	}
-	if rest, found := strings.CutPrefix(text, "very "); found {
-		for _, other := range words().valueNames[rest] {
-			l.add("very "+other, at(byOtherName))
-			l.add("extremely "+other, at(byOtherName))
+	if hedge, rest, found := strings.Cut(text, " "); found && listed("extremely very quite fairly slightly", hedge) {
+		for _, h := range append([]string{hedge}, words().valueNames[hedge]...) {
+			for _, other := range words().valueNames[rest] {
+				l.add(h+" "+other, at(byOtherName))
+			}
 		}
 	}
 	if among > maxPartial || len(tokens) > longestName {

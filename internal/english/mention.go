@@ -33,7 +33,7 @@ func (s *sentence) findMentions() error {
 	var open *mention
 	for i, it := range s.items {
 		if i == s.head || it.stems == nil && !it.is(measure|ratio) {
-			if !listed("of the in to per", it.text) && (it.text != "a" || s.at(i+1).unit == nil) && (open == nil || open.lean == "" || !listed("on at upon", it.text)) {
+			if !listed("of the in to per", it.text) && (it.text != "a" || s.at(i+1).unit == nil) && (open == nil || !slices.Contains(open.stems, "delay") || !listed("on at upon", it.text)) {
 				open = nil
 			}
 			continue

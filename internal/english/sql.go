@@ -158,8 +158,8 @@ func (c *column) spanOf(o *operand) (span, error) {
 	case o.calendar == hhmm && c.calendar == hours && math.Mod(o.number, 60) == 0:
 		return point(o.number / 60)
 	case o.calendar == hhmm && c.Kind == arrowbn.Time:
-		return point(o.number * 60e6)
-	case !o.start.IsZero() && c.isDated():
+		return point(math.Round(o.number * 60e6))
+	case !o.start.IsZero() && (c.Kind == arrowbn.Timestamp || c.Kind == arrowbn.Date && o.end.After(o.start)):
 		return c.dates(o.start, o.end), nil
 	case o.isYear() && c.isDated():
 		start := time.Date(int(o.number), 1, 1, 0, 0, 0, 0, time.UTC)
@@ -182,9 +182,9 @@ func (c *column) dates(start, end time.Time) span {
 		return span{low: float64(start.Unix() / daySeconds), high: float64(end.Unix()/daySeconds - 1)}
 	}
 	local := func(t time.Time) float64 {
-		return float64(time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, c.Instant(0).Location()).UnixMicro())
+		return float64(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, c.Instant(0).Location()).UnixMicro())
 	}
-	return span{local(start), local(end), true}
+	return span{local(start), local(end), end.After(start)}
 }
 
 // inOwnUnit converts a number. A column with no stated unit is taken to be in the question's, if that is plausible.

@@ -46,7 +46,8 @@ const valueNames = `female woman women lady ladies; male man men gentleman gentl
 	child children kid; cancelled canceled cancellation; not_for_profit nonprofit; bachelors bachelor; masters master; doctorate phd;
 	north northern; south southern; east eastern; west western; northeast northeastern; northwest northwestern; southeast southeastern;
 	southwest southwestern; lunch lunchtime; dinner dinnertime; month_to_month monthly; credit_card card; high elevated large long big; low small short;
-	medium moderate average middling typical normal mid`
+	medium moderate average middling typical normal mid; highest largest biggest greatest longest; lowest smallest shortest;
+	extremely exceptionally; fairly somewhat moderately; quite rather; slightly a_little a_bit`
 
 const usStates = `AL:Alabama AK:Alaska AZ:Arizona AR:Arkansas CA:California CO:Colorado CT:Connecticut DE:Delaware FL:Florida GA:Georgia HI:Hawaii
 	ID:Idaho IL:Illinois IN:Indiana IA:Iowa KS:Kansas KY:Kentucky LA:Louisiana ME:Maine MD:Maryland MA:Massachusetts MI:Michigan MN:Minnesota

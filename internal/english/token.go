@@ -37,7 +37,7 @@ func (t *token) isWord() bool {
 }
 
 var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|\d\d?:\d\d|\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d*\.\d+|\d+` +
+	return regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|\d\d?:\d\d(?::\d\d)?|\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d*\.\d+|\d+` +
 		`|[\pL\pM]+(?:['’]\pL+)?|<=|>=|<>|!=|==|[^\s\pZ_]`)
 })
 
