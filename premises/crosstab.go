@@ -97,6 +97,15 @@ func (t *crosstab) between(nodes []arrowbn.Node, target, by int) *crosstab {
 	return out
 }
 
+// transposed swaps the target with the one variable that the table is by.
+func (t *crosstab) transposed(target int) *crosstab {
+	out := &crosstab{[]int{target}, t.rows(), make([]float64, len(t.weights))}
+	for i, w := range t.weights {
+		out.row(i % t.size)[i/t.size] = w
+	}
+	return out
+}
+
 // known returns the table without the rows in which the target or another variable is NULL.
 func (t *crosstab) known(nodes []arrowbn.Node, target int) *crosstab {
 	out := &crosstab{t.by, t.size, slices.Clone(t.weights)}

@@ -25,6 +25,12 @@ func restates(nodes []arrowbn.Node, target int, t *crosstab) bool {
 			return true
 		}
 	}
+	// A route's length only names the route again.
+	const named = 0.8
+	known := t.known(nodes, target)
+	if (isMeasure(a) && known.explained() > named) || (isMeasure(b) && known.transposed(target).explained() > named) {
+		return true
+	}
 	return settles(nodes, target, t)
 }
 

@@ -27,8 +27,8 @@ func weather(t *testing.T) (*arrowbn.Network, *arrowbn.Data) {
 	delay := &arrowbn.Variable{
 		Field: arrowbn.Field{Name: "dep_delay", Kind: arrowbn.Integer, Unit: "minutes", Description: "departure delay"},
 		States: []arrowbn.State{
-			{Label: "9 or less", Natural: "low", Low: -inf, High: 10}, {Label: "10 to 59", Natural: "high", Low: 10, High: 60},
-			{Label: "60 or more", Natural: "very high", Low: 60, High: inf},
+			{Label: "under 10", Natural: "low", Low: -inf, High: 10}, {Label: "10 to 59", Natural: "high", Low: 10, High: 60},
+			{Label: "at least 60", Natural: "very high", Low: 60, High: inf},
 		},
 		Cells: []arrowbn.Cell{{Low: 0, High: 9}, {State: 1, Low: 10, High: 59}, {State: 2, Low: 60, High: 300}},
 	}
@@ -78,7 +78,7 @@ func TestEveryTableRowIsAPremise(t *testing.T) {
 		t.Errorf("got %q with divergence %v, want %q", list[0].TextNumeric, list[0].KL, want)
 	}
 	storm := list[3]
-	if !strings.HasPrefix(storm.TextNumeric, "When sky is storm and coin is h, dep_delay is ") || !strings.Contains(storm.TextNumeric, "60 minutes or more (") ||
+	if !strings.HasPrefix(storm.TextNumeric, "When sky is storm and coin is h, dep_delay is ") || !strings.Contains(storm.TextNumeric, "at least 60 minutes (") ||
 		!strings.Contains(storm.TextNatural, "departure delay is ") || !strings.Contains(storm.TextNatural, "very high (") {
 		t.Errorf("wordings:\n%s\n%s", storm.TextNumeric, storm.TextNatural)
 	}
@@ -97,7 +97,7 @@ func TestInsightsAreCountsAndNews(t *testing.T) {
 		found := false
 		for i, p := range insights {
 			found = found || p.TextNumeric == "When sky is storm, dep_delay is at least 10 minutes in 100% of 100 rows, against 15% overall." ||
-				p.TextNumeric == "When dep_delay is 60 minutes or more, sky is storm in 100% of 50 rows, against 10% overall."
+				p.TextNumeric == "When dep_delay is at least 60 minutes, sky is storm in 100% of 50 rows, against 10% overall."
 			if strings.Contains(p.TextNumeric, "code") || strings.Contains(p.TextNumeric, "coin") {
 				t.Errorf("an identity or noise: %s", p.TextNumeric)
 			}

@@ -62,13 +62,9 @@ func wordsOf(net *arrowbn.Network) vocabulary {
 }
 
 func (w *wording) withUnit(phrase string) string {
-	if w.Unit == "" || (w.Kind != arrowbn.Number && w.Kind != arrowbn.Integer) {
+	// HHMM says how a time of day is written, and is not said after it.
+	if w.Unit == "" || strings.EqualFold(w.Unit, "HHMM") || (w.Kind != arrowbn.Number && w.Kind != arrowbn.Integer) {
 		return phrase
-	}
-	for _, tail := range []string{" or more", " or less"} {
-		if amount, ok := strings.CutSuffix(phrase, tail); ok {
-			return amount + " " + w.Unit + tail
-		}
 	}
 	return phrase + " " + w.Unit
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/graphfile"
+	"github.com/tablebayes/tablebayes/internal/insightdiff"
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
@@ -20,38 +20,41 @@ func (a *app) compareCommand() *cobra.Command {
 		Use:   "compare A B",
 		Short: "Measure how two graphs differ",
 		Long: `Measure how graph A differs from graph B. Each is a model, a run, a BIF file or a JSON graph.
-Precision and recall take B as the truth.`,
+Precision and recall take B as the truth. For two models or runs, it also lists the insights that came,
+went or moved from A to B.`,
 		Example: `  pipeline compare asia.bn fixtures/networks/asia.bif
-  pipeline compare today.bn yesterday.bn --json`,
+  pipeline compare yesterday.bn today.bn --json`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			first, err := a.readGraph(cmd.Context(), args[0])
+			var paths [2]string
+			var graphs [2]*arrowbn.Graph
+			for i, name := range args {
+				var err error
+				if paths[i], err = a.modelPath(cmd.Context(), name); err != nil {
+					return err
+				}
+				if graphs[i], err = graphfile.Read(paths[i]); err != nil {
+					return err
+				}
+			}
+			comparison, err := structure.Compare(graphs[0], graphs[1])
 			if err != nil {
 				return err
 			}
-			second, err := a.readGraph(cmd.Context(), args[1])
-			if err != nil {
-				return err
-			}
-			comparison, err := structure.Compare(first, second)
+			insights, err := insightdiff.Runs(paths[0], paths[1])
 			if err != nil {
 				return err
 			}
 			if a.json {
-				return a.printJSON(comparison)
+				return a.printJSON(struct {
+					*structure.Comparison
+					Insights *insightdiff.Diff `json:"insights,omitempty"`
+				}{comparison, insights})
 			}
-			_, err = io.WriteString(a.stdout, wordComparison(comparison))
+			_, err = io.WriteString(a.stdout, wordComparison(comparison)+wordInsightDiff(insights))
 			return err
 		},
 	}
-}
-
-func (a *app) readGraph(ctx context.Context, name string) (*arrowbn.Graph, error) {
-	path, err := a.modelPath(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return graphfile.Read(path)
 }
 
 func wordComparison(c *structure.Comparison) string {
@@ -82,6 +85,25 @@ func wordComparison(c *structure.Comparison) string {
 			remark = " (in both, but reversible in one)"
 		}
 		line(labels[d.Kind], "%q -> %q%s", d.Parent, d.Child, remark)
+	}
+	return text.String()
+}
+
+func wordInsightDiff(d *insightdiff.Diff) string {
+	const shown = 5
+	if d == nil {
+		return ""
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "\ninsights   from A to B, %d came, %d went and %d moved\n", len(d.Came), len(d.Went), len(d.Moved))
+	for _, p := range d.Came[:min(shown, len(d.Came))] {
+		fmt.Fprintf(&text, "came       #%d %s\n", p.Rank, p.TextNumeric)
+	}
+	for _, p := range d.Went[:min(shown, len(d.Went))] {
+		fmt.Fprintf(&text, "went       #%d %s\n", p.Rank, p.TextNumeric)
+	}
+	for _, m := range d.Moved[:min(shown, len(d.Moved))] {
+		fmt.Fprintf(&text, "moved from #%d %s\n        to #%d %s\n", m.A.Rank, m.A.TextNumeric, m.B.Rank, m.B.TextNumeric)
 	}
 	return text.String()
 }

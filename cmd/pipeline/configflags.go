@@ -42,7 +42,7 @@ func stateFlags(f *pflag.FlagSet, c *pipeline.Config) {
 
 func searchFlags(f *pflag.FlagSet, c *pipeline.Config) {
 	s := &c.Structure
-	f.StringVar(&s.Search, "search", s.Search, "order (default), hc, tabu, ges, pc, consensus, none; with an LLM: promptbn, promptbn+hc, reactbn, llm-prior")
+	f.StringVar(&s.Search, "search", s.Search, "order (default), hc, tabu, ges, pc, none; with an LLM: promptbn, promptbn+hc, reactbn, llm-prior")
 	f.StringVar(&s.Score, "score", s.Score, "dirichlet (default), bic, aic, k2 or bdeu")
 	f.Float64Var(&s.PriorWeight, "prior-weight", s.PriorWeight, "the worth in rows of the score's prior")
 	f.Float64Var(&s.EdgePenalty, "edge-penalty", s.EdgePenalty, "taken from the score for each edge; -1 for none")

@@ -46,6 +46,9 @@ func word(v *arrowbn.Variable, state int, value arrowbn.Value, wording string, r
 		low, high = cells[random.IntN(len(cells)/3+1)].Low, cells[len(cells)-1-random.IntN(len(cells)/3+1)].High
 	}
 	name, unit := `"`+strings.ReplaceAll(v.Name, `"`, `""`)+`"`, strings.TrimRight(" "+v.Unit, " ")
+	if strings.EqualFold(v.Unit, "HHMM") { // a way to write the number, and not a word after it
+		unit = ""
+	}
 	from, to := arrowbn.Value{Number: low}, arrowbn.Value{Number: high}
 	switch open := wording != "shifted"; {
 	case low == high:
@@ -59,7 +62,7 @@ func word(v *arrowbn.Variable, state int, value arrowbn.Value, wording string, r
 	}
 }
 
-// synonyms replace the head word of a natural label. They were model-written without sight of the translator.
+// synonyms replace the head word of a natural label. They are model-written.
 var synonyms = map[string][]string{
 	"low": {"small", "modest", "little"}, "high": {"large", "big", "elevated"}, "medium": {"moderate", "middling", "average"},
 	"lowest": {"smallest"}, "highest": {"largest"}, "earliest": {"soonest"}, "latest": {"last"},

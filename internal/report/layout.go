@@ -14,7 +14,8 @@ import (
 
 const (
 	boxHeight    = 30
-	longestLabel = 32
+	longestLabel = 28
+	mostUpright  = 24
 	// mostRouted bounds the layout's time, which grows faster than the edges do.
 	mostRouted = 250
 )
@@ -46,7 +47,7 @@ func backbone(g *arrowbn.Graph) []bool {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(g.Edges[b].Strength, g.Edges[a].Strength) })
 	chosen, reached := make([]bool, len(order)), map[string]bool{}
-	left := min(max(40, len(g.Variables)*4/3), mostRouted)
+	left := min(max(40, len(g.Variables)*6/5), mostRouted)
 	for _, i := range order {
 		if e := g.Edges[i]; left > 0 && (!reached[e.Parent] || !reached[e.Child]) {
 			chosen[i], reached[e.Parent], reached[e.Child] = true, true, true
@@ -81,11 +82,16 @@ func newBox(name string) box {
 	return b
 }
 
-// layOut places the graph in layers from top to bottom, with dagre's method.
+// layOut places the graph in layers, with dagre's method. Boxes are wide, so the many in a layer of a
+// large graph fit best one above another, with the layers running from left to right.
 func layOut(g *arrowbn.Graph) (*drawing, error) {
 	d, ids := &drawing{}, map[string]int{}
 	graph := dagro.NewGraph(dagro.GraphOptions{Compound: true, Multigraph: true})
-	graph.SetGraph(dagro.Attrs{"rankdir": "TB", "nodesep": 14, "edgesep": 8, "ranksep": 34, "marginx": 12, "marginy": 12})
+	settings, sideways := dagro.Attrs{"rankdir": "TB", "nodesep": 18, "edgesep": 10, "ranksep": 26, "marginx": 12, "marginy": 12}, len(g.Variables) > mostUpright
+	if sideways {
+		settings["rankdir"], settings["nodesep"], settings["edgesep"], settings["ranksep"] = "LR", 8, 4, 30
+	}
+	graph.SetGraph(settings)
 	for i, name := range g.Variables {
 		d.boxes, ids[name] = append(d.boxes, newBox(name)), i
 		graph.SetNode(strconv.Itoa(i), dagro.Attrs{"width": d.boxes[i].width, "height": boxHeight})
@@ -112,7 +118,7 @@ func layOut(g *arrowbn.Graph) (*drawing, error) {
 			a.points, _ = attrs["points"].([]dagro.Point)
 		}
 		if len(a.points) < 2 {
-			a.points = shortcut(d.boxes[from], d.boxes[to])
+			a.points = shortcut(d.boxes[from], d.boxes[to], sideways)
 		}
 		d.arrows = append(d.arrows, a)
 	}
@@ -126,15 +132,22 @@ func number(attrs any, key string) float64 {
 }
 
 // shortcut joins two boxes by their facing sides, or by an arch if they are in one layer.
-func shortcut(from, to box) []dagro.Point {
-	leave, enter := boxHeight/2.0, -boxHeight/2.0
-	if from.y > to.y {
+func shortcut(from, to box, sideways bool) []dagro.Point {
+	leave, enter, ahead := 1.0, -1.0, to.y-from.y
+	if sideways {
+		ahead = to.x - from.x
+	}
+	if ahead < 0 {
 		leave, enter = enter, leave
-	} else if from.y == to.y {
+	} else if ahead == 0 {
 		enter = leave
 	}
-	return []dagro.Point{
-		{X: from.x, Y: from.y + leave}, {X: from.x, Y: from.y + 2*leave},
-		{X: to.x, Y: to.y + 2*enter}, {X: to.x, Y: to.y + enter},
+	outside := func(b box, side, gap float64) dagro.Point {
+		if sideways {
+			return dagro.Point{X: b.x + side*(b.width/2+gap), Y: b.y}
+		}
+		return dagro.Point{X: b.x, Y: b.y + side*(boxHeight/2+gap)}
 	}
+	const stub = 15
+	return []dagro.Point{outside(from, leave, 0), outside(from, leave, stub), outside(to, enter, stub), outside(to, enter, 0)}
 }

@@ -64,6 +64,8 @@ type advice struct {
 	density, agreement float64
 	// recall estimates the chance that a proposal joins the ends of a true edge.
 	recall float64
+	// checked counts the data's own edges.
+	checked float64
 }
 
 const (
@@ -71,6 +73,8 @@ const (
 	presumedRecall, presumedEdges = 0.7, 2
 	// rightWay is the chance that an adviser who knows an edge also knows its direction.
 	rightWay = 0.9
+	// mostFirmness was chosen in simulation, on samples of 100 rows.
+	mostFirmness = 3
 )
 
 // share is the part of the proposals that have an edge.
@@ -79,7 +83,7 @@ func (a *advice) share(parent, child string) float64 {
 }
 
 func weigh(poll ballot, votes, variables int, unaided []arrowbn.Edge) *advice {
-	a := &advice{poll: poll, votes: votes}
+	a := &advice{poll: poll, votes: votes, checked: float64(len(unaided))}
 	for _, e := range poll.byVotes() {
 		a.density += a.share(e.parent, e.child) / float64(variables*(variables-1)/2)
 	}
@@ -104,12 +108,15 @@ func (a *advice) logOdds(names []string) map[[2]string]float64 {
 	proposed := math.Log(1 - knows + 2*knows*rightWay/guesses)
 	reversed := math.Log(1 - knows + 2*knows*(1-rightWay)/guesses)
 	omitted := math.Log(1 - knows)
+	// On few rows a score charges a true edge far more than it should for its table, so an adviser whom
+	// many of the data's edges have borne out is given more than its due.
+	firmness := 1 + mostFirmness*knows*a.checked/(a.checked+2*presumedEdges)
 	odds := map[[2]string]float64{}
 	for _, parent := range names {
 		for _, child := range names {
 			if parent != child {
 				with, against := a.share(parent, child), a.share(child, parent)
-				odds[[2]string{parent, child}] = with*proposed + against*reversed + (1-with-against)*omitted
+				odds[[2]string{parent, child}] = firmness * (with*proposed + against*reversed + (1-with-against)*omitted)
 			}
 		}
 	}
