@@ -211,6 +211,8 @@ func (it *item) addEntry(e entry) {
 		it.role &= openClasses | missing | present
 	case e.term != "":
 		it.term = cmp.Or(it.term, e.term)
+	case e.unit != nil:
+		it.unit = e.unit
 	case e.subject:
 		it.role |= noun
 	default:

@@ -32,12 +32,13 @@ type lexicon struct {
 	longest int
 }
 
-// An entry is a phrase with one meaning: a column's name, a value, a term, the subject or a skipped column.
+// An entry is a phrase with one meaning: a column's name, a value, a unit, a term, the subject or a skipped column.
 type entry struct {
 	text    string
 	name    name
 	value   *value
 	term    string
+	unit    *unit
 	subject bool
 	skipped string
 }
@@ -67,6 +68,7 @@ func newLexicon(t Table) *lexicon {
 		l.columns = append(l.columns, c)
 		l.addNames(c)
 		l.addValues(c)
+		l.addUnit(c)
 	}
 	for _, term := range slices.Sorted(maps.Keys(t.Terms)) {
 		l.add(term, entry{term: t.Terms[term]})
@@ -217,4 +219,20 @@ func isDistinctive(part []token) bool {
 		_, isNumber := numberWords()[t.text]
 		return t.isWord() && !isNumber && grammar()[t.text].role == 0 && !isVerb(t.text) && nounKinds()[singular(t.text)] == 0 && units()[t.text] == nil
 	})
+}
+
+// addUnit enters a column's unit if it is no common one, such as "mg/dL". It converts to nothing.
+func (l *lexicon) addUnit(c *column) {
+	if c.unit != nil || !c.isNumeric() || key(tokenize(c.Unit)) == "" {
+		return
+	}
+	c.dimension = dimension(c.Unit)
+	for _, other := range l.columns {
+		if other.Unit == c.Unit && other.unit != nil {
+			c.unit = other.unit
+			return
+		}
+	}
+	c.unit = &unit{names: strings.Join(strings.Fields(c.Unit), "_"), dimension: c.dimension}
+	l.add(c.Unit, entry{unit: c.unit})
 }

@@ -198,7 +198,7 @@ func (c *column) inOwnUnit(o *operand) (float64, error) {
 			return x, nil
 		}
 		return 0, fmt.Errorf("it is in %s, not %s", c.unit, u)
-	case c.calendar != 0, c.isFlag(), c.Unit != "" && c.unit == nil && u.dimension != angle, c.dimension != "" && !c.measures(u):
+	case c.calendar != 0, c.isFlag(), c.dimension != "" && !c.measures(u):
 		return 0, fmt.Errorf("it is not in %s", u)
 	case u.dimension == proportion && c.low >= -1 && c.high <= 1:
 		return tidy(x / 100), nil

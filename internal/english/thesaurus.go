@@ -45,7 +45,7 @@ const valueNames = `female woman women lady ladies; male man men gentleman gentl
 	sun sunny; cloud clouds cloudy; wind windy; storm stormy; united_states usa us united_states_of_america; united_kingdom uk britain;
 	child children kid; cancelled canceled cancellation; not_for_profit nonprofit; bachelors bachelor; masters master; doctorate phd;
 	north northern; south southern; east eastern; west western; northeast northeastern; northwest northwestern; southeast southeastern;
-	southwest southwestern; lunch lunchtime; dinner dinnertime; month_to_month monthly; credit_card card; high elevated large long big; low small short;
+	southwest southwestern; lunch lunchtime; dinner dinnertime; month_to_month monthly; credit_card card; high elevated large long big; low small short little modest;
 	medium moderate average middling typical normal mid; highest largest biggest greatest longest; lowest smallest shortest;
 	extremely exceptionally; fairly somewhat moderately; quite rather; slightly a_little a_bit`
 
