@@ -137,7 +137,7 @@ func checkManifest(m Manifest, text []byte) error {
 		}
 	}
 	if _, ok := m.Checksums[rowsFile]; ok != (m.KeptRows > 0) {
-		return fmt.Errorf("its kept_rows does not agree with its files")
+		return errors.New("its kept_rows does not agree with its files")
 	}
 	return nil
 }

@@ -158,7 +158,7 @@ func hidden(name string) bool {
 // Describe fingerprints the table from its listing. Objects for which skip, if it is not nil, returns true
 // are dropped from the table. salt holds any option that changes which rows a file gives.
 func (t *Table) Describe(salt string, skip func(artifacts.File) bool) artifacts.Source {
-	source := artifacts.Source{Table: t.store.location.String()}
+	source := artifacts.Source{Table: t.store.String()}
 	fingerprint := sha256.New()
 	t.objects = slices.DeleteFunc(t.objects, func(o *object) bool {
 		// A Hive partition's folders are part of its rows, and other folders are not.

@@ -18,19 +18,19 @@ import (
 func TestWritesCarryTheirCondition(t *testing.T) {
 	conditions := make(chan string, 16)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, r.Body)
 		if r.Method == http.MethodPut || r.Method == http.MethodPost {
 			conditions <- r.Header.Get("If-Match") + r.URL.Query().Get("ifGenerationMatch")
 			w.Header().Set("x-ms-error-code", "ConditionNotMet")
 			w.WriteHeader(http.StatusPreconditionFailed)
-			io.WriteString(w, "<Error><Code>PreconditionFailed</Code></Error>")
+			_, _ = io.WriteString(w, "<Error><Code>PreconditionFailed</Code></Error>")
 			return
 		}
 		w.Header().Set("ETag", `"v1"`)
 		for _, name := range []string{"Last-Modified", "x-ms-creation-time"} {
 			w.Header().Set(name, "Mon, 02 Jan 2006 15:04:05 GMT")
 		}
-		io.WriteString(w, `{"name": "current", "generation": "17"}`)
+		_, _ = io.WriteString(w, `{"name": "current", "generation": "17"}`)
 	}))
 	defer server.Close()
 	for name, value := range map[string]string{
