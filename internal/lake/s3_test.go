@@ -54,7 +54,11 @@ func (s *site) startSeaweed() *url.URL {
 	for _, flag := range strings.Fields("s3.port s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc") {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		s.must(err)
-		listeners, args = append(listeners, l), append(args, fmt.Sprintf("-%s=%d", flag, l.Addr().(*net.TCPAddr).Port))
+		port := l.Addr().(*net.TCPAddr).Port
+		listeners, args = append(listeners, l), append(args, fmt.Sprintf("-%s=%d", flag, port))
+		if service, ok := strings.CutSuffix(flag, ".port.grpc"); ok { // the server also makes a socket, which no flag moves
+			s.Cleanup(func() { os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", service, port)) })
+		}
 	}
 	for _, l := range listeners {
 		l.Close()
