@@ -35,6 +35,9 @@ func (s *sheet) readHead() (body []record, err error) {
 		if r.line < int64(s.in.spec.HeaderLine) || r.blank() && (len(h) == 0 || len(body) > 100*headRecords) {
 			continue
 		}
+		if len(r.cells) > MaxColumns {
+			return nil, s.in.tooWide()
+		}
 		r.cells = slices.Clone(r.cells)
 		if body = append(body, r); !r.blank() {
 			h = append(h, cleaned(r))

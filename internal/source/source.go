@@ -159,15 +159,16 @@ func distinctNames(names []string) []string {
 	for _, name := range names {
 		given[strings.ToLower(name)] = true
 	}
-	distinct := make([]string, len(names))
+	distinct, repeats := make([]string, len(names)), map[string]int{}
 	for i, name := range names {
 		stem := strings.ReplaceAll(name, "\x00", "")
 		if stem == "" {
 			stem = fmt.Sprintf("column_%d", i+1)
 		}
 		candidate := stem
-		for n := 2; used[strings.ToLower(candidate)] || candidate != name && given[strings.ToLower(candidate)]; n++ {
-			candidate = fmt.Sprintf("%s_%d", stem, n)
+		for used[strings.ToLower(candidate)] || candidate != name && given[strings.ToLower(candidate)] {
+			repeats[stem]++
+			candidate = fmt.Sprintf("%s_%d", stem, repeats[stem]+1)
 		}
 		distinct[i], used[strings.ToLower(candidate)] = candidate, true
 	}
