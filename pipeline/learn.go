@@ -84,7 +84,7 @@ func (t *tuner) finish(ctx context.Context, c *candidate) (err error) {
 	if t.costly {
 		return nil
 	}
-	if t.train != nil && t.sample.Rows() <= smallTable {
+	if (t.train != nil || t.refines) && t.sample.Rows() <= smallTable {
 		if c.data, err = t.encode(c.data.Variables, nil); err != nil {
 			return err
 		}

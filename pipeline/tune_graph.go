@@ -74,10 +74,15 @@ func (t *tuner) refine(ctx context.Context, data *arrowbn.Data, start *structure
 	return refined, nil
 }
 
-// regrow finds a graph for a candidate whose rows have grown. Its old graph, which the held-out rows chose,
-// goes on from where it stands, and gives way only to a new one that scores better.
+// regrow finds a graph for a candidate that now has all the rows. Its old graph goes on from where it stands,
+// and gives way only to a new one that scores better. That is sought on the other view, levels or states, since
+// levels can blur an exact rule and states can hide a weak trend.
 func (t *tuner) regrow(ctx context.Context, c *candidate) (*structure.Result, error) {
-	fresh, err := t.grow(ctx, c.plan, c.data)
+	other := plan{}
+	if c.levels == 0 {
+		other = t.plans[0]
+	}
+	fresh, err := t.grow(ctx, other, c.data)
 	if err != nil || !t.refines {
 		return fresh, err
 	}

@@ -107,7 +107,7 @@ func (c *column) variable() *arrowbn.Variable {
 	switch {
 	case c.Kind == arrowbn.Text:
 		v.States, v.Cells = c.groupStates(), c.textCells()
-	case c.Distinct() > 0 || c.cuts != nil:
+	case c.Distinct() > 0 || len(c.cuts) > 0:
 		v.States, v.Cells = rangeStates(c.cuts), c.numberCells()
 	}
 	for _, cell := range v.Cells {

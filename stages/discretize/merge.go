@@ -117,7 +117,7 @@ func (c *column) fineCuts(parts int) []float64 {
 		i, _ := slices.BinarySearch(below, rows)
 		return min(max(i, 1), c.Distinct()-1)
 	}
-	const slack = 0.45 // of a part, either way
+	const slack = 0.5 // of a part either way, so that no round number is out of every cut's reach
 	for position := 1.0; position < float64(parts); position++ {
 		cuts = append(cuts, roundest(&c.Field, c.Numbers[valueAt(position-slack)-1], c.Numbers[valueAt(position+slack)]))
 	}
