@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // A calendar is the part of a date or time that a column holds.
@@ -62,7 +61,7 @@ const (
 const idleWords = "id value amount val count cnt ct num number no code name flag ind type status is has was of the per in at on for to by or and a an played"
 
 func newColumn(v *arrowbn.Variable) *column {
-	c := &column{Variable: v, sql: Identifier(v.Name), low: math.Inf(-1), high: math.Inf(1)}
+	c := &column{Variable: v, sql: predicate.QuoteName(v.Name), low: math.Inf(-1), high: math.Inf(1)}
 	if n := len(v.Cells); n > 0 && v.Kind != arrowbn.Text {
 		c.low, c.high = v.Cells[0].Low, v.Cells[n-1].High
 	}
@@ -178,9 +177,9 @@ func (c *column) findTruth() {
 	for _, text := range all {
 		switch word := strings.ToLower(text); {
 		case listed("yes true", word), len(all) <= 2 && listed("y t 1", word), len(all) == 1 && word == "x":
-			c.yes = append(c.yes, Literal(text))
+			c.yes = append(c.yes, predicate.Quote(text))
 		case listed("no false none", word), len(all) <= 2 && listed("n 0", word), word == "f" && slices.ContainsFunc(all, isT):
-			c.no = append(c.no, Literal(text))
+			c.no = append(c.no, predicate.Quote(text))
 		}
 	}
 }
@@ -252,7 +251,7 @@ func (c *column) rawLiteral(raw string) string {
 	if _, isNumber := parseDigits(strings.TrimPrefix(raw, "-")); isNumber && c.isNumeric() {
 		return raw
 	}
-	return Literal(raw)
+	return predicate.Quote(raw)
 }
 
 func (c *column) findUnit() {
@@ -288,24 +287,7 @@ func (c *column) literal(x float64) string {
 	text := c.Format(arrowbn.Value{Number: x + 0}) // adding zero turns -0 into 0
 	switch c.Kind {
 	case arrowbn.Date, arrowbn.Timestamp, arrowbn.Time:
-		return Literal(text)
+		return predicate.Quote(text)
 	}
 	return text
 }
-
-var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`) })
-
-const reservedWords = `all and any array as asc between both case cast check collate column constraint create default desc distinct do else end
-	except false fetch for foreign from group having ilike in intersect interval into is isnull leading like limit not notnull null offset on only or
-	order primary references select some table then to trailing true try_cast union unique using when where window with`
-
-// Identifier writes a column's name as SQL, in quotes only if it needs them.
-func Identifier(name string) string {
-	if plainName().MatchString(name) && !listed(reservedWords, strings.ToLower(name)) {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}
-
-// Literal writes text as a SQL string.
-func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

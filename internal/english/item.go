@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
 
@@ -225,7 +226,7 @@ func (it *item) addEntry(e entry) {
 func (s *sentence) closest(it *item, capitalsCount bool) []value {
 	typed := s.text[it.from:it.to]
 	rank := func(v value) int {
-		if capitalsCount && typed != strings.ToLower(typed) && v.literal == Literal(typed) {
+		if capitalsCount && typed != strings.ToLower(typed) && v.literal == predicate.Quote(typed) {
 			return -1
 		}
 		return v.distance

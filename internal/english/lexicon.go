@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 const (
@@ -143,7 +144,7 @@ func (l *lexicon) addValues(c *column) {
 	}
 	categories := Categories(c.Variable)
 	for _, text := range categories {
-		literal := Literal(text)
+		literal := predicate.Quote(text)
 		if slices.Contains(c.yes, literal) || slices.Contains(c.no, literal) && !strings.EqualFold(text, "none") {
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/english"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
@@ -111,7 +112,7 @@ type description struct {
 
 func describe(v *arrowbn.Variable) description {
 	d := description{
-		Column: english.Identifier(v.Name), Type: string(v.Kind), Description: v.Description, Unit: v.Unit,
+		Column: predicate.QuoteName(v.Name), Type: string(v.Kind), Description: v.Description, Unit: v.Unit,
 		Synonyms: v.Synonyms, Nullable: v.NullState() >= 0,
 	}
 	if v.Derivation == arrowbn.Weekday {
@@ -125,7 +126,7 @@ func describe(v *arrowbn.Variable) description {
 	}
 	for i, value := range values {
 		if v.Kind == arrowbn.Text {
-			values[i] = english.Literal(value)
+			values[i] = predicate.Quote(value)
 		}
 		if label := v.Labels[value]; label != "" {
 			values[i] += " (" + label + ")"
