@@ -271,7 +271,8 @@ func patternParser(pattern string) (func(string) (moment, bool), error) {
 			return nil, fmt.Errorf("date format %q may hold no digits, and only %%Y %%y %%m %%d %%j %%b %%B %%a %%A %%H %%I %%M %%S %%f %%p %%z", pattern)
 		}
 		part := directives[pattern[i]]
-		if strings.Contains("mdI", pattern[i:i+1]) && !strings.HasPrefix(pattern[i+1:], "%") && (i < 3 || pattern[i-3] != '%') && !strings.HasSuffix(pattern[:i-1], "_") {
+		apart := !strings.HasPrefix(pattern[i+1:], "%") && (i < 3 || pattern[i-3] != '%') && !strings.HasSuffix(pattern[:i-1], "_")
+		if apart && strings.IndexByte("mdI", pattern[i]) >= 0 {
 			part = part[1:]
 		}
 		layout.WriteString(part)

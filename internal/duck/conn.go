@@ -79,7 +79,7 @@ func (c *Conn) execute(ctx context.Context, all api.ExtractedStatements, i api.I
 	}
 	run := api.ExecutePrepared
 	if stream {
-		run = api.ExecutePreparedStreaming //nolint:staticcheck // the C API has no other way to stream
+		run = api.ExecutePreparedStreaming
 	}
 	if run(statement, result) != api.StateSuccess {
 		return failure(ctx, api.ResultError(result))

@@ -10,8 +10,9 @@ import (
 
 const (
 	rowBits = 40
-	// MaxRows bounds the rows of one file, and MaxFiles the files of a model, so that a place fits 64 bits.
-	MaxRows  = 1 << rowBits
+	// MaxRows bounds the rows of one file, so that a place fits 64 bits.
+	MaxRows = 1 << rowBits
+	// MaxFiles bounds the files of a model, for the same reason.
 	MaxFiles = 1 << (64 - rowBits)
 )
 

@@ -56,7 +56,7 @@ func (d Dialect) delimiter() byte {
 	switch s := d.Delimiter; {
 	case s == "tab" || s == `\t`:
 		return '\t'
-	case len(s) == 1 && s[0] < 0x80 && !strings.Contains("\"\r\n", s):
+	case len(s) == 1 && s[0] < 0x80 && !strings.ContainsAny(s, "\"\r\n"):
 		return s[0]
 	}
 	return 0

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -153,7 +154,7 @@ func (g *grid) pass(ctx context.Context, files []File, read fileReader, visit fu
 			}
 		}
 		if err := read(ctx, f, g); err != nil {
-			return nil, err
+			return nil, cmp.Or(ctx.Err(), err) // a row that cancelling cut short is not malformed
 		}
 		if err := g.flush(); err != nil {
 			return nil, err

@@ -230,8 +230,12 @@ func (h head) recurs() bool {
 func (h head) secondHeader() int {
 	for i := 1; i < min(len(h)-2, headerReach); i++ {
 		placed := i == 1 || h[i].line > h[i-1].line+h[i-1].spans
+		isUnit := cell.IsWord
+		if i == 1 && !slices.ContainsFunc(h[i].cells, cell.IsWord) { // a dash for each column that has no unit
+			isUnit = func(text string) bool { return text == "-" }
+		}
 		if placed && len(h[i].cells) > 1 && h[i].wordy() && !slices.Equal(h[i].cells, h[0].cells) &&
-			h[i:].wordsOverValues(cell.IsWord) > 0 && !h[i:].recurs() && !isRule(h[i]) {
+			h[i:].wordsOverValues(isUnit) > 0 && !h[i:].recurs() && !isRule(h[i]) {
 			return i
 		}
 	}

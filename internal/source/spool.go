@@ -18,7 +18,7 @@ const spoolGroupBytes = 16 << 20
 type spool struct {
 	path    string
 	file    *os.File
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	pending []int // bytes in each column since the last row group
 }
 
@@ -60,7 +60,7 @@ func (in *Input) newSpool(columns []Column) (*spool, error) {
 	if err != nil {
 		return nil, spoolError(err)
 	}
-	writer := parquet.NewWriter(file, append(options, parquet.NewSchema("spool", group))...)
+	writer := parquet.NewGenericWriter[any](file, append(options, parquet.NewSchema("spool", group))...)
 	return &spool{path: path, file: file, writer: writer, pending: make([]int, len(columns))}, nil
 }
 

@@ -78,6 +78,8 @@ func TestCSVCases(t *testing.T) {
 		"a,b\n1,2\n\"x\"y,3\n":                      "error: line 3 of t.csv has text after a closing quote",
 		cleanCSV + "Total,1203.5,\n":                "error: line 5 of t.csv looks like a row of totals",
 		cleanHeader + ",EUR,\n" + cleanBody:         "error: line 2 of t.csv looks like a second header",
+		cleanHeader + ",-,\n" + cleanBody:           "error: line 2 of t.csv looks like a second header",
+		"a,b\nx,-\ny,1\nz,2\n":                      "a VARCHAR,b BIGINT; x,; y,1",
 		cleanBody:                                   "error: line 1 of t.csv looks like data",
 		"yes,no\nno,no\nyes,yes\nyes,no\n":          "error: line 1 of t.csv looks like data",
 		"a,b\n01/02/2024,1\n":                       `error: column "a": "01/02/2024" on line 2 of t.csv may have the day or the month first`,

@@ -70,7 +70,10 @@ func (t *typist) run(ctx context.Context) (columns []Column, from string, rows [
 			}
 			return out.write(i, buffers[w])
 		})
-		return cmp.Or(err, out.endBatch())
+		if err != nil {
+			return err
+		}
+		return out.endBatch()
 	})
 	if err != nil {
 		return nil, "", nil, err

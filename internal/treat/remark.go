@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
@@ -32,13 +34,13 @@ var (
 	}{{"excel", 20_000, 60_000}, {"%Y%m%d", 1900_00_00, 2100_00_00}, {"unix", 5e8, 4e9}, {"unix_ms", 5e11, 4e12}}
 )
 
-// spellings finds two categories that differ only in letter case, spacing, a last full stop or the
+// spellings finds two categories that differ only in letter case, width, spacing, a last full stop or the
 // style of their punctuation.
 func spellings(texts []string) string {
 	plain := strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "–", "-", "—", "-")
 	seen := map[string]string{}
 	for _, text := range texts {
-		key := strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(plain.Replace(text))), " "), ".")
+		key := strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(plain.Replace(width.Fold.String(text)))), " "), ".")
 		if other, ok := seen[key]; ok {
 			return fmt.Sprintf("has both %.40q and %.40q, which are kept apart", other, text)
 		}

@@ -62,18 +62,22 @@ func sample(t *testing.T, o scan.Options) *scan.Sample {
 	return s
 }
 
-// refused checks that a scan blames the input, in so many words.
-func refused(t *testing.T, o scan.Options, words string) error {
-	t.Helper()
+// failure returns the error that opening or sampling a table gives.
+func failure(t *testing.T, o scan.Options) error {
 	source, err := scan.Open(t.Context(), o)
 	if err == nil {
 		defer source.Close()
 		_, err = source.Sample(t.Context())
 	}
-	if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), words) {
+	return err
+}
+
+// refused checks that a scan blames the input, in so many words.
+func refused(t *testing.T, o scan.Options, words string) {
+	t.Helper()
+	if err := failure(t, o); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), words) {
 		t.Errorf("got %v, want an input error with %q", err, words)
 	}
-	return err
 }
 
 // show writes a column's kind and values.

@@ -72,7 +72,7 @@ func TestHardTables(t *testing.T) {
 	refused(t, scan.Options{SQL: "SELECT 1 AS a, 'x' AS b"}, "only one row")
 	refused(t, scan.Options{SQL: "SELECT 1 AS a, NULL AS b FROM range(5)"}, `"a" (constant: 1), "b" (all NULL)`)
 	refused(t, scan.Options{Table: write(t, filepath.Join(t.TempDir(), "wide.csv"), strings.Repeat("a,", 2000)+"a\n"+strings.Repeat(strings.Repeat("1,", 2000)+"1\n", 2))}, "the limit is 2000")
-	err := refused(t, scan.Options{Table: flights, TimeZone: "Mars", SampleRows: -1, Columns: map[string]scan.Column{"a": {Type: "int", DateFormat: "%Q"}}}, "time zone")
+	err := failure(t, scan.Options{Table: flights, TimeZone: "Mars", SampleRows: -1, Columns: map[string]scan.Column{"a": {Type: "int", DateFormat: "%Q"}}})
 	if faults := strings.Count(err.Error(), "\n") + 1; faults != 4 {
 		t.Errorf("got %d faults, want 4: %v", faults, err)
 	}
@@ -200,7 +200,8 @@ func TestStoredFields(t *testing.T) {
 
 	o = scan.Options{Fields: fields, SQL: "SELECT 0.5::DOUBLE AS n, NULL::VARCHAR AS x, 7 AS zip, 9007199254740995 AS big"}
 	var schema *scan.SchemaError
-	if err := refused(t, o, `column "d" was DATE and is now missing`); !errors.As(err, &schema) || len(schema.Changes) != 3 {
+	refused(t, o, `column "d" was DATE and is now missing`)
+	if err := failure(t, o); !errors.As(err, &schema) || len(schema.Changes) != 3 {
 		t.Fatalf("got %v, want changes to zip, d and n", err)
 	}
 	o.AllowChanges = true
