@@ -1,0 +1,190 @@
+"""Run this project beside pyAgrum, pgmpy, bnlearn and DuckDB, and print the table in docs/benchmarks.md.
+
+Usage: peers.py RSCRIPT [BINNED.parquet]
+The peers are timed inside their processes, after their imports. BINNED replaces the five-bin flights.
+"""
+
+import json
+import logging
+import sys
+import tempfile
+from functools import partial
+from importlib.metadata import files, version
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import duckdb
+import pandas as pd
+import pyagrum as gum
+from common import FLIGHTS, PIPELINE, ROOT, duration, header, output, row, timed, verdict
+from pgmpy.estimators import HillClimbSearch
+from pgmpy.models import DiscreteBayesianNetwork
+
+OURS = ROOT / "bin/bench-ours"
+Edges = list[tuple[str, str]]
+
+
+def five_bins(path: Path) -> Any:
+    table = pd.read_parquet(path)
+    for name in table.select_dtypes("number"):
+        table[name] = pd.qcut(table[name], 5, labels=False, duplicates="drop").fillna(-1).astype(int)
+    return table
+
+
+def agrum_learner(table: Any) -> Any:
+    learner = gum.BNLearner(table)
+    learner.useGreedyHillClimbing()
+    learner.useScoreBIC()
+    return learner
+
+
+def time_pyagrum(binned: Path, raw: Path) -> tuple[float, float, Edges]:
+    table = pd.read_parquet(binned)
+    learner, graphs = agrum_learner(table.apply(lambda column: "s" + column.factorize()[0].astype(str).astype(object))), []
+    search = timed(lambda: graphs.append(learner.learnDAG()))
+
+    def whole() -> None:
+        learner = agrum_learner(five_bins(raw))
+        graph = learner.learnDAG()
+        learner.useSmoothingPrior(1)
+        learner.learnParameters(graph)
+
+    return search, timed(whole), [(learner.nameFromId(a), learner.nameFromId(b)) for a, b in graphs[0].arcs()]
+
+
+def time_pgmpy(binned: Path, raw: Path) -> tuple[float, float, Edges]:
+    def climb(table: Any) -> Any:
+        return HillClimbSearch(table).estimate(scoring_method="bic-d", show_progress=False)
+
+    def whole() -> None:
+        table = five_bins(raw).astype("category")
+        graph = climb(table)
+        network = DiscreteBayesianNetwork(graph.edges())
+        network.add_nodes_from(graph.nodes())
+        network.fit(table)
+
+    table, graphs = pd.read_parquet(binned).astype("category"), []
+    search = timed(lambda: graphs.append(climb(table)))
+    return search, timed(whole), list(graphs[0].edges())
+
+
+def time_bnlearn(binned: Path, raw: Path) -> tuple[float, float, Edges]:
+    search, whole, *arcs = output(sys.argv[1], ROOT / "bench/bnlearn.R", binned, raw).splitlines()
+    return float(search), float(whole), [(arc.split()[0], arc.split()[1]) for arc in arcs]
+
+
+def against(work: str, ours: float, peers: dict[str, float], times: float) -> None:
+    ratio = min(peers.values()) / ours
+    others = ", ".join(f"{name} {duration(seconds)}" for name, seconds in peers.items())
+    row([work, duration(ours), others, f"{ratio:,.1f}×", verdict(f"{times:,g}×", ratio >= times)])
+
+
+def learning(scratch: Path, model: Path) -> None:
+    raw, binned = scratch / "raw.parquet", scratch / "binned.parquet"
+    duckdb.execute(f"COPY (SELECT * EXCLUDE (year, tailnum, time_hour) FROM '{FLIGHTS}') TO '{raw}'")
+    if len(sys.argv) > 2:
+        binned = Path(sys.argv[2])
+    else:
+        output(PIPELINE, "discretize", "-q", "--table", raw, "--profile", "lucario", "--out", binned)
+    peers = {"pyAgrum": time_pyagrum(binned, raw), "bnlearn": time_bnlearn(binned, raw), "pgmpy": time_pgmpy(binned, raw)}
+    graphs = scratch / "graphs.json"
+    graphs.write_text(json.dumps({name: [{"parent": a, "child": b} for a, b in p[2]] for name, p in peers.items()}))
+    ours = json.loads(output(OURS, "search", binned, graphs))
+    against("Hill climbing, 16 columns of five bins", ours["seconds"]["hc"], {name: p[0] for name, p in peers.items()}, 20)
+    bic = ours["bic"]
+    row(
+        [
+            "BIC of the default search's graph",
+            f"{bic['order']:,.0f} in {duration(ours['seconds']['order'])} (hill climbing: {bic['hc']:,.0f})",
+            ", ".join(f"{name} {bic[name]:,.0f}" for name in peers),
+            "",
+            verdict("highest", bic["order"] > max(bic[name] for name in peers)),
+        ]
+    )
+    whole = {name: p[1] for name, p in peers.items()}
+    build = partial(output, PIPELINE, "build", "-q", "--force", "--out", model, "--table")
+    against("File to model, `--profile lucario`, 16 columns", timed(lambda: build(raw, "--profile", "lucario"), 3), whole, 4)
+    against("File to model, default, the whole table", timed(lambda: build(FLIGHTS), 3), whole, 1)
+
+
+def agrum_answers(network: Any, questions: list[dict[str, Any]]) -> tuple[float, list[float]]:
+    """The median time of an answer, with one engine kept for them all, and the answers."""
+    engine, times, answers = gum.LazyPropagation(network), [], []
+
+    def answer(names: list[str], states: list[int]) -> None:
+        engine.setEvidence(dict(zip(names[1:], states[1:], strict=True)))
+        engine.setTargets({names[0]})
+        answers.append(engine.posterior(names[0])[states[0]])
+
+    for q in questions:
+        times.append(timed(partial(answer, q["names"], q["states"])))
+    return median(times), answers
+
+
+def answering(model: Path, network: Any) -> None:
+    ours = json.loads(output(OURS, "questions", model, FLIGHTS))
+    seconds, answers = agrum_answers(network, ours["questions"])
+    if max(abs(q["network"] - p) for q, p in zip(ours["questions"], answers, strict=True)) > 1e-5:
+        sys.exit("pyAgrum's answers differ from ours")
+    against("The network's answer, three conditions", ours["seconds"]["network"], {"pyAgrum": seconds}, 20)
+    against("The full answer, with its counts", ours["seconds"]["answer"], {"DuckDB in memory": ours["seconds"]["duckdb"]}, 10)
+    # The package's entry point is a Python script, which would add its own start-up.
+    cli = max((Path(str(f.locate())) for f in files("duckdb-cli") or []), key=lambda path: path.stat().st_size)
+    count = f"SELECT count(*), count(*) FILTER (arr_delay > 60) FROM '{FLIGHTS}' WHERE dep_delay > 120"
+    one_off = timed(lambda: output(PIPELINE, "query", model, "arr_delay > 60", "--given", "dep_delay > 120"), 21)
+    theirs = timed(lambda: output(cli, "-c", count), 21)
+    difference = f"{(one_off - theirs) * 1000:+.0f} ms"
+    row(
+        [
+            "One `pipeline query`, start to exit",
+            duration(one_off),
+            f"DuckDB CLI {duration(theirs)}",
+            difference,
+            verdict("+50 ms", one_off <= theirs + 0.05),
+        ]
+    )
+
+
+def scoring(model: Path, network: Any) -> None:
+    db = duckdb.connect(config={"allow_unsigned_extensions": "true", "autoinstall_known_extensions": "false"})
+    db.execute(f"LOAD '{ROOT}/bin/bn.duckdb_extension'; CREATE TABLE f AS FROM '{FLIGHTS}'")
+
+    def query(text: str) -> float:
+        db.execute(text).fetchall()  # opens the model
+        return timed(lambda: db.execute(text).fetchall(), 9)
+
+    five = "carrier, origin, dest, month, hour"
+    fields = ", ".join(f"{name}: {name}" for name in five.split(", "))
+    ours = query(f"SELECT sum(bn_score('{model}', 'arr_delay > 15', {{{fields}}})) FROM f")
+    groups = f"SELECT {five}, count(*) FILTER (arr_delay > 15) / count(*) AS p FROM f GROUP BY ALL"
+    theirs = query(f"SELECT sum(p) FROM f JOIN ({groups}) USING ({five})")
+    against("`bn_score` of all flights, from five columns", ours, {"DuckDB GROUP BY and join": theirs}, 1)
+
+    rows = db.execute("SELECT count(*) FROM f").fetchall()[0][0]
+    ours = query(f"SELECT sum(bn_score('{model}', 'arr_delay > 15', f)) FROM f") / rows
+    names = ["arr_delay", *(name for name in network.names() if name != "arr_delay")]
+    generator = gum.BNDatabaseGenerator(network)
+    generator.drawSamples(300)
+    order = generator.varOrderNames()
+    questions = [{"names": names, "states": [generator.samplesAt(i, order.index(name)) for name in names]} for i in range(300)]
+    against("`bn_score` of one row, from every other column", ours, {"pyAgrum": agrum_answers(network, questions)[0]}, 1000)
+
+
+def main() -> None:
+    logging.disable(logging.WARNING)
+    bnlearn = output(sys.argv[1], "-e", 'cat(format(packageVersion("bnlearn")))')
+    print(", ".join(f"{name} {version(name)}" for name in ("pyAgrum", "pgmpy", "duckdb")) + f", bnlearn {bnlearn}")
+    header("Work", "tablebayes", "Peers", "Against the fastest", "Target")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        model = scratch / "airlines.bn"
+        learning(scratch, model)
+        output(PIPELINE, "export", model, "--out", scratch / "airlines.bif")
+        network = gum.loadBN(str(scratch / "airlines.bif"))
+        answering(model, network)
+        scoring(model, network)
+
+
+if __name__ == "__main__":
+    main()
