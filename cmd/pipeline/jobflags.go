@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -61,9 +62,19 @@ func (a *app) jobFlags(cmd *cobra.Command, groups ...flagGroup) func() (pipeline
 		a.threads, a.memoryLimit = cmp.Or(a.threads, job.Threads), cmp.Or(a.memoryLimit, job.MemoryLimit)
 		err = errors.Join(err, a.limitResources())
 		c := job.Config
-		c.Stdin, c.Log, c.Progress, c.Threads, c.MemoryLimit, c.OpenSpark = a.stdin, a.log, a.progress.Step, a.threads, a.memoryBytes, spark.Open
+		c.Stdin, c.Log, c.Progress, c.Threads, c.MemoryLimit, c.OpenSpark = a.stdin, a.log, a.step, a.threads, a.memoryBytes, spark.Open
 		return c, err
 	}
+}
+
+// step shows progress. On a large table it also has Go collect garbage sooner: the sample is then most of
+// the heap, and the usual doubling of it would be most of the peak.
+func (a *app) step(stage string, done, total int64) {
+	const largeTable, thriftyGC = 500_000, 25
+	if total > largeTable && os.Getenv("GOGC") == "" {
+		a.thrifty.Do(func() { debug.SetGCPercent(thriftyGC) })
+	}
+	a.progress.Step(stage, done, total)
 }
 
 var unknownKey = regexp.MustCompile(`field (.*) not found in type \S+`)
