@@ -24,7 +24,7 @@ type plan struct {
 }
 
 // plans come in the order in which they are worth trying. The first has discretize's own tolerance.
-var plans = []plan{{0, 5}, {0.06, 4}, {0.025, 6}, {0, 0}}
+var plans = []plan{{0, 5}, {0.03, 4}, {0.06, 4}, {0.025, 6}}
 
 const (
 	// tuningWork is what all the plans together may take, in units of about a nanosecond. One takes about

@@ -14,7 +14,7 @@ import (
 
 const (
 	// The junction tree's cells. A question touches only a part of it, and takes tens of microseconds.
-	minCost, costPerVariable = 1_000_000, 10_000
+	baseCost, costPerVariable = 400_000, 12_000
 	// The rows of all the tables, each of which is a premise, come to about a quarter of tableRows. No table
 	// is held below minTableRows, which is room for two parents.
 	tableRows, minTableRows, maxTableRows = 80_000, 700, 5000
@@ -35,7 +35,7 @@ func (t *tuner) searchOptions() structure.Options {
 	if !t.refines {
 		return o
 	}
-	o.MaxCost = cmp.Or(o.MaxCost, max(minCost, costPerVariable*variables))
+	o.MaxCost = cmp.Or(o.MaxCost, baseCost+costPerVariable*variables)
 	if len(o.Required) == 0 && o.Init == nil {
 		o.MaxTableRows = cmp.Or(o.MaxTableRows, min(max(tableRows/variables, minTableRows), maxTableRows))
 	}
