@@ -15,6 +15,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/atomicfile"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/rowscore"
 	"github.com/tablebayes/tablebayes/internal/source"
 	"github.com/tablebayes/tablebayes/stages/infer"
@@ -25,7 +26,7 @@ import (
 type ScoreConfig struct {
 	// Model is a model or one run.
 	Model string
-	// Table, SQL, Stdin and Dialect name the rows, as in scan.Options.
+	// Table, SQL, Stdin and Dialect name the rows, as in Config.
 	Table   string
 	SQL     string
 	Stdin   io.Reader
@@ -57,7 +58,7 @@ type ScoreResult struct {
 
 // Score streams a table to a file that has its rows in order, with their scores. The file appears in one
 // atomic step, and memory does not grow with the table.
-func Score(ctx context.Context, c ScoreConfig) (_ *ScoreResult, err error) {
+func Score(ctx context.Context, c ScoreConfig) (*ScoreResult, error) {
 	write, err := scoreWriter(c.Out)
 	if err := errors.Join(err, source.Dialect(c.Dialect).Validate()); err != nil {
 		return nil, err
@@ -74,6 +75,16 @@ func Score(ctx context.Context, c ScoreConfig) (_ *ScoreResult, err error) {
 	if _, err := engine.Outputs(rowscore.Options(c.ScoreOptions)); err != nil {
 		return nil, err
 	}
+	if !lake.IsURL(c.Table) {
+		return c.score(ctx, model, engine, write)
+	}
+	return withDownload(ctx, c.Table, func(path string) (*ScoreResult, error) {
+		c.Table = path
+		return c.score(ctx, model, engine, write)
+	})
+}
+
+func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *rowscore.Engine, write writeScores) (_ *ScoreResult, err error) {
 	db, err := duck.Open(ctx, duck.Options{Threads: c.Threads, MemoryLimit: c.MemoryLimit, TimeZone: model.Manifest().TimeZone})
 	if err != nil {
 		return nil, err
@@ -179,7 +190,12 @@ func appendNew(list, more []string) []string {
 	return list
 }
 
-func scoreWriter(out string) (func(context.Context, scoring, *os.File) error, error) {
+type writeScores func(context.Context, scoring, *os.File) error
+
+func scoreWriter(out string) (writeScores, error) {
+	if lake.IsURL(out) {
+		return nil, fault.Input("the output %s is a URL; write a local file, and copy it there", lake.Name(out))
+	}
 	switch extension := strings.ToLower(filepath.Ext(out)); extension {
 	case ".parquet":
 		return func(ctx context.Context, s scoring, file *os.File) error { return s.toParquet(ctx, file.Name()) }, nil

@@ -47,7 +47,7 @@ func (a *app) scoreCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&config.Table, "table", "", "the rows to score: a file, a glob, a folder, or - for standard input")
+	flags.StringVar(&config.Table, "table", "", "the rows to score: a file, a glob, a folder, a bucket's URL, or - for standard input")
 	flags.StringVar(&config.SQL, "sql", "", "a SELECT that gives the rows")
 	flags.StringVar(&config.Target, "target", "", "add the probability of this condition")
 	flags.StringVar(&config.Predict, "predict", "", "add the likeliest state of this column")

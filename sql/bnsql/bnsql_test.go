@@ -12,6 +12,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/pipeline"
 	"github.com/tablebayes/tablebayes/sql/bnsql"
+	"github.com/tablebayes/tablebayes/sql/internal/capi"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
@@ -176,6 +177,26 @@ func TestRegisterTwice(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.same(`bn_prob('asia.bn', 'lung = ''yes''')`, "0.055", "range(1)")
+}
+
+func TestPanicBecomesAnError(t *testing.T) {
+	db := must(duck.Open(t.Context(), duck.Options{}))
+	defer db.Close()
+	conn := must(db.Connect())
+	defer conn.Close()
+	must(0, bnsql.RegisterHandle(conn.Handle()))
+	handle, integer := capi.Connection(conn.Handle().Ptr), capi.Type{ID: capi.Integer}
+	must(0, (&capi.Scalar{Name: "scalar", Signatures: [][]capi.ID{{capi.BigInt}}, Result: integer, Run: func(*capi.Call) error { panic("boom") }}).Register(handle))
+	must(0, (&capi.Table{Name: "rows_of", Bind: func(capi.Arguments) ([]capi.Field, capi.Start, error) {
+		return []capi.Field{{Name: "i", Type: integer}}, func() (capi.Fill, error) {
+			return func([]*capi.Vector, int) (int, error) { panic("boom") }, nil
+		}, nil
+	}}).Register(handle))
+	for _, query := range []string{"SELECT sum(scalar(i)) FROM range(500000) r(i)", "FROM rows_of()"} {
+		if err := conn.Exec(t.Context(), query); err == nil || !strings.Contains(err.Error(), "internal error: boom") {
+			t.Errorf("%s gave %v", query, err)
+		}
+	}
 }
 
 func TestManualExamples(t *testing.T) {

@@ -26,7 +26,7 @@ import (
 )
 
 //export bn_init_c_api
-func bn_init_c_api(info unsafe.Pointer, access *C.bn_access) C.bool { //nolint:revive // DuckDB looks for this name
+func bn_init_c_api(info unsafe.Pointer, access *C.bn_access) C.bool {
 	// Where either is nil, DuckDB has recorded why.
 	table, database := C.bn_get_api(access, info), C.bn_get_database(access, info)
 	if table == nil || database == nil {

@@ -12,6 +12,14 @@ extern void *bn_slots[BN_SLOTS];
 BN_API(BN_WRAP)
 BN_STATE_API(BN_WRAP)
 
+// bn_drop_NAME destroys a handle that is passed by value, so that it need not escape to Go's heap.
+#define BN_DROP(name) static inline void bn_drop_##name(ref handle) { bn_destroy_##name(&handle); }
+BN_DROP(value)
+BN_DROP(logical_type)
+BN_DROP(scalar_function)
+BN_DROP(scalar_function_set)
+BN_DROP(table_function)
+
 // Exported from Go.
 void bnRelease(uintptr_t handle);
 void bnScalarStart(ref info);

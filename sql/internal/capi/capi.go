@@ -50,12 +50,12 @@ type Connection unsafe.Pointer
 
 // WithConnection runs work on a new connection to a duckdb_database.
 func WithConnection(database unsafe.Pointer, work func(Connection) error) error {
-	var connection C.ref
-	if C.bn_connect(C.ref(database), &connection) != 0 {
+	connection := new(C.ref)
+	if C.bn_connect(C.ref(database), connection) != 0 {
 		return errors.New("DuckDB refused a new connection")
 	}
-	defer C.bn_disconnect(&connection)
-	return work(Connection(connection))
+	defer C.bn_disconnect(connection)
+	return work(Connection(*connection))
 }
 
 // cString returns text with a NUL after it, for the length of one call.

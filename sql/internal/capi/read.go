@@ -122,7 +122,7 @@ func (v *Vector) Texts(rows []int32, out []string, null []bool) {
 	switch v.Type.ID {
 	case Enum:
 		logical := C.bn_vector_get_column_type(v.handle)
-		defer C.bn_destroy_logical_type(&logical)
+		defer C.bn_drop_logical_type(logical)
 		read = v.enumReader(logical)
 	case UUID:
 		read = func(row int32) string { return values[hugeInt](v)[row].uuid() }

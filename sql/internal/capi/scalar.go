@@ -46,7 +46,7 @@ func (s *Scan) Close() error {
 // Register adds the function to the connection's database.
 func (s *Scalar) Register(connection Connection) error {
 	set := C.bn_create_scalar_function_set(cString(s.Name))
-	defer C.bn_destroy_scalar_function_set(&set)
+	defer C.bn_drop_scalar_function_set(set)
 	for _, signature := range s.Signatures {
 		function := C.bn_create_scalar_function()
 		C.bn_scalar_function_set_name(function, cString(s.Name))
@@ -61,7 +61,7 @@ func (s *Scalar) Register(connection Connection) error {
 			C.bn_scalar_function_set_init(function, C.bnScalarStart)
 		}
 		C.bn_add_scalar_function_to_set(set, function)
-		C.bn_destroy_scalar_function(&function)
+		C.bn_drop_scalar_function(function)
 	}
 	return registered(s.Name, C.bn_register_scalar_function_set(C.ref(connection), set))
 }

@@ -44,7 +44,7 @@ type Arguments struct {
 // Register adds the function to the connection's database.
 func (t *Table) Register(connection Connection) error {
 	function := C.bn_create_table_function()
-	defer C.bn_destroy_table_function(&function)
+	defer C.bn_drop_table_function(function)
 	C.bn_table_function_set_name(function, cString(t.Name))
 	for _, id := range t.Parameters {
 		Type{ID: id}.with(func(logical C.ref) { C.bn_table_function_add_parameter(function, logical) })
@@ -62,7 +62,7 @@ func (t *Table) Register(connection Connection) error {
 func (t *Table) arguments(info C.ref) Arguments {
 	arguments := Arguments{Named: map[string]string{}}
 	take := func(value C.ref) string {
-		defer C.bn_destroy_value(&value)
+		defer C.bn_drop_value(value)
 		if C.bn_is_null_value(value) {
 			arguments.Null = true
 			return ""

@@ -89,7 +89,7 @@ func (t Type) storage() ID {
 // with lends DuckDB's form of the type to use.
 func (t Type) with(use func(C.ref)) {
 	handle := t.create()
-	defer C.bn_destroy_logical_type(&handle)
+	defer C.bn_drop_logical_type(handle)
 	use(handle)
 }
 
@@ -104,17 +104,17 @@ func (t Type) create() (handle C.ref) {
 		types, names := make([]C.ref, len(t.Fields)), make([]C.str, len(t.Fields))
 		for i, field := range t.Fields {
 			types[i], names[i] = field.Type.create(), C.CString(field.Name)
-			defer C.bn_destroy_logical_type(&types[i])
+			defer C.bn_drop_logical_type(types[i])
 			defer C.free(unsafe.Pointer(names[i]))
 		}
-		return C.bn_create_struct_type(&types[0], &names[0], C.uint64_t(len(types)))
+		return C.bn_create_struct_type(unsafe.SliceData(types), unsafe.SliceData(names), C.uint64_t(len(types)))
 	}
 	return C.bn_create_logical_type(C.int(t.ID))
 }
 
 // takeType reads and destroys one of DuckDB's types. It leaves a List's element out.
 func takeType(handle C.ref) Type {
-	defer C.bn_destroy_logical_type(&handle)
+	defer C.bn_drop_logical_type(handle)
 	t := Type{ID: ID(C.bn_get_type_id(handle))}
 	switch t.ID {
 	case Decimal:
