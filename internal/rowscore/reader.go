@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/predicate"
@@ -186,7 +188,9 @@ func (w *workspace) readCategories(r *reader, states []uint8) {
 		var found *category
 		switch {
 		case r.spelled == nil && !w.null[i]:
-			found = r.coder.slot(w.texts[i])
+			if found = r.coder.slot(w.texts[i]); !found.used {
+				found = r.coder.slot(norm.NFC.String(strings.TrimSpace(w.texts[i]))) // as a build cleans a CSV's cells
+			}
 		case r.spelled != nil && !math.IsNaN(w.numbers[i]):
 			found = r.spelled[w.numbers[i]]
 		default:

@@ -144,6 +144,7 @@ func TestFieldsOfEveryType(t *testing.T) {
 		check("zip: zip::"+cast, "'zip = ''' || zip || ''''")
 	}
 	check(`"odd ""name""": "odd ""name"""`, `'"odd ""name""" = ''' || replace("odd ""name""", '''', '''''') || ''''`)
+	check("zip: ' ' || zip || ' '", "'zip = ''' || zip || ''''")
 	check("account: account", "'account = ''' || account || ''''")
 	check("span: span", "'span = ' || epoch(span)")
 	check("clock: clock", "'clock = ''' || clock || ''''")
