@@ -178,7 +178,7 @@ func TestIcebergTableBuildsAndExportedSQLAgrees(t *testing.T) {
 	}
 	const target, given = "arr_delay > 15", "carrier,dep_delay,time_hour_weekday"
 	const key, slice = "flight, carrier, day, origin, sched_dep_time", " WHERE month = 2 AND day <= 3 "
-	want := strings.Fields(program(t, "sql", "--format", "csv", fmt.Sprintf("SELECT bn_score('%s', '%s', {carrier: carrier, dep_delay: dep_delay, time_hour_weekday: isodow(time_hour)}) FROM '%s'%sORDER BY %s",
+	want := strings.Fields(program(t, "sql", "--format", "csv", fmt.Sprintf("SELECT bn_score('%s', '%s', {carrier: carrier, dep_delay: dep_delay, time_hour_weekday: isodow(time_hour)}) AS p FROM '%s'%sORDER BY %s",
 		model, target, flights, slice, key)))[1:]
 	for _, dialect := range []string{"spark", "duckdb"} {
 		scoring := program(t, "export", model, "--format", "sql", "--dialect", dialect, "--from", "flights", "--target", target, "--given-columns", given)
