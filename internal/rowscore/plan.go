@@ -3,6 +3,8 @@ package rowscore
 import (
 	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -15,6 +17,7 @@ const (
 	denseKeys       = 1 << 20
 	// productCells is how many products are worked on together: what the fastest cache holds.
 	productCells = 2048
+	turnAfter    = 1024
 	// rescaleBelow keeps a product of maxFactors steps far from underflow.
 	rescaleBelow = 0x1p-32
 )
@@ -26,6 +29,10 @@ type plan struct {
 	// tables is set if nothing is summed out, so that the root is just their product over the query variable.
 	tables []*step
 	query  int
+	// turned replaces tables once the plan has had turnAfter rows, and so is worth the copies.
+	rows    atomic.Int64
+	turning sync.Once
+	turned  []*step
 	// scratch is the number of float64s that the steps' results take, side by side.
 	scratch int
 	bytes   int
@@ -100,8 +107,13 @@ func (m *machine) run(p *plan, rows []int32, out []Result) {
 	m.scratch = resize(m.scratch, p.scratch)
 	root := p.root
 	if root.memo == nil && p.tables != nil {
+		tables := p.tables
+		if p.rows.Add(int64(len(rows))) >= turnAfter {
+			p.turning.Do(p.turn)
+			tables = p.turned
+		}
 		for some := range slices.Chunk(rows, max(1, productCells/root.size)) {
-			m.multiplyTables(p, some, out)
+			m.multiplyTables(p, tables, some, out)
 		}
 		return
 	}
@@ -123,8 +135,34 @@ func (m *machine) run(p *plan, rows []int32, out []Result) {
 	}
 }
 
+// turn copies the tables of the query variable's children so that it changes fastest. A row then reads
+// neighbouring numbers, and not one from each of many cache lines.
+func (p *plan) turn() {
+	size := p.root.size
+	for _, t := range p.tables {
+		stride := t.strideOf(p.query)
+		if stride > 1 && p.budget.take(8*len(t.table)) {
+			turned := &step{scope: t.scope, strides: []int{1}, radixes: slices.Clone(t.radixes), table: make([]float64, len(t.table))}
+			for i, radix := range t.radixes {
+				if radix < uint64(stride) {
+					turned.radixes[i] *= uint64(size)
+				}
+			}
+			for start := 0; start < len(t.table); start += size * stride {
+				for s := range size {
+					for inner, x := range t.table[start+s*stride:][:stride] {
+						turned.table[start+inner*size+s] = x
+					}
+				}
+			}
+			t = turned
+		}
+		p.turned = append(p.turned, t)
+	}
+}
+
 // multiplyTables goes a table at a time and not a row at a time, so that many reads are under way at once.
-func (m *machine) multiplyTables(p *plan, rows []int32, out []Result) {
+func (m *machine) multiplyTables(p *plan, tables []*step, rows []int32, out []Result) {
 	size := p.root.size
 	m.scratch, m.keys, m.exponents = resize(m.scratch, len(rows)*size), resize(m.keys, len(rows)), resize(m.exponents, len(rows))
 	products := m.scratch
@@ -132,12 +170,18 @@ func (m *machine) multiplyTables(p *plan, rows []int32, out []Result) {
 	for i := range products {
 		products[i] = 1
 	}
-	for group := range slices.Chunk(p.tables, maxFactors) {
+	for group := range slices.Chunk(tables, maxFactors) {
 		for _, t := range group {
 			m.placeAll(t, rows, m.keys)
 			table, stride := t.table, uint64(t.strideOf(p.query))
 			for i, at := range m.keys {
 				product := products[i*size:][:size]
+				if stride == 1 {
+					for s, x := range table[at:][:len(product)] {
+						product[s] *= x
+					}
+					continue
+				}
 				for s := range product {
 					product[s] *= table[at]
 					at += stride

@@ -221,3 +221,17 @@ func TestNearMiss(t *testing.T) {
 		}
 	}
 }
+
+func TestTurnedTablesGiveTheSameProducts(t *testing.T) {
+	net := network(t, "insurance")
+	for target, node := range net.Nodes() {
+		columns, rows, _ := randomRows(net, rand.New(rand.NewPCG(3, 3)), without(rand.New(rand.NewPCG(3, 3)).Perm(len(net.Nodes())), target), 2*turnAfter)
+		engine, goal := must(New(net, artifacts.Manifest{})), Goal{Prediction, node.Variable.Name}
+		before := make([]Result, 100)
+		must(0, must(engine.Scorer(goal, columns)).Score(rows, Sequence(len(before)), before))
+		after := scoreAll(t, engine, goal, columns, rows)[:len(before)]
+		if !slices.EqualFunc(before, after, func(a, b Result) bool { return near(a.Value, b.Value) && a.State == b.State }) {
+			t.Errorf("%s: the results changed", goal.Text)
+		}
+	}
+}
