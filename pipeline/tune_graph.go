@@ -61,10 +61,14 @@ func (t *tuner) grow(ctx context.Context, p plan, data *arrowbn.Data) (*structur
 	if err != nil {
 		return nil, err
 	}
-	return t.refine(ctx, data, found)
+	refined, err := t.refine(ctx, data, found)
+	if err != nil {
+		return nil, err
+	}
+	return &refined.Result, nil
 }
 
-func (t *tuner) refine(ctx context.Context, data *arrowbn.Data, start *structure.Result) (*structure.Result, error) {
+func (t *tuner) refine(ctx context.Context, data *arrowbn.Data, start *structure.Result) (*refine.Result, error) {
 	budget := max(minRefineWork, refineWorkPerVariable*int64(len(data.Variables)))
 	refined, err := refine.Graph(ctx, data, start.Graph, t.searchOptions(), budget)
 	if err != nil {
@@ -74,23 +78,23 @@ func (t *tuner) refine(ctx context.Context, data *arrowbn.Data, start *structure
 	return refined, nil
 }
 
-// regrow finds a graph for a candidate that now has all the rows. Its old graph goes on from where it stands,
-// and gives way only to a new one that scores better. That is sought on the other view, levels or states, since
-// levels can blur an exact rule and states can hide a weak trend.
+// regrow finds a graph for a candidate that now has all the rows. Its old graph goes on from where it stands.
+// Levels can blur an exact rule, so a search on the true states may replace it, but not where edges compete for
+// the bound on cost: there the best score goes to a few exact rules, and the best answers to many fair ties.
 func (t *tuner) regrow(ctx context.Context, c *candidate) (*structure.Result, error) {
-	other := plan{}
-	if c.levels == 0 {
-		other = t.plans[0]
-	}
-	fresh, err := t.grow(ctx, other, c.data)
-	if err != nil || !t.refines {
-		return fresh, err
+	if !t.refines {
+		return t.grow(ctx, c.plan, c.data)
 	}
 	old, err := t.refine(ctx, c.data, c.graph)
-	if err == nil && fresh.Score > old.Score {
-		return fresh, nil
+	if err != nil {
+		return nil, err
 	}
-	return old, err
+	if !old.Crowded {
+		if fresh, err := t.grow(ctx, plan{}, c.data); err != nil || fresh.Score > old.Score {
+			return fresh, err
+		}
+	}
+	return &old.Result, nil
 }
 
 // bootstrap sets each edge's confidence: the share of resampled tables whose graph joins its two variables.

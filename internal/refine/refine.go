@@ -28,6 +28,8 @@ const (
 	// Of a child's best few candidates, the first that are legal are tried as a further parent, and the very
 	// best, where they are not, in place of each parent.
 	shortlist, triedAdditions, triedSwaps = 10, 2, 2
+	// crowding is about how many times over one more edge can multiply the cost of inference.
+	crowding = 8
 )
 
 // A refiner holds the data in the space's order of variables, and what is known of the families tried.
@@ -64,10 +66,17 @@ func (c change) on(g dag.Graph) dag.Graph {
 	return g
 }
 
+// A Result is a refined graph. Its score estimates the log-likelihood of as many new rows, less the price of
+// the edges.
+type Result struct {
+	structure.Result
+	// Crowded reports that the graph is so near the bound on cost that one more edge could pass it.
+	Crowded bool
+}
+
 // Graph climbs from a search's graph until no change gains, or the budget of work, in units of about a
-// nanosecond, is spent. It keeps to the constraints and limits of the options. The result's score estimates the
-// log-likelihood of as many new rows, less the price of the edges.
-func Graph(ctx context.Context, data *arrowbn.Data, start *arrowbn.Graph, o structure.Options, budget int64) (*structure.Result, error) {
+// nanosecond, is spent. It keeps to the constraints and limits of the options.
+func Graph(ctx context.Context, data *arrowbn.Data, start *arrowbn.Graph, o structure.Options, budget int64) (*Result, error) {
 	space, err := moves.New(ctx, data, moves.Settings(o))
 	if err != nil {
 		return nil, err
@@ -83,7 +92,8 @@ func Graph(ctx context.Context, data *arrowbn.Data, start *arrowbn.Graph, o stru
 		}
 		improved = r.apply(ctx, changes)
 	}
-	result := &structure.Result{Graph: space.Export(r.graph, start), Parents: make([][]int, len(r.graph))}
+	result := &Result{Crowded: r.meters[0].Cost(r.graph)*crowding > float64(space.Settings.MaxCost)}
+	result.Graph, result.Parents = space.Export(r.graph, start), make([][]int, len(r.graph))
 	for child, parents := range r.graph {
 		result.Score += r.worth(family{child, parents})
 		for _, parent := range parents {

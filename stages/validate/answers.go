@@ -10,7 +10,7 @@ import (
 const (
 	// DefaultNetworkWeight is how many matching rows the network's answer is worth where none were held out
 	// to tell.
-	DefaultNetworkWeight = 20
+	DefaultNetworkWeight = 10
 	// commonRows is how many held-out rows make a frequency that is worth comparing with.
 	commonRows = 20
 	bands      = 10
@@ -38,33 +38,21 @@ func (a answer) counting() float64 {
 // brier is the mean squared error of a guess on the held-out rows that match.
 func (a answer) brier(guess float64) float64 { return guess*guess - 2*guess*a.truth() + a.truth() }
 
-// bestWeight returns the network weight under which the held-out hits are likeliest, if each question's true
-// answer has the beta distribution that the weight implies, updated by the training rows. A weak prior holds
-// the choice near the default where the questions say little.
+// bestWeight returns the network weight with the least Brier score, which the rare questions settle, since the
+// weight hardly touches the rest. A penalty holds the choice near the default where the questions say little.
 func bestWeight(answers []answer) float64 {
-	// The questions share rows, so each is worth far less than an independent trial.
-	const priorStrength = 2
-	best, bestScore := 0.0, math.Inf(-1)
-	for _, weight := range []float64{3, 5, 7, 10, 14, DefaultNetworkWeight, 28, 40, 56, 80, 120} {
-		score := -priorStrength * math.Pow(math.Log(weight/DefaultNetworkWeight), 2)
+	const penalty = 0.5 // about what chance alone moves the sum by
+	best, least := 0.0, math.Inf(1)
+	for _, weight := range []float64{3, 5, 7, DefaultNetworkWeight, 14, 20, 28, 40, 56, 80} {
+		score := penalty * math.Pow(math.Log(weight/DefaultNetworkWeight), 2)
 		for _, a := range answers {
-			const margin = 1e-4
-			p := min(max(a.network, margin), 1-margin)
-			yes, no := a.train.hits+weight*p, a.train.matched-a.train.hits+weight*(1-p)
-			score += logBeta(yes+a.heldOut.hits, no+a.heldOut.matched-a.heldOut.hits) - logBeta(yes, no)
+			score += a.brier(a.estimate(weight))
 		}
-		if score > bestScore {
-			best, bestScore = weight, score
+		if score < least {
+			best, least = weight, score
 		}
 	}
 	return best
-}
-
-func logBeta(a, b float64) float64 {
-	x, _ := math.Lgamma(a)
-	y, _ := math.Lgamma(b)
-	sum, _ := math.Lgamma(a + b)
-	return x + y - sum
 }
 
 func gradeAnswers(answers []answer, weight float64) (card artifacts.QuestionCard) {

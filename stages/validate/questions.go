@@ -16,7 +16,7 @@ const (
 	examQuestions = 800
 	// Every other question has up to fewConditions, as most real ones do. The rest have more, up to
 	// manyConditions, and narrower ones, so that few rows match and the network must answer.
-	fewConditions, manyConditions = 3, 6
+	fewConditions, manyConditions = 3, 7
 	// A given is mostly drawn from this many columns: those that depend most on the target.
 	relatedColumns = 8
 	// relationWork bounds rows times pairs of columns when those are sought.
@@ -89,11 +89,11 @@ func (e *Exam) around(column, row int, narrow bool, random *rand.Rand) condition
 	if level == 0 || e.columns[column].Kind == arrowbn.Text {
 		return c
 	}
-	reach := 1 + top/4
+	reach, shapes := 1+top/4, 4 // of which two are open at one end
 	if narrow {
-		reach = 1 + top/maxLevels
+		reach, shapes = 1+top/maxLevels, 8
 	}
-	switch shape := random.IntN(4); {
+	switch shape := random.IntN(shapes); {
 	case shape == 0 && level < top:
 		c.first = 1
 	case shape == 1 && level > 1:

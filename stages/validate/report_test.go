@@ -108,13 +108,13 @@ func TestQuestionCountsMatchAScan(t *testing.T) {
 func TestBestWeightFollowsTheNetworksMerit(t *testing.T) {
 	weight := func(miss float64) float64 {
 		var answers []answer
-		for i := range 200 {
-			truth := 0.5 + miss*float64(i%2*2-1)
-			answers = append(answers, answer{question: &question{train: counted{20, 20 * truth}, heldOut: counted{20, 20 * truth}}, network: 0.5})
+		for i := range 800 {
+			truth, luck := 0.5+miss*float64(i%2*2-1), float64(i/2%2*2-1)
+			answers = append(answers, answer{question: &question{train: counted{5, 5*truth + luck}, heldOut: counted{20, 20 * truth}}, network: 0.5})
 		}
 		return bestWeight(answers)
 	}
-	if good, bad, unknown := weight(0), weight(0.4), bestWeight(nil); good <= 40 || bad >= 7 || unknown != DefaultNetworkWeight {
+	if good, bad, unknown := weight(0), weight(0.3), bestWeight(nil); good < 20 || bad >= 7 || unknown != DefaultNetworkWeight {
 		t.Errorf("a right network is worth %v rows, a wrong one %v and an untried one %v", good, bad, unknown)
 	}
 }
