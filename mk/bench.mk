@@ -5,7 +5,8 @@ R := $(TOOLS)/r
 LLAMA := $(TOOLS)/llama
 PYTHON_LINT := $(TOOLS)/python-lint
 NETWORKS ?= fixtures/networks
-CHAT_MODEL ?= HuggingFaceTB/SmolLM2-1.7B-Instruct
+# SmolLM2-1.7B-Instruct also converts, and is better, but this build of llama.cpp uses no AVX, and gives it under two tokens a second a core.
+CHAT_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
 CHAT_GGUF = $(TOOLS)/models/$(CHAT_MODEL).gguf
 EMBEDDING_GGUF := $(TOOLS)/models/sentence-transformers/all-MiniLM-L6-v2.gguf
 PIP = -m pip install --quiet --disable-pip-version-check
