@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,19 +14,25 @@ import (
 	"github.com/tablebayes/tablebayes/stages/elicit"
 )
 
-// recorded is the options as a manifest holds them. Of the LLM's it has only the model's name, since an
-// endpoint's URL may hold a secret.
+// recorded is the options as a manifest holds them. Of the LLM's it has only what tells one model from
+// another, since an endpoint's path may hold a secret.
 type recorded struct {
 	Config
 	LLMModel string `json:"llm_model,omitempty"`
+	// LLMHost is set where vectors are stored, or where the endpoint chooses the model.
+	LLMHost string `json:"llm_host,omitempty"`
 }
 
 func (j *job) record() json.RawMessage {
 	r := recorded{Config: j.Config}
 	r.Profile, r.HoldOut = j.profile(), new(j.holdOut())
 	r.Table = "" // the manifest's source has it, without any secret
-	if elicit.Handles(j.Structure.Search) {
+	asks := elicit.Handles(j.Structure.Search)
+	if asks {
 		r.LLMModel = j.LLM.Model
+	}
+	if endpoint, err := url.Parse(j.LLM.URL); err == nil && (j.Embed != "" || (asks && j.LLM.Model == "")) {
+		r.LLMHost = endpoint.Host
 	}
 	text, _ := json.Marshal(r) // Validate has ruled out NaN
 	return text

@@ -53,6 +53,9 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 		return nil, err
 	}
 	m := &contents.Manifest
+	if err := j.checkSameRoute(m); err != nil {
+		return nil, err
+	}
 	book := newLedger(m.Source.Files, j.SQL)
 	o := j.scanOptionsFor(contents.Network.Nodes())
 	o.FirstFile, o.SkipFile = len(m.Source.Files), book.skip
@@ -69,7 +72,11 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	added, err := book.admit(described, j.Force)
 	if err != nil {
 		return nil, err
-	} else if len(added) == 0 {
+	}
+	if len(book.copies) > 0 {
+		j.Log.Warn("passed over " + abridged(book.copies))
+	}
+	if len(added) == 0 {
 		return j.describeRun(run)
 	}
 	m.Command, m.Created, m.Program, m.Source.Fingerprint, m.Source.Files = "update", time.Time{}, "", "", append(slices.Clip(m.Source.Files), added...)
@@ -81,6 +88,21 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 		return nil, err
 	}
 	return j.publish(ctx, draft, contents, data)
+}
+
+// checkSameRoute refuses an update that lacks the query or the endpoint that the build had.
+func (j *job) checkSameRoute(m *artifacts.Manifest) error {
+	var built recorded
+	switch err := json.Unmarshal(m.Options, &built); {
+	case err != nil:
+		return err
+	case built.SQL != "" && j.SQL == "":
+		return fault.Input("the model was built from a query, which may have filtered or changed its rows; "+
+			"give the query for the new rows with --sql, where 'FROM source' takes the table as it is. The build's was: %s", built.SQL)
+	case built.Embed != "" && built.LLMHost != "" && j.LLM.URL == "":
+		return fault.Input("the model's vectors came from %s, and the new premises need theirs; name that endpoint with --llm-url", built.LLMHost)
+	}
+	return nil
 }
 
 // resume opens a fitted model, and returns a job that reads c's table as the model's own was read.
@@ -131,6 +153,9 @@ func (j *job) extend(ctx context.Context, source scan.Source, c *artifacts.Conte
 	if len(fresh.Strays) > 0 {
 		return nil, strayError(vars, fresh.Strays)
 	}
+	if fresh.Rows != sample.TotalRows {
+		return nil, fmt.Errorf("the table changed while it was being read: it had %d rows, and then %d were counted", sample.TotalRows, fresh.Rows)
+	}
 	j.stage("fit")
 	m, counter := &c.Manifest, tally.New(vars, parents)
 	counter.AddNodes(m.TotalRows, c.Network.Nodes())
@@ -149,7 +174,8 @@ func (j *job) extend(ctx context.Context, source scan.Source, c *artifacts.Conte
 	c.Edges = withStrengths(c.Edges, c.Network)
 	m.TotalRows, m.SkippedRows = counts.Rows, m.SkippedRows+sample.SkippedRows
 	m.Notes = append(slices.DeleteFunc(slices.Clone(m.Notes), func(note string) bool { return strings.HasPrefix(note, lastUpdate) }),
-		fmt.Sprintf("%s added %s rows; the states, graph and report card are the build's", lastUpdate, humanize.Comma(fresh.Rows)))
+		fmt.Sprintf("%s added %s %s; the states, graph and report card are the build's",
+			lastUpdate, humanize.Comma(fresh.Rows), english.PluralWord(int(fresh.Rows), "row", "")))
 	for _, note := range sample.Notes {
 		m.Notes = append(m.Notes, lastUpdate+": "+note)
 	}
