@@ -17,9 +17,11 @@ import (
 
 // A DriftReport compares a table with a model.
 type DriftReport struct {
-	RunID     string  `json:"run_id"`
-	Rows      int64   `json:"rows"`
-	Threshold float64 `json:"threshold"`
+	RunID string `json:"run_id"`
+	Rows  int64  `json:"rows"`
+	// ComparedRows leaves out the rows that hold a value with no state, which count only towards that variable's shift.
+	ComparedRows int64   `json:"compared_rows"`
+	Threshold    float64 `json:"threshold"`
 	// Drifted names the variables past the threshold, the furthest first, and then those whose column
 	// is missing or has another type.
 	Drifted   []string                 `json:"drifted"`
@@ -41,8 +43,8 @@ func (r *DriftReport) Err() error {
 // defaultThreshold is where the population stability index is by custom taken to show a real change.
 const defaultThreshold = 0.1
 
-// Drift compares c's table with a model, variable by variable, leaving out those that c.Exclude names.
-// A threshold of zero means 0.1.
+// Drift compares c's table with a model, variable by variable, leaving out those that c.Exclude names and
+// those derived from them. A threshold of zero means 0.1.
 func Drift(ctx context.Context, model string, c Config, threshold float64) (*DriftReport, error) {
 	if threshold < 0 || math.IsNaN(threshold) || math.IsInf(threshold, 0) {
 		return nil, fault.Input("the threshold is %v; it must be above zero", threshold)
@@ -63,6 +65,11 @@ func Drift(ctx context.Context, model string, c Config, threshold float64) (*Dri
 			return nil, fault.Input("the model has no variable %q%s", name, suggest.Hint(name, net.Graph().Variables))
 		}
 		ignored[i] = net.Nodes()[net.Index(name)].Variable.Name
+	}
+	for _, node := range net.Nodes() {
+		if v := node.Variable; v.Derivation != "" && slices.Contains(ignored, v.Source) {
+			ignored = append(ignored, v.Name)
+		}
 	}
 	nodes := without(net.Nodes(), ignored)
 	if len(nodes) == 0 {
@@ -97,7 +104,7 @@ func Drift(ctx context.Context, model string, c Config, threshold float64) (*Dri
 	if err != nil {
 		return nil, err
 	}
-	r.Variables = validate.Drift(nodes, fresh, r.Threshold)
+	r.Variables, r.ComparedRows = validate.Drift(nodes, fresh, r.Threshold), fresh.Rows
 	for _, v := range r.Variables {
 		if v.Drifted() {
 			r.Drifted = append(r.Drifted, v.Name)

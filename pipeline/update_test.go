@@ -101,3 +101,17 @@ func TestDrift(t *testing.T) {
 		t.Errorf("another schema: %+v", r)
 	}
 }
+
+func TestDriftOfTheNextDay(t *testing.T) {
+	days := func(day, n string) Config {
+		return Config{Table: tableOf(t, "SELECT DATE '2024-01-01' + ("+day+")::INT AS day, "+n+" AS n FROM range(900) r(i)")}
+	}
+	model, next := built(t, days("i // 10", "i % 5")).Model, days("95", "IF(i < 5, NULL, i % 5)")
+	if r := must(Drift(t.Context(), model, next, 0)); !slices.Contains(r.Drifted, "day_weekday") || slices.Contains(r.Drifted, "n") {
+		t.Errorf("%+v", r)
+	}
+	next.Exclude = []string{"day"}
+	if r := must(Drift(t.Context(), model, next, 0)); r.Err() != nil || r.Rows != 900 || r.ComparedRows != 895 {
+		t.Errorf("with the day ignored: %+v", r)
+	}
+}

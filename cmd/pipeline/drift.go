@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/pipeline"
 )
 
@@ -24,11 +25,14 @@ have changed, and list new categories and changes of schema. Past the threshold,
 	}
 	config := a.jobFlags(cmd, tableFlags)
 	threshold := cmd.Flags().Float64("threshold", 0.1, "the distance past which a variable has drifted")
-	ignored := cmd.Flags().StringSlice("ignore", nil, "variables that are expected to move, such as dates")
+	ignored := cmd.Flags().StringSlice("ignore", nil, "variables that are expected to move, such as dates; what is derived from them goes too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := config()
 		if err != nil {
 			return err
+		}
+		if *threshold == 0 {
+			return fault.Input("the threshold must be above zero; a tiny one, such as 1e-9, reports all that chance does not explain")
 		}
 		path, err := a.modelPath(cmd.Context(), args[0])
 		if err != nil {
@@ -67,6 +71,9 @@ func (a *app) printDrift(r *pipeline.DriftReport) error {
 		}
 		fmt.Fprintf(w, "%s\t%.3f\t%.3f\t%s\n", v.Name, v.Shift, v.Change, strings.Join(findings, "; "))
 	}
+	if r.ComparedRows < r.Rows {
+		fmt.Fprintf(w, "Only %s of the %s rows were compared in full; the rest hold a value that has no state.\n", humanize.Comma(r.ComparedRows), humanize.Comma(r.Rows))
+	}
 	for _, change := range r.SchemaChanges {
 		fmt.Fprintf(w, "Schema: %s.\n", change)
 	}
@@ -75,6 +82,11 @@ func (a *app) printDrift(r *pipeline.DriftReport) error {
 	}
 	if len(r.Drifted) == 0 {
 		fmt.Fprintf(w, "No drift past %v in %s rows.\n", r.Threshold, humanize.Comma(r.Rows))
+	}
+	// Chance alone gives a variable of a dozen states a distance of up to about this over the rows.
+	const noise = 40
+	if len(r.Drifted) == 0 && noise/float64(r.Rows) > r.Threshold {
+		fmt.Fprintln(w, "So few rows can show only a much larger change than that.")
 	}
 	return w.Flush()
 }

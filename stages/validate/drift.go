@@ -2,7 +2,6 @@ package validate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -42,20 +41,26 @@ func Drift(nodes []arrowbn.Node, fresh *arrowbn.Counts, threshold float64) []Var
 		}
 	}
 	for child, node := range nodes {
-		before, after, size := node.Counts, fresh.Nodes[child].Counts, len(node.Variable.States)
-		whole := distance(before, after, size)
-		if len(node.Parents) == 0 || whole <= threshold {
-			continue
+		after := fresh.Nodes[child].Counts
+		whole := distance(node.Counts, after, len(node.Variable.States))
+		// A few rows spread over a large table show little, though they may show that one edge has moved. But
+		// an edge also moves when another parent shifts, and then only the whole table can tell.
+		limit := threshold / 2
+		if whole <= threshold {
+			if slices.ContainsFunc(node.Parents, func(parent int) bool { return drifts[parent].Shifted }) || drifts[child].Shifted {
+				continue
+			}
+			limit = threshold
 		}
 		blamed := false
 		for at, parent := range node.Parents {
-			if d := edgeChange(nodes, child, at, after); d > threshold/2 {
+			if d := edgeChange(nodes, child, at, after); d > limit {
 				tie(parent, child, d)
 				blamed = true
 			}
 		}
 		// No one edge moved: either the rows were selected on the child, or the parents act only together.
-		if !blamed && !drifts[child].Shifted {
+		if whole > threshold && !blamed && !drifts[child].Shifted {
 			for _, parent := range node.Parents {
 				tie(parent, child, whole/float64(len(node.Parents)))
 			}
@@ -112,34 +117,4 @@ func edgeChange(nodes []arrowbn.Node, child, at int, after []int64) float64 {
 		}
 	}
 	return min(distance(byParent[0], byParent[1], size), distance(byChild[0], byChild[1], parentSize))
-}
-
-// distance compares two tables of counts row by row. For one row it is the sum of (p-q)²/m over the states,
-// where m is the pooled share: Pearson's χ² over the harmonic size of the two samples. Under no change χ²
-// has the mean (k-1)n/(n-1) for k states seen among n rows, however sparse they are, and that is taken off.
-func distance(before, after []int64, size int) float64 {
-	const deviations = 4 // a nightly job makes thousands of these tests
-	var excess, chance, weight float64
-	for row := 0; row < len(before); row += size {
-		var a, b float64
-		for s := range size {
-			a, b = a+float64(before[row+s]), b+float64(after[row+s])
-		}
-		if a == 0 || b == 0 {
-			continue
-		}
-		n, seen := a+b, 0.0
-		for s := range size {
-			if x, y := float64(before[row+s]), float64(after[row+s]); x+y > 0 {
-				excess += a * b * (x/a - y/b) * (x/a - y/b) / (x + y)
-				seen++
-			}
-		}
-		mean := (seen - 1) * n / (n - 1)
-		excess, chance, weight = excess-mean, chance+mean, weight+a*b/n
-	}
-	if excess <= deviations*(math.Sqrt(2*chance)+1) {
-		return 0
-	}
-	return excess / weight
 }
