@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"unicode"
 
 	"github.com/d2lang/dagro"
 
@@ -13,21 +12,15 @@ import (
 )
 
 const (
-	boxHeight    = 30
-	longestLabel = 28
-	mostUpright  = 24
+	// mostUpright is the most variables whose layers fit a screen from side to side.
+	mostUpright = 24
 	// mostRouted bounds the layout's time, which grows faster than the edges do.
 	mostRouted = 250
 )
 
-type box struct {
-	name, label string
-	x, y, width float64 // x and y are the centre
-}
-
 type arrow struct {
 	arrowbn.Edge
-	points []dagro.Point
+	path string
 	// minor marks an edge that did not shape the layout, and is drawn faintly.
 	minor bool
 }
@@ -47,7 +40,7 @@ func backbone(g *arrowbn.Graph) []bool {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(g.Edges[b].Strength, g.Edges[a].Strength) })
 	chosen, reached := make([]bool, len(order)), map[string]bool{}
-	left := min(max(40, len(g.Variables)*6/5), mostRouted)
+	left := min(max(40, len(g.Variables)*11/10), mostRouted)
 	for _, i := range order {
 		if e := g.Edges[i]; left > 0 && (!reached[e.Parent] || !reached[e.Child]) {
 			chosen[i], reached[e.Parent], reached[e.Child] = true, true, true
@@ -63,38 +56,26 @@ func backbone(g *arrowbn.Graph) []bool {
 	return chosen
 }
 
-func newBox(name string) box {
-	runes := []rune(name)
-	if len(runes) > longestLabel {
-		runes = slices.Concat(runes[:longestLabel/2-1], []rune("…"), runes[len(runes)-longestLabel/2:])
-	}
-	b := box{name: name, label: string(runes), width: 20}
-	for _, r := range runes {
-		switch {
-		case r >= 0x2E80: // CJK and emoji are about as wide as they are high
-			b.width += 14
-		case unicode.IsUpper(r):
-			b.width += 9.5
-		default:
-			b.width += 7.4
-		}
-	}
-	return b
-}
-
 // layOut places the graph in layers, with dagre's method. Boxes are wide, so the many in a layer of a
 // large graph fit best one above another, with the layers running from left to right.
 func layOut(g *arrowbn.Graph) (*drawing, error) {
 	d, ids := &drawing{}, map[string]int{}
 	graph := dagro.NewGraph(dagro.GraphOptions{Compound: true, Multigraph: true})
-	settings, sideways := dagro.Attrs{"rankdir": "TB", "nodesep": 18, "edgesep": 10, "ranksep": 26, "marginx": 12, "marginy": 12}, len(g.Variables) > mostUpright
+	settings := dagro.Attrs{"rankdir": "TB", "nodesep": 22, "edgesep": 10, "ranksep": 28, "marginx": 24, "marginy": 24}
+	sideways, wrapAt, widest := len(g.Variables) > mostUpright, float64(uprightWrap), 0.0
 	if sideways {
-		settings["rankdir"], settings["nodesep"], settings["edgesep"], settings["ranksep"] = "LR", 8, 4, 30
+		settings["rankdir"], settings["nodesep"], settings["edgesep"], settings["ranksep"], wrapAt = "LR", 8, 5, 60, sidewaysWrap
 	}
 	graph.SetGraph(settings)
 	for i, name := range g.Variables {
-		d.boxes, ids[name] = append(d.boxes, newBox(name)), i
-		graph.SetNode(strconv.Itoa(i), dagro.Attrs{"width": d.boxes[i].width, "height": boxHeight})
+		d.boxes, ids[name] = append(d.boxes, newBox(name, wrapAt)), i
+		widest = max(widest, d.boxes[i].width)
+	}
+	for i := range d.boxes {
+		if sideways { // even columns leave a clear gutter for the edges to turn in
+			d.boxes[i].width = widest
+		}
+		graph.SetNode(strconv.Itoa(i), dagro.Attrs{"width": d.boxes[i].width, "height": d.boxes[i].height})
 	}
 	routed := backbone(g)
 	for i, e := range g.Edges {
@@ -112,13 +93,19 @@ func layOut(g *arrowbn.Graph) (*drawing, error) {
 	}
 	for i, e := range g.Edges {
 		from, to := ids[e.Parent], ids[e.Child]
-		a := arrow{Edge: e, minor: !routed[i]}
+		var route []dagro.Point
 		if routed[i] {
 			attrs, _ := graph.EdgeByArgs(strconv.Itoa(from), strconv.Itoa(to)).(dagro.Attrs)
-			a.points, _ = attrs["points"].([]dagro.Point)
+			route, _ = attrs["points"].([]dagro.Point)
 		}
-		if len(a.points) < 2 {
-			a.points = shortcut(d.boxes[from], d.boxes[to], sideways)
+		a := arrow{Edge: e, minor: !routed[i]}
+		switch {
+		case len(route) < 2:
+			a.path = curve(shortcut(d.boxes[from], d.boxes[to], sideways))
+		case sideways:
+			a.path = throughGutters(d.boxes[from], d.boxes[to], route)
+		default:
+			a.path = curve(route)
 		}
 		d.arrows = append(d.arrows, a)
 	}
@@ -146,7 +133,7 @@ func shortcut(from, to box, sideways bool) []dagro.Point {
 		if sideways {
 			return dagro.Point{X: b.x + side*(b.width/2+gap), Y: b.y}
 		}
-		return dagro.Point{X: b.x, Y: b.y + side*(boxHeight/2+gap)}
+		return dagro.Point{X: b.x, Y: b.y + side*(b.height/2+gap)}
 	}
 	const stub = 15
 	return []dagro.Point{outside(from, leave, 0), outside(from, leave, stub), outside(to, enter, stub), outside(to, enter, 0)}

@@ -1,10 +1,11 @@
 // The question panel, which the server adds to the page above.
 const picked = new Map(), charts = new Map();
-let latest = 0;
+let latest = 0, typed = "";
 
 async function post(path, body) {
-  const response = await fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
-  const reply = await response.json();
+  const response = await fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) })
+    .catch(() => { throw new Error("The server does not answer; is pipeline serve still running?"); });
+  const reply = await response.json().catch(() => ({ error: `The server refused the request (${response.status}).` }));
   if (!response.ok) throw new Error(reply.error);
   return reply;
 }
@@ -18,7 +19,7 @@ async function latestOnly(request, show) {
   } catch (error) {
     if (turn !== latest) return;
     $("answer").replaceChildren(el("p", { class: "bad" }, error.message));
-    $("live").hidden = true; // its bars answer an earlier question
+    $("live").classList.add("unanswered"); // its bars answer an earlier question, but its states can still be unpicked
   }
 }
 
@@ -31,12 +32,14 @@ function showDistributions(reply, ...said) {
   const matched = reply.matched === null ? "" : `${count(reply.matched)} of ${count(manifest.kept_rows)} kept rows match. `;
   $("answer").replaceChildren(...said, quiet(matched + "Bars show the best estimate; marks show the share overall. Click states to set conditions."),
     ...reply.warnings.map((warning) => el("p", { class: "bad" }, warning)));
-  $("live").hidden = false;
+  $("live").classList.remove("unanswered");
 }
 
 const applyGiven = () => latestOnly(() => post("api/distributions", { given: $("given").value }), showDistributions);
 
+// forgetPicks leaves the given as it stands, for later picks to add to.
 function forgetPicks() {
+  typed = $("given").value.trim();
   picked.clear();
   for (const row of [...charts.values()].flat()) row.setAttribute("aria-pressed", false);
 }
@@ -46,10 +49,12 @@ function pick(variable, state, row) {
   if (!states.delete(state)) states.add(state);
   picked.set(variable, states);
   row.setAttribute("aria-pressed", states.has(state));
-  $("given").value = [...picked.values()].filter((set) => set.size).map((set) => {
+  const parts = [...picked.values()].filter((set) => set.size).map((set) => {
     const conditions = [...set].map((s) => s.condition);
     return set.size > 1 ? `(${conditions.join(" OR ")})` : conditions[0];
-  }).join(" AND ");
+  });
+  if (typed) parts.unshift(parts.length && /\bor\b/i.test(typed) ? `(${typed})` : typed);
+  $("given").value = parts.join(" AND ");
   applyGiven();
 }
 
@@ -58,8 +63,8 @@ function askEnglish() {
     const asked = await post("api/ask", { question: $("question").value });
     return { asked, reply: await post("api/distributions", { given: asked.given }) };
   }, ({ asked, reply }) => {
-    forgetPicks();
     $("given").value = asked.given;
+    forgetPicks();
     showDistributions(reply, el("p", { class: "said" }, asked.answer), quiet(`Read as P(${asked.target}${asked.given ? " | " + asked.given : ""})`));
   });
 }
@@ -79,9 +84,10 @@ function showPanel() {
   const submit = (action) => ({ submit: (event) => { event.preventDefault(); action(); } });
   fill($("english"), submit(askEnglish), []);
   fill($("conditions"), submit(() => { forgetPicks(); applyGiven(); }), []);
-  fill($("clear"), { click: () => { forgetPicks(); $("given").value = ""; applyGiven(); } }, []);
+  fill($("clear"), { click: () => { $("given").value = $("question").value = ""; forgetPicks(); applyGiven(); } }, []);
   $("given").value = sessionStorage.getItem("given") ?? "";
   sessionStorage.removeItem("given");
+  forgetPicks();
   applyGiven();
   setInterval(async () => {
     const run = await fetch("api/run").then((response) => response.json()).catch(() => ({}));

@@ -7,6 +7,8 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -84,10 +86,17 @@ func Write(w io.Writer, c *artifacts.Contents, live bool) error {
 	})
 }
 
+var isQuery = regexp.MustCompile(`(?i)^\s*(\(|--|/\*.*\*/\s|(select|from|with)\s)`)
+
+// title is the last part of the table's path that is a plain name.
 func title(m artifacts.Manifest) string {
-	table := strings.TrimRight(m.Source.Table, "/")
-	if name := table[strings.LastIndexByte(table, '/')+1:]; name != "" && name != "-" {
-		return name
+	if isQuery.MatchString(m.Source.Table) {
+		return "A query's result"
+	}
+	for _, part := range slices.Backward(strings.Split(m.Source.Table, "/")) {
+		if strings.Trim(part, ".-") != "" && !strings.Contains(part, "*") {
+			return part
+		}
 	}
 	return "Model"
 }

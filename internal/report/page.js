@@ -19,6 +19,7 @@ const quiet = (text) => el("p", { class: "quiet" }, text);
 const count = (n) => n.toLocaleString("en-US");
 
 function percent(p) {
+  if (p <= 0 && p > -0.005) return "0%";
   if (p > 0 && p < 0.0005) return "<0.1%";
   if (p < 1 && p >= 0.9995) return ">99.9%";
   return (100 * p).toFixed((p > 0 && p < 0.1) || (p > 0.99 && p < 1) ? 1 : 0) + "%";
@@ -57,14 +58,18 @@ function stateName(variable, state, plain) {
 
 function insightCard(insight) {
   const variable = variables.get(insight.target), plain = $("plain").checked;
-  const rows = variable.states.map((state, i) => ({ state, share: insight.distribution[i].probability }));
-  const weight = (row) => Math.max(row.share, row.state.share), scale = Math.max(...rows.map(weight));
-  const most = variable.kind === "text" ? 6 : 16;
-  const shown = new Set([...rows].sort((a, b) => weight(b) - weight(a)).slice(0, most));
+  const rows = variable.states.map((state, i) => ({ label: stateName(variable, state, plain), share: insight.distribution[i].probability, base: state.share }));
+  // The states that the condition favours come first, and those left over share one bar.
+  const most = 7, weight = (row) => Math.max(row.share, row.base / 4);
+  const kept = new Set([...rows].sort((a, b) => weight(b) - weight(a)).slice(0, rows.length > most + 1 ? most - 1 : rows.length));
+  const shown = rows.filter((row) => kept.has(row)), rest = rows.filter((row) => !kept.has(row));
+  const total = (field) => rest.reduce((sum, row) => sum + row[field], 0);
+  if (rest.length) shown.push({ label: `(${rest.length} other states)`, share: Math.min(total("share"), 1), base: total("base") });
+  const scale = Math.max(...shown.flatMap((row) => [row.share, row.base]));
   return el("article", { class: "insight" },
     el("p", {}, plain ? insight.text_natural : insight.text_numeric),
-    rows.filter((row) => shown.has(row)).map((row) => bar(stateName(variable, row.state, plain)).set(row.share, row.state.share, scale)),
-    quiet(`#${insight.rank} · divergence ${insight.kl.toFixed(2)}` + (rows.length > most ? ` · ${rows.length - most} smaller states not shown` : "")));
+    shown.map((row) => bar(row.label).set(row.share, row.base, scale)),
+    quiet(`#${insight.rank} · divergence ${insight.kl.toFixed(2)}`));
 }
 
 // The network, and the variable chosen in it.
@@ -73,9 +78,17 @@ const natural = { width: svg.width.baseVal.value, height: svg.height.baseVal.val
 let zoom = 1, chosen;
 
 function setZoom(value) {
-  zoom = Math.min(Math.max(value, 0.1), 3);
+  const frame = $("graph"), middle = [(frame.scrollLeft + frame.clientWidth / 2) / frame.scrollWidth, (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight];
+  zoom = Math.min(Math.max(value, 0.05), 3);
   svg.setAttribute("width", natural.width * zoom);
   svg.setAttribute("height", natural.height * zoom);
+  frame.scrollTo(middle[0] * frame.scrollWidth - frame.clientWidth / 2, middle[1] * frame.scrollHeight - frame.clientHeight / 2);
+}
+
+const fittingZoom = () => Math.min(($("graph").offsetWidth - 4) / natural.width, ($("graph").offsetHeight - 4) / natural.height, 1.3);
+
+function pan(event) {
+  if (event.pointerType === "mouse" && event.buttons === 1) $("graph").scrollBy(-event.movementX, -event.movementY);
 }
 
 function link(name) {
@@ -101,7 +114,9 @@ function choose(name) {
   for (const edge of svg.querySelectorAll(".edge")) {
     const { parent, child } = edge.dataset, touches = parent === name || child === name;
     edge.classList.toggle("near", touches);
-    if (touches) near.add(parent).add(child);
+    if (!touches) continue;
+    near.add(parent).add(child);
+    nodes[0].before(edge); // over the other edges, under the boxes
   }
   for (const node of nodes) {
     const isChosen = node.dataset.name === name;
@@ -118,11 +133,11 @@ function choose(name) {
     el("h2", { tabindex: -1 }, name),
     quiet([variable.description, variable.unit && `in ${variable.unit}`, variable.kind,
       variable.function_of && `a function of ${variable.function_of.join(", ")}`].filter(Boolean).join(" · ")),
-    variable.states.map((s) => bar(stateName(variable, s, $("plain").checked)).set(s.share, undefined, scale)),
+    el("div", { class: "states" }, variable.states.map((s) => bar(stateName(variable, s, $("plain").checked)).set(s.share, undefined, scale))),
     neighbours("Parents", edges.filter((e) => e.child === name), "parent"),
     neighbours("Children", edges.filter((e) => e.parent === name), "child"),
     !near.size && quiet("No edge joins this variable to another."),
-    top.length > 0 && [el("h3", {}, "Top insights"), quiet("Bars show the share under the condition; marks show the share overall.")],
+    top.length > 0 && [el("h3", {}, "Top insights"), quiet("Marks show each state's share overall.")],
     top.map(insightCard),
   ]);
   $("variable").scrollTop = 0;
@@ -147,9 +162,10 @@ function showNetwork() {
   fill($("pick"), { change: () => choose($("pick").value) }, [...variables.keys()].sort().map((name) => el("option", { value: name }, name)));
   fill($("smaller"), { click: () => setZoom(zoom / 1.25) }, []);
   fill($("larger"), { click: () => setZoom(zoom * 1.25) }, []);
+  fill($("fit"), { click: () => setZoom(fittingZoom()) }, []);
+  fill($("graph"), { pointermove: pan }, []);
   // Fit the graph to its frame, but never so small that names cannot be read.
-  const frame = $("graph");
-  setZoom(Math.max(0.72, Math.min((frame.clientWidth - 4) / natural.width, (frame.clientHeight - 4) / natural.height, 1.3)));
+  setZoom(fittingZoom() >= 0.58 ? fittingZoom() : 0.75);
   choose(insights[0]?.target ?? model.variables[0].name);
 }
 

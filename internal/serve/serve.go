@@ -33,8 +33,8 @@ type Server struct {
 
 // New opens the model that locate names. It calls locate again now and then, to find new runs.
 func New(ctx context.Context, locate func(context.Context) (string, error)) (*Server, error) {
-	runs := &follower{locate: locate}
-	if err := runs.refresh(ctx); err != nil {
+	runs, err := follow(ctx, locate)
+	if err != nil {
 		return nil, err
 	}
 	return &Server{runs: runs, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}, nil
@@ -48,7 +48,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return map[string]string{"run_id": r.model.Manifest().RunID}, nil
 	}))
 	mux.Handle("POST /api/distributions", s.api(distributions))
-	mux.Handle("POST /api/ask", s.api(func(ctx context.Context, r *run, q request) (any, error) { return r.asker.Ask(ctx, q.Question) }))
+	mux.Handle("POST /api/ask", s.api(english))
 	handler := http.NewCrossOriginProtection().Handler(http.TimeoutHandler(mux, longestAnswer, `{"error":"the answer took too long"}`))
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
 		handler = localOnly(handler)
@@ -69,7 +69,7 @@ func localOnly(next http.Handler) http.Handler {
 		if name, _, err := net.SplitHostPort(host); err == nil {
 			host = name
 		}
-		if host != "localhost" && !net.ParseIP(strings.Trim(host, "[]")).IsLoopback() {
+		if !strings.EqualFold(host, "localhost") && !net.ParseIP(strings.Trim(host, "[]")).IsLoopback() {
 			http.Error(w, "this server answers only to localhost", http.StatusForbidden)
 			return
 		}
@@ -78,8 +78,12 @@ func localOnly(next http.Handler) http.Handler {
 }
 
 func (s *Server) page(w http.ResponseWriter, r *http.Request) {
-	current := s.runs.acquire(r.Context())
+	current := s.runs.acquire()
+	if current == nil {
+		return // the server has closed, and the connection with it
+	}
 	defer current.users.Done()
+	w.Header().Set("X-Frame-Options", "DENY")
 	w.Header().Set("Cache-Control", "no-store")
 	http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(current.page))
 }
@@ -93,8 +97,10 @@ func (s *Server) api(answer func(context.Context, *run, request) (any, error)) h
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var q request
 		if r.Method == http.MethodPost {
-			if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest)).Decode(&q); err != nil {
-				reply(w, nil, fault.Input("the request must be a JSON object of at most %d KiB: %w", largestRequest>>10, err))
+			decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest))
+			decoder.DisallowUnknownFields() // or a misspelt given would be answered as no given
+			if err := decoder.Decode(&q); err != nil {
+				reply(w, nil, fault.Input(`the request must be a JSON object of at most %d KiB, with "given" or "question": %w`, largestRequest>>10, err))
 				return
 			}
 		}
@@ -104,7 +110,10 @@ func (s *Server) api(answer func(context.Context, *run, request) (any, error)) h
 		case <-r.Context().Done():
 			return
 		}
-		current := s.runs.acquire(r.Context())
+		current := s.runs.acquire()
+		if current == nil {
+			return
+		}
 		defer current.users.Done()
 		result, err := answer(r.Context(), current, q)
 		reply(w, result, err)
@@ -127,11 +136,21 @@ func reply(w http.ResponseWriter, result any, err error) {
 	_ = json.NewEncoder(w).Encode(result) // the client has gone
 }
 
+func english(ctx context.Context, r *run, q request) (any, error) {
+	if q.Given != "" {
+		return nil, fault.Input(`a question in English takes no "given"; put the conditions in its words`)
+	}
+	return r.asker.Ask(ctx, q.Question)
+}
+
 // distributions answers for every variable at once.
 func distributions(ctx context.Context, r *run, q request) (any, error) {
 	type column struct {
 		Column        string    `json:"column"`
 		Probabilities []float64 `json:"probabilities"`
+	}
+	if q.Question != "" {
+		return nil, fault.Input(`distributions take a "given"; send a "question" to /api/ask`)
 	}
 	var columns []column
 	var matched *int64
