@@ -34,7 +34,7 @@ func (a *app) proposeCommand() *cobra.Command {
 			return err
 		}
 		text, err := json.MarshalIndent(graph, "", "  ")
-		if err == nil && *out != "" {
+		if err == nil && *out != "" && *out != "-" {
 			err = atomicfile.Write(*out, func(file *os.File) error {
 				_, err := fmt.Fprintf(file, "%s\n", text)
 				return err

@@ -65,6 +65,9 @@ func Locate(ctx context.Context, db *duck.DB, spec Spec) (*Input, error) {
 	if err := in.settleFormat(); err != nil {
 		return nil, err
 	}
+	if spec.SQL != "" && in.Format != formatSQLite && in.Format != formatDuckDB && !strings.Contains(strings.ToLower(spec.SQL), "source") {
+		return nil, fault.Input(`the query does not read %s, which it would know as "source"; select FROM source, or give only one of table and sql`, in.Name)
+	}
 	if spec.SQL != "" && in.Format != formatSQLite {
 		in.Repeatable = false // DuckDB's SQL can read any other file too
 	}
