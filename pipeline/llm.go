@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -24,7 +23,8 @@ func (j *job) searchWithLLM(ctx context.Context, data *arrowbn.Data, o structure
 	}
 	found, err := elicit.Learn(ctx, client, data, o, j.Elicit)
 	if errors.Is(err, elicit.ErrLLM) && j.LLMFallback && ctx.Err() == nil {
-		c.Manifest.Notes, o.Search = append(c.Manifest.Notes, fmt.Sprintf("%s: %v", fellBack, err)), ""
+		// The cause quotes the URL and the server's reply, which have no place in a report that is passed round.
+		c.Manifest.Notes, o.Search = append(c.Manifest.Notes, fellBack+"; the build's log has the cause"), ""
 		j.Log.Warn("searching the data alone", "cause", err)
 		return structure.Learn(ctx, data, o)
 	}

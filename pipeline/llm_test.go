@@ -51,7 +51,7 @@ func TestFailedLLM(t *testing.T) {
 	}
 	c.LLMFallback = true
 	built(t, c)
-	if m := contentsOf(t, c.Out); len(m.Edges) != 1 || !strings.HasPrefix(m.Manifest.Notes[0], fellBack) {
+	if m := contentsOf(t, c.Out); len(m.Edges) != 1 || !strings.HasPrefix(m.Manifest.Notes[0], fellBack) || strings.Contains(m.Manifest.Notes[0], c.LLM.URL) {
 		t.Errorf("notes %q, edges %v", m.Manifest.Notes, m.Edges)
 	}
 	c.LLM = llmtest.Say(t, proposal).Options()
