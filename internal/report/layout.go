@@ -26,9 +26,16 @@ type arrow struct {
 }
 
 type drawing struct {
-	width, height float64
-	boxes         []box
-	arrows        []arrow
+	left, top, right, bottom float64
+	boxes                    []box
+	arrows                   []arrow
+}
+
+// include widens the drawing to hold a point, and a margin in which a shortcut can turn.
+func (d *drawing) include(x, y float64) {
+	const margin = 18
+	d.left, d.right = min(d.left, x-margin), max(d.right, x+margin)
+	d.top, d.bottom = min(d.top, y-margin), max(d.bottom, y+margin)
 }
 
 // backbone picks the edges that shape the layout: all of a sparse graph's, and otherwise each variable's
@@ -61,7 +68,7 @@ func backbone(g *arrowbn.Graph) []bool {
 func layOut(g *arrowbn.Graph) (*drawing, error) {
 	d, ids := &drawing{}, map[string]int{}
 	graph := dagro.NewGraph(dagro.GraphOptions{Compound: true, Multigraph: true})
-	settings := dagro.Attrs{"rankdir": "TB", "nodesep": 22, "edgesep": 10, "ranksep": 28, "marginx": 24, "marginy": 24}
+	settings := dagro.Attrs{"rankdir": "TB", "nodesep": 22, "edgesep": 10, "ranksep": 28}
 	sideways, wrapAt, widest := len(g.Variables) > mostUpright, float64(uprightWrap), 0.0
 	if sideways {
 		settings["rankdir"], settings["nodesep"], settings["edgesep"], settings["ranksep"], wrapAt = "LR", 8, 5, 60, sidewaysWrap
@@ -86,7 +93,8 @@ func layOut(g *arrowbn.Graph) (*drawing, error) {
 	if err := dagro.Layout(graph); err != nil {
 		return nil, fmt.Errorf("laying out the graph: %w", err)
 	}
-	d.width, d.height = number(graph.Graph(), "width"), number(graph.Graph(), "height")
+	d.include(0, 0)
+	d.include(number(graph.Graph(), "width"), number(graph.Graph(), "height"))
 	for i := range d.boxes {
 		node := graph.Node(strconv.Itoa(i))
 		d.boxes[i].x, d.boxes[i].y = number(node, "x"), number(node, "y")
@@ -97,6 +105,9 @@ func layOut(g *arrowbn.Graph) (*drawing, error) {
 		if routed[i] {
 			attrs, _ := graph.EdgeByArgs(strconv.Itoa(from), strconv.Itoa(to)).(dagro.Attrs)
 			route, _ = attrs["points"].([]dagro.Point)
+		}
+		for _, p := range route { // the library's own size leaves out the routes
+			d.include(p.X, p.Y)
 		}
 		a := arrow{Edge: e, minor: !routed[i]}
 		switch {

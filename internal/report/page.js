@@ -83,9 +83,10 @@ function setZoom(value) {
   svg.setAttribute("width", natural.width * zoom);
   svg.setAttribute("height", natural.height * zoom);
   frame.scrollTo(middle[0] * frame.scrollWidth - frame.clientWidth / 2, middle[1] * frame.scrollHeight - frame.clientHeight / 2);
+  $("cropped").hidden = zoom <= fittingZoom() || (frame.scrollWidth <= frame.clientWidth && frame.scrollHeight <= frame.clientHeight);
 }
 
-const fittingZoom = () => Math.min(($("graph").offsetWidth - 4) / natural.width, ($("graph").offsetHeight - 4) / natural.height, 1.3);
+const fittingZoom = () => Math.min(($("graph").offsetWidth - 4) / natural.width, ($("graph").offsetHeight - 4) / natural.height, 1.7);
 
 function pan(event) {
   if (event.pointerType === "mouse" && event.buttons === 1) $("graph").scrollBy(-event.movementX, -event.movementY);

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -130,15 +131,26 @@ func randomGraph(variables int) *arrowbn.Graph {
 	return g
 }
 
-func TestBoxesAreApartAndInView(t *testing.T) {
+var pathPoint = regexp.MustCompile(`[MQCL]\S+ [-.0-9Na]+`)
+
+func TestAllIsInViewAndBoxesAreApart(t *testing.T) {
 	for _, g := range []*arrowbn.Graph{randomGraph(1), randomGraph(20), randomGraph(60), randomGraph(300), network("hailfinder").Graph()} {
 		d := must(layOut(g))
-		if len(d.arrows) != len(g.Edges) || slices.ContainsFunc(d.arrows, func(a arrow) bool { return strings.Contains(a.path, "NaN") }) {
-			t.Errorf("%d variables: the arrows are %v", len(g.Variables), d.arrows)
+		inView := func(x, y float64) bool { return x >= d.left && x <= d.right && y >= d.top && y <= d.bottom }
+		if len(d.arrows) != len(g.Edges) {
+			t.Errorf("%d arrows for %d edges", len(d.arrows), len(g.Edges))
+		}
+		for _, a := range d.arrows {
+			for _, point := range pathPoint.FindAllString(a.path, -1) {
+				var x, y float64
+				if must(fmt.Sscan(point[1:], &x, &y)); !inView(x, y) {
+					t.Errorf("%s is out of view", a.path)
+				}
+			}
 		}
 		for i, a := range d.boxes {
-			if a.x < a.width/2 || a.x+a.width/2 > d.width || a.y < a.height/2 || a.y+a.height/2 > d.height {
-				t.Errorf("%+v is outside %v by %v", a, d.width, d.height)
+			if !inView(a.x-a.width/2, a.y-a.height/2) || !inView(a.x+a.width/2, a.y+a.height/2) {
+				t.Errorf("%+v is out of view", a)
 			}
 			for _, b := range d.boxes[:i] {
 				if math.Abs(a.x-b.x) < (a.width+b.width)/2 && math.Abs(a.y-b.y) < (a.height+b.height)/2 {

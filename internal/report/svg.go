@@ -20,8 +20,8 @@ func WriteSVG(w io.Writer, g *arrowbn.Graph) error {
 		return err
 	}
 	var out bytes.Buffer
-	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" `+
-		`font-family="system-ui, sans-serif" font-size="13" text-anchor="middle">`+"\n", d.width, d.height)
+	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="%.0f %.0f %.0[1]f %.0[2]f" `+
+		`font-family="system-ui, sans-serif" font-size="13" text-anchor="middle">`+"\n", d.right-d.left, d.bottom-d.top, d.left, d.top)
 	out.WriteString(`<defs><marker id="tip" viewBox="0 0 10 10" refX="8" refY="5" markerWidth="9" markerHeight="9" ` +
 		`markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0L10 5L0 10z" fill="#64748b"/></marker></defs>` + "\n")
 	strongest := 0.0
