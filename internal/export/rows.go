@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/csvtext"
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
@@ -86,10 +87,9 @@ func (r Rows) ArrowStream(ctx context.Context, w io.Writer) error {
 
 // CSV writes a header and the rows. Text is always in quotes, so that an empty text differs from NULL.
 func (r Rows) CSV(ctx context.Context, w io.Writer) error {
-	quote := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 	var header []string
 	for _, node := range r.Network.Nodes() {
-		header = append(header, quote(node.Variable.Name))
+		header = append(header, csvtext.Quoted(node.Variable.Name))
 	}
 	if _, err := io.WriteString(w, strings.Join(header, ",")+"\n"); err != nil {
 		return err
@@ -99,7 +99,7 @@ func (r Rows) CSV(ctx context.Context, w io.Writer) error {
 		case v.Null:
 			return ""
 		case f.Kind == arrowbn.Text:
-			return quote(v.Text)
+			return csvtext.Quoted(v.Text)
 		}
 		return spell(f, v)
 	})
