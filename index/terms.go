@@ -6,10 +6,21 @@ import (
 	"unicode"
 
 	"github.com/blevesearch/go-porterstemmer"
+	"golang.org/x/text/unicode/norm"
 )
 
 // stopWords are the frame of every premise, and of most questions, so they tell nothing apart.
 var stopWords = strings.Fields("an and are against be estimate given how if is it of or overall probability rows that the this to what when with without")
+
+// withoutAccents lets cafe find café, however either was typed. The marks of other scripts make letters, and stay.
+func withoutAccents(word string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(word)))
+}
 
 // terms splits one space-free word into what is indexed: its stemmed parts, and, for a name such as
 // arr_delay or +/-, the whole as well, so that the exact name outranks its parts found apart.
@@ -17,7 +28,7 @@ func terms(word string) []string {
 	if strings.HasSuffix(strings.TrimRight(word, "),."), "%") {
 		return nil // a premise's probabilities would only match numbers by accident
 	}
-	word = strings.Trim(strings.ToLower(word), `(),.?!:;"'`)
+	word = strings.Trim(withoutAccents(strings.ToLower(word)), `(),.?!:;"'`)
 	if word == "" || slices.Contains(stopWords, word) {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/oneline"
 )
 
 // A voice is one of the two wordings.
@@ -41,14 +42,15 @@ func wordsOf(net *arrowbn.Network) vocabulary {
 	}
 	for _, node := range net.Nodes() {
 		v := node.Variable
-		w := wording{Variable: v, name: [2]string{v.Name, strings.ReplaceAll(v.Name, "_", " ")}}
-		if text := strings.TrimSuffix(strings.Join(strings.Fields(v.Description), " "), "."); text != "" {
+		name := oneline.Of(v.Name)
+		w := wording{Variable: v, name: [2]string{name, strings.ReplaceAll(name, "_", " ")}}
+		if text := strings.TrimSuffix(strings.Join(strings.Fields(oneline.Of(v.Description)), " "), "."); text != "" {
 			if described[v.Description] == 1 && utf8.RuneCountInString(text) <= longestName {
 				w.name[natural] = text
 			}
 		}
 		for _, state := range v.States {
-			exact, plain := w.withUnit(state.Label), state.Natural
+			exact, plain := w.withUnit(oneline.Of(state.Label)), oneline.Of(state.Natural)
 			if state.Null {
 				exact, plain = "NULL", "missing"
 			} else if plain == "" {
@@ -66,7 +68,7 @@ func (w *wording) withUnit(phrase string) string {
 	if w.Unit == "" || strings.EqualFold(w.Unit, "HHMM") || (w.Kind != arrowbn.Number && w.Kind != arrowbn.Integer) {
 		return phrase
 	}
-	return phrase + " " + w.Unit
+	return phrase + " " + oneline.Of(w.Unit)
 }
 
 // premise fills in the fields that need no sentence.
@@ -97,11 +99,14 @@ func (words vocabulary) opening(text []byte, in voice, target int, given []setti
 	return append(append(append(text, ", "...), words[target].name[in]...), " is "...)
 }
 
-// describeRow words a table row by its likeliest states: up to five, until they cover nine rows in ten.
+// mostWorded is how many of a row's states a sentence names.
+const mostWorded = 5
+
+// describeRow words a table row by its likeliest states, until they cover nine rows in ten.
 func (words vocabulary) describeRow(target int, given []setting, shares []float64, ending string) (exact, plain string) {
-	const most, enough = 5, 0.9
-	top := make([]int, 0, most)
-	for covered := 0.0; len(top) < min(most, len(shares)) && covered < enough; {
+	const enough = 0.9
+	top := make([]int, 0, mostWorded)
+	for covered := 0.0; len(top) < min(mostWorded, len(shares)) && covered < enough; {
 		best := -1
 		for s, share := range shares {
 			if (best < 0 || share > shares[best]) && !slices.Contains(top, s) {

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/tablebayes/tablebayes/internal/batch"
+	"github.com/tablebayes/tablebayes/internal/oneline"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
@@ -33,7 +33,7 @@ func answerText(result any, do []string) []byte {
 		warnings = r.Warnings
 	}
 	for _, warning := range warnings {
-		fmt.Fprintf(w, "warning (%s): %s\n", warning.Code, flatText(warning.Message))
+		fmt.Fprintf(w, "warning (%s): %s\n", warning.Code, oneline.Of(warning.Message))
 	}
 	_ = w.Flush() // a buffer takes every write
 	return text.Bytes()
@@ -43,7 +43,7 @@ func answerText(result any, do []string) []byte {
 func answerLine(result any, do []string) []byte {
 	switch r := result.(type) {
 	case *batch.Failure:
-		return fmt.Appendf(nil, "%s: error: %s\n", questionText(r.Question, do), flatText(r.Error))
+		return fmt.Appendf(nil, "%s: error: %s\n", questionText(r.Question, do), oneline.Of(r.Error))
 	case *infer.Answer:
 		line := fmt.Appendf(nil, "%s = %s", questionText(r.Question, do), chanceText(r.Probability))
 		if r.Low != nil {
@@ -80,13 +80,13 @@ func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 		fmt.Fprintf(w, "  with no given\t%s\n\ncondition\talone\twithout it\tchange\n", chanceText(e.Baseline))
 	}
 	for _, effect := range e.Effects {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%+.3f\n", flatText(effect.Condition), chanceText(effect.Alone), chanceText(effect.Without), effect.Change)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%+.3f\n", oneline.Of(effect.Condition), chanceText(effect.Alone), chanceText(effect.Without), effect.Change)
 	}
 	if len(e.Premises) > 0 {
 		fmt.Fprintln(w, "\nPremises, with the chance that each applies:")
 	}
 	for _, premise := range e.Premises {
-		fmt.Fprintf(w, "  %s\t%s\t%s\n", chanceText(premise.Weight), premise.ID, flatText(premise.TextNumeric))
+		fmt.Fprintf(w, "  %s\t%s\t%s\n", chanceText(premise.Weight), premise.ID, oneline.Of(premise.TextNumeric))
 	}
 }
 
@@ -109,7 +109,7 @@ func writeDistribution(w *tabwriter.Writer, d *infer.Distribution, do []string) 
 		} else if 0.999 < state.Probability && state.Probability < 1 {
 			chance = ">0.999"
 		}
-		fmt.Fprintf(w, "  %s\t%s\n", flatText(state.State), strings.TrimRight(chance+"  "+bar, " "))
+		fmt.Fprintf(w, "  %s\t%s\n", oneline.Of(state.State), strings.TrimRight(chance+"  "+bar, " "))
 	}
 }
 
@@ -122,9 +122,9 @@ func questionText(q infer.Question, do []string) string {
 		known = append(known, given)
 	}
 	if known == nil {
-		return "P(" + flatText(q.Target) + ")"
+		return "P(" + oneline.Of(q.Target) + ")"
 	}
-	return "P(" + flatText(q.Target+" | "+strings.Join(known, ", ")) + ")"
+	return "P(" + oneline.Of(q.Target+" | "+strings.Join(known, ", ")) + ")"
 }
 
 func matchedText(b infer.Basis) string {
@@ -151,14 +151,4 @@ func chanceText(p float64) string {
 		return "<0.00001"
 	}
 	return ">0.99999"
-}
-
-// flatText keeps a user's text from breaking a line or a column, or steering the terminal.
-func flatText(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

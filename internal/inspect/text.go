@@ -110,7 +110,9 @@ func (v *View) gain(name string) string {
 	return percent(v.ReportCard.Variables[at].Gain)
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+func percent(share float64) string {
+	return strings.Replace(fmt.Sprintf("%.1f%%", 100*share), "-0.0%", "0.0%", 1)
+}
 
 func (v *View) writeVariables(p page) {
 	p.heading("Variables (--variable NAME shows one's states)")

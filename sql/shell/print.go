@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/tablebayes/tablebayes/internal/csvtext"
 )
 
 // A cell is one value as text, or for the JSON format as JSON. Its text may point into DuckDB's memory.
@@ -113,24 +115,14 @@ func (p csvPrinter) row(cells []cell) {
 		if i > 0 {
 			put(p.w, ",")
 		}
-		if isFormula(c.text) {
-			c.text = "'" + c.text
+		if !c.null {
+			put(p.w, csvtext.Field(c.text))
 		}
-		if !c.null && (c.text == "" || strings.ContainsAny(c.text, ",\"\r\n")) {
-			c.text = `"` + strings.ReplaceAll(c.text, `"`, `""`) + `"`
-		}
-		put(p.w, c.text)
 	}
 	put(p.w, "\n")
 }
 
 func (csvPrinter) end() {}
-
-// isFormula reports whether a spreadsheet would run a text. "-5 to 0" and "+/-" call nothing, and are let be.
-func isFormula(text string) bool {
-	text = strings.TrimLeft(text, "\t\r")
-	return len(text) > 1 && (text[0] == '=' || strings.ContainsRune("+-@", rune(text[0])) && strings.ContainsAny(text, "(|!"))
-}
 
 // A planPrinter prints what EXPLAIN has drawn.
 type planPrinter struct{ w *bufio.Writer }
