@@ -26,6 +26,10 @@ func ReadBIF(r io.Reader) (*Network, error) {
 		v.Source = v.Name
 		for s, state := range read.States {
 			state = strings.Clone(state) // so as not to hold on to the whole file
+			if read.Null && s == len(read.States)-1 {
+				v.States = append(v.States, State{Label: state, Natural: state, Null: true})
+				continue
+			}
 			v.States = append(v.States, State{Label: state, Natural: state, Members: []string{state}})
 			v.Cells = append(v.Cells, Cell{State: s, Text: state})
 		}
@@ -36,11 +40,14 @@ func ReadBIF(r io.Reader) (*Network, error) {
 }
 
 // WriteBIF writes the network with each state named by its label. Names that BIF does not allow are
-// respelled for other programs, and ReadBIF restores them.
+// respelled for other programs, and ReadBIF restores them, and the NULL states.
 func (n *Network) WriteBIF(w io.Writer) error {
 	variables := make([]bif.Variable, len(n.nodes))
 	for i, node := range n.nodes {
-		variables[i] = bif.Variable{Name: node.Variable.Name, States: node.Variable.stateLabels(), Parents: node.Parents, Table: node.Probabilities}
+		variables[i] = bif.Variable{
+			Name: node.Variable.Name, States: node.Variable.stateLabels(), Null: node.Variable.NullState() >= 0,
+			Parents: node.Parents, Table: node.Probabilities,
+		}
 	}
 	return bif.Write(w, variables)
 }

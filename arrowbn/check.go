@@ -17,6 +17,8 @@ const (
 	maxVariables = 10_000
 	// maxTableCells bounds all of a network's tables together, at 512 MB of probabilities.
 	maxTableCells = 1 << 26
+	// maxParents is more than any table of two-state parents can have. Parents with one state add no cells, only work.
+	maxParents = 32
 	// sumTolerance is how far from one a row may sum. Inference takes the sum as exactly one.
 	sumTolerance = 1e-9
 )
@@ -62,6 +64,9 @@ func (n *Network) check() error {
 func (n *Network) checkTable(i int) error {
 	node := &n.nodes[i]
 	width := len(node.Variable.States)
+	if len(node.Parents) > maxParents {
+		return fmt.Errorf("it has %d parents, and the limit is %d", len(node.Parents), maxParents)
+	}
 	cells := float64(width)
 	for j, p := range node.Parents {
 		if p < 0 || p >= len(n.nodes) {

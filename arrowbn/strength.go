@@ -3,6 +3,8 @@ package arrowbn
 import (
 	"math"
 	"slices"
+
+	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 // Graph returns the network's variables and edges, each edge with its strength. The edges are in the order
@@ -27,6 +29,14 @@ func (n *Network) measureEdges() []Edge {
 		}
 	}
 	return edges
+}
+
+// ParentShares returns the probability of each combination of a variable's parents' states, in the order of its table's rows.
+func (n *Network) ParentShares(variable int) ([]float64, error) {
+	if variable < 0 || variable >= len(n.nodes) {
+		return nil, fault.Input("variable %d is not in the network", variable)
+	}
+	return n.engine.Joint(n.nodes[variable].Parents)
 }
 
 // rowWeights returns the probability of each combination of a node's parents: as counted, or else by

@@ -11,6 +11,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
+	"github.com/tablebayes/tablebayes/premises"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 )
 
@@ -36,7 +37,7 @@ func Import(ctx context.Context, path string, c Config) (*Result, error) {
 	contents := &artifacts.Contents{Manifest: artifacts.Manifest{
 		Command: "import", Source: artifacts.Source{Table: path}, TimeZone: "UTC", Subject: j.Subject, Terms: j.Terms,
 	}}
-	if contents.Network, err = j.readBIF(path); err != nil {
+	if contents.Network, err = j.readBIF(ctx, path); err != nil {
 		return nil, err
 	}
 	contents.Edges = contents.Network.Graph().Edges
@@ -51,7 +52,7 @@ func Import(ctx context.Context, path string, c Config) (*Result, error) {
 	return j.publish(ctx, draft, contents, nil)
 }
 
-func (j *job) readBIF(path string) (*arrowbn.Network, error) {
+func (j *job) readBIF(ctx context.Context, path string) (*arrowbn.Network, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fault.Input("%w", err)
@@ -59,6 +60,9 @@ func (j *job) readBIF(path string) (*arrowbn.Network, error) {
 	defer file.Close()
 	net, err := arrowbn.ReadBIF(file)
 	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := checkReach(ctx, net); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	nodes := slices.Clone(net.Nodes())
@@ -70,4 +74,30 @@ func (j *job) readBIF(path string) (*arrowbn.Network, error) {
 		nodes[i].Variable = &v
 	}
 	return arrowbn.NewNetwork(nodes)
+}
+
+// checkReach refuses at once a network whose premises cannot be written. They need every variable's base
+// rates, and those of the variables without children are the hardest to infer.
+func checkReach(ctx context.Context, net *arrowbn.Network) error {
+	if err := premises.CheckSize(net); err != nil {
+		return err
+	}
+	isParent := make([]bool, len(net.Nodes()))
+	for _, node := range net.Nodes() {
+		for _, p := range node.Parents {
+			isParent[p] = true
+		}
+	}
+	for i, node := range net.Nodes() {
+		if isParent[i] {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if _, err := net.Distribution(i, nil); err != nil {
+			return fault.Input("the network is too densely connected for exact inference, even of %q with nothing given; remove some edges", node.Variable.Name)
+		}
+	}
+	return nil
 }

@@ -49,21 +49,13 @@ func familyTable(net *arrowbn.Network, target int) (*crosstab, error) {
 	if node.Counts != nil {
 		return t, nil
 	}
+	shares, err := net.ParentShares(target)
+	if err != nil {
+		return nil, err
+	}
 	t.weights = slices.Clone(node.Probabilities)
-	for row := range t.rows() {
-		var findings []arrowbn.Finding
-		for _, s := range statesOf(net.Nodes(), node.Parents, row) {
-			weights := make([]float64, len(net.Nodes()[s.variable].Variable.States))
-			weights[s.state] = 1
-			findings = append(findings, arrowbn.Finding{Variable: s.variable, Weights: weights})
-		}
-		logShare, err := net.LogProbability(findings)
-		if err != nil {
-			return nil, err
-		}
-		for s := range t.size {
-			t.row(row)[s] *= notionalRows * math.Exp(logShare)
-		}
+	for i := range t.weights {
+		t.weights[i] *= notionalRows * shares[i/t.size]
 	}
 	return t, nil
 }
@@ -75,10 +67,18 @@ func (t *crosstab) collapse(nodes []arrowbn.Node, keep []int) *crosstab {
 		rows *= len(nodes[v].Variable.States)
 	}
 	out := &crosstab{keep, t.size, make([]float64, rows*t.size)}
+	strides := make([]int, len(keep))
+	for i, v := range keep {
+		strides[i] = 1
+		for _, later := range t.by[slices.Index(t.by, v)+1:] {
+			strides[i] *= len(nodes[later].Variable.States)
+		}
+	}
 	for row := range t.rows() {
-		settings, into := statesOf(nodes, t.by, row), 0
-		for _, v := range keep {
-			into = into*len(nodes[v].Variable.States) + settings[slices.Index(t.by, v)].state
+		into := 0
+		for i, v := range keep {
+			size := len(nodes[v].Variable.States)
+			into = into*size + row/strides[i]%size
 		}
 		for s, w := range t.row(row) {
 			out.row(into)[s] += w

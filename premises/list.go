@@ -8,8 +8,12 @@ import (
 	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
-// List returns one premise for each row of each probability table, in the network's order.
+// List returns one premise for each row of each probability table, in the network's order. It refuses
+// what CheckSize does.
 func List(net *arrowbn.Network) ([]Premise, error) {
+	if err := CheckSize(net); err != nil {
+		return nil, err
+	}
 	nodes, words := net.Nodes(), wordsOf(net)
 	total := 0
 	for _, node := range nodes {

@@ -6,6 +6,8 @@ type Variable struct {
 	Name    string
 	States  []string
 	Parents []int
+	// Null says that the last state is NULL, and not a category of that name.
+	Null bool
 	// Table has a row for each combination of the parents' states, the last parent changing fastest.
 	Table []float64
 }
@@ -13,6 +15,9 @@ type Variable struct {
 // namesProperty holds a variable's true name and states where BIF's identifiers cannot: each escaped as in
 // a URL's query, with colons between them.
 const namesProperty = "tablebayes_names"
+
+// nullProperty marks a variable whose last state is NULL.
+const nullProperty = "tablebayes_null"
 
 // RowStates fills states with each parent's state in one row of a table. Sizes has their numbers of states.
 func RowStates(states, sizes []int, row int) {

@@ -46,6 +46,9 @@ func Read(source io.Reader) ([]Variable, error) {
 	if err != nil {
 		return nil, err
 	}
+	if start := strings.TrimLeft(text, spaces); strings.HasPrefix(start, "<") || strings.HasPrefix(start, "{") {
+		return nil, fault.Input("this is XML or JSON, and a network is read only from BIF; save or export it as BIF")
+	}
 	r := &reader{scanner: scanner{text: text}, index: map[string]int{}}
 	for r.more() {
 		switch start := r.at; strings.ToLower(r.word()) {
@@ -111,13 +114,17 @@ func (r *reader) variable(start int) {
 		r.failAt(start, "there are more variables than the limit of %d", maxVariables)
 	}
 	var states, trueNames []string
+	null := false
 	for r.expect('{'); r.until('}'); {
 		switch at, word := r.at, strings.ToLower(r.word()); {
 		case word == "type" && states == nil:
 			states = r.states(name)
 		case word == "property":
-			if key, value, _ := strings.Cut(r.statement(), "="); strings.TrimSpace(key) == namesProperty {
+			switch key, value, _ := strings.Cut(r.statement(), "="); strings.TrimSpace(key) {
+			case namesProperty:
 				trueNames = r.unescape(at, value)
+			case nullProperty:
+				null = true
 			}
 		default:
 			r.at = at
@@ -131,7 +138,7 @@ func (r *reader) variable(start int) {
 		r.failAt(start, "the %s of %q do not match its states; remove that property", namesProperty, name)
 	}
 	r.index[name] = len(r.variables)
-	r.variables = append(r.variables, Variable{Name: name, States: states})
+	r.variables = append(r.variables, Variable{Name: name, States: states, Null: null})
 	r.places, r.trueNames = append(r.places, start), append(r.trueNames, trueNames)
 }
 

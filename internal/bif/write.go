@@ -31,6 +31,9 @@ func Write(w io.Writer, variables []Variable) error {
 			}
 			fmt.Fprintf(out, "  property %s = \"%s\";\n", namesProperty, strings.Join(escaped, ":"))
 		}
+		if v.Null {
+			fmt.Fprintf(out, "  property %s = \"last\";\n", nullProperty)
+		}
 		fmt.Fprint(out, "}\n")
 	}
 	for i, v := range variables {
