@@ -26,6 +26,19 @@ func (c Condition) String() string { return c.text }
 // Values lists the values that the condition names with =, <> or IN.
 func (c Condition) Values() []Value { return c.named }
 
+// Alphabetical reports whether the condition takes a range of text, and not only named categories or all but those.
+func (c Condition) Alphabetical() bool {
+	edges := c.truth.yes.texts.Edges
+	for len(edges) >= 2 && edges[1] == afterText(edges[0]) {
+		edges = edges[2:]
+	}
+	return c.variable.Kind == Text && len(edges) > 0
+}
+
+// SplitsUnlisted reports whether the condition is a range of text on a variable that does not list all its
+// categories. Its Finding is then only a guess.
+func (c Condition) SplitsUnlisted() bool { return c.variable.hasUnlisted() && c.Alphabetical() }
+
 // Holds reports whether the condition is true of a value.
 func (c Condition) Holds(v Value) bool {
 	switch yes := c.truth.yes; {

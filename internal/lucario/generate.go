@@ -74,6 +74,8 @@ func Generate(ctx context.Context, model *infer.Model, questions int, seed uint6
 	for open, misses := slices.Clone(types), 0; len(seen) < questions; {
 		if err := ctx.Err(); err != nil {
 			return nil, err
+		} else if len(open) == 0 && len(seen) == 0 {
+			return nil, fault.Input("this model gives no questions, which need an edge between variables whose states can be named")
 		} else if len(open) == 0 {
 			return nil, fault.Input("this model's graph gives only %d different questions; ask for fewer with --questions", len(seen))
 		}

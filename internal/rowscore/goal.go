@@ -78,6 +78,9 @@ func (g *goal) bindTarget(e *Engine) error {
 	}
 	conditions, err := target.Bind(e.net)
 	for _, condition := range conditions {
+		if condition.SplitsUnlisted() {
+			return fault.NoAnswer("`%s` is a range over categories that the model does not all list; name the categories with IN", condition)
+		}
 		g.targets = append(g.targets, condition.Finding())
 	}
 	return err

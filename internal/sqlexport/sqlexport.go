@@ -86,6 +86,9 @@ func bindTarget(n *arrowbn.Network, text string) ([]arrowbn.Finding, error) {
 	conditions, err := p.Bind(n)
 	findings := make([]arrowbn.Finding, len(conditions))
 	for i, c := range conditions {
+		if c.SplitsUnlisted() {
+			return nil, fault.NoAnswer("`%s` is a range over categories that the model does not all list; name the categories with IN", c)
+		}
 		findings[i] = c.Finding()
 	}
 	return findings, err

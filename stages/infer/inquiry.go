@@ -117,7 +117,11 @@ func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inqu
 	}
 	q.evidence, q.seen = make([]arrowbn.Finding, len(given)), make([]bool, len(given))
 	for i, c := range given {
-		if q.evidence[i], q.seen[i] = c.Evidence(); slices.Max(q.evidence[i].Weights) == 0 {
+		var err error
+		if q.evidence[i], q.seen[i], err = q.evidenceOf(c); err != nil {
+			return nil, err
+		}
+		if slices.Max(q.evidence[i].Weights) == 0 {
 			return nil, m.neverMet(c)
 		}
 		if err := q.checkValues(c, q.evidence[i], q.seen[i]); err != nil {

@@ -146,7 +146,10 @@ func (q *inquiry) infer() (float64, error) {
 	findings, implied := make([]arrowbn.Finding, len(q.target)), 0
 	for i, t := range q.target {
 		q.checkReach(t.Variable())
-		findings[i] = t.Finding()
+		var err error
+		if findings[i], err = q.finding(t); err != nil {
+			return 0, err
+		}
 		seen := slices.Max(findings[i].Weights) > 0
 		if t.Empty() {
 			q.warn("impossible_target", "no value meets "+describe(t))
@@ -168,7 +171,9 @@ func (q *inquiry) infer() (float64, error) {
 		case !q.seen[j]:
 			return 0, fault.NoAnswer("no row meets %s, so nothing shows how often %s holds within it", describe(g), describe(t))
 		default:
-			findings[i] = both.Finding()
+			if findings[i], err = q.finding(both); err != nil {
+				return 0, err
+			}
 			for state, weight := range q.evidence[j].Weights {
 				findings[i].Weights[state] = min(findings[i].Weights[state], weight)
 			}

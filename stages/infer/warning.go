@@ -82,6 +82,7 @@ func (q *inquiry) checkValues(c arrowbn.Condition, f arrowbn.Finding, seen bool)
 			q.warn("merged_category", "the network does not tell "+describe(c)+" from the other categories in "+few(states))
 		}
 	}
+	q.checkOrder(c, f)
 	q.checkMarkers(v)
 	return nil
 }
