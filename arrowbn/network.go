@@ -26,8 +26,6 @@ type Smoothing struct {
 	Method string
 	// Weight is how many rows the prior is worth in each row of the table.
 	Weight float64
-	// Settings holds what else the method needs.
-	Settings map[string]float64
 }
 
 // A Network is a Bayesian network. It never changes, and is safe for concurrent use.

@@ -47,7 +47,7 @@ func sampleContents(tb testing.TB) *Contents {
 	network, err := arrowbn.NewNetwork([]arrowbn.Node{
 		{
 			Variable: delay, Parents: []int{2, 1}, Counts: []int64{1, 2, 0, 0, 1, 1}, Probabilities: []float64{0.25, 0.75, 0, 0.125, 0.5, 0.375},
-			Smoothing: arrowbn.Smoothing{Method: "backoff", Weight: 12, Settings: map[string]float64{"b": 0, "a": 2}},
+			Smoothing: arrowbn.Smoothing{Method: "backoff", Weight: 12},
 		},
 		{Variable: month, Probabilities: []float64{1}},
 		{Variable: carrier, Counts: []int64{3, 2}, Probabilities: []float64{0.625, 0.375}},

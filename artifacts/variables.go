@@ -65,14 +65,8 @@ type variableRow struct {
 }
 
 type smoothingRow struct {
-	Method   string       `parquet:"method,optional"`
-	Weight   float64      `parquet:"weight"`
-	Settings []settingRow `parquet:"settings,list"`
-}
-
-type settingRow struct {
-	Name  string  `parquet:"name"`
-	Value float64 `parquet:"value"`
+	Method string  `parquet:"method,optional"`
+	Weight float64 `parquet:"weight"`
 }
 
 func writeVariables(w io.Writer, nodes []arrowbn.Node) error {
@@ -82,10 +76,7 @@ func writeVariables(w io.Writer, nodes []arrowbn.Node) error {
 			fieldRow: newFieldRow(&v.Field), States: int32(len(v.States)), Cells: int32(len(v.Cells)),
 			Parents:    convert(node.Parents, func(p int) string { return nodes[p].Variable.Name }),
 			FunctionOf: v.FunctionOf, HasCounts: node.Counts != nil,
-			Smoothing: smoothingRow{
-				Method: node.Smoothing.Method, Weight: node.Smoothing.Weight,
-				Settings: entries(node.Smoothing.Settings, func(name string, x float64) settingRow { return settingRow{name, x} }),
-			},
+			Smoothing: smoothingRow(node.Smoothing),
 		}
 	})
 }
@@ -102,11 +93,8 @@ func nodesOf(rows []variableRow) ([]arrowbn.Node, error) {
 			return nil, fmt.Errorf("it gives %q %d states and %d cells", row.Name, row.States, row.Cells)
 		}
 		nodes[i] = arrowbn.Node{
-			Variable: &arrowbn.Variable{Field: row.field(), FunctionOf: orNil(row.FunctionOf)},
-			Smoothing: arrowbn.Smoothing{
-				Method: row.Smoothing.Method, Weight: row.Smoothing.Weight,
-				Settings: mapOf(row.Smoothing.Settings, func(s settingRow) (string, float64) { return s.Name, s.Value }),
-			},
+			Variable:  &arrowbn.Variable{Field: row.field(), FunctionOf: orNil(row.FunctionOf)},
+			Smoothing: arrowbn.Smoothing(row.Smoothing),
 		}
 		for _, name := range row.Parents {
 			parent, ok := index[name]

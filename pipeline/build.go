@@ -81,7 +81,7 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	}
 	m := &c.Manifest
 	m.Columns, m.TotalRows, m.SkippedRows, m.SampleRows = sample.Treatments, sample.TotalRows, sample.SkippedRows, int64(sample.Table.Rows())
-	m.Notes = append(sample.Notes, j.applyMetadata(sample)...)
+	m.Notes = slices.Concat(sample.Notes, j.applyMetadata(sample))
 	if c.Rows, err = j.keptRows(sample.Table, nil); err != nil {
 		return nil, err
 	}
@@ -106,9 +106,6 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 		return nil, err
 	}
 	j.stage("fit")
-	for i := range counts.Nodes {
-		counts.Nodes[i].Smoothing = l.smoothing[i]
-	}
 	if c.Network, err = fit.Network(ctx, counts, j.Fit); err != nil {
 		return nil, err
 	}

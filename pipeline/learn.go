@@ -34,7 +34,6 @@ type recipe struct {
 type learned struct {
 	variables     []*arrowbn.Variable
 	graph         *structure.Result
-	smoothing     []arrowbn.Smoothing // by variable; where it is zero, the final counts choose
 	notes         []string
 	networkWeight float64
 	card          *artifacts.ReportCard // nil if no rows were held out
@@ -69,7 +68,7 @@ func learn(ctx context.Context, sample *arrowbn.Table, r recipe) (*learned, erro
 	if err != nil {
 		return nil, err
 	}
-	l := &learned{variables: best.data.Variables, graph: best.graph, card: best.card, smoothing: make([]arrowbn.Smoothing, len(sample.Columns))}
+	l := &learned{variables: best.data.Variables, graph: best.graph, card: best.card}
 	if r.holdOut > 0 && heldOut == nil {
 		l.notes = append(l.notes, fmt.Sprintf("%d rows are too few to hold any out, so there is no report card", sample.Rows()))
 	}
