@@ -160,7 +160,8 @@ func (s *sentence) suits(col *column, i int, mentions []*mention) bool {
 	}
 	if it := s.at(m.first); s.isNoun(m) {
 		// "flight 15", "the day is after 15" and "over 500 students", but not "flights over 500".
-		isName := m.first > i || s.at(m.last+1).text == "of" && m.last+2 == i || it.text == singular(it.text) && !s.at(m.first-1).is(some) && (it.named || c.isEquality())
+		anyRow := s.at(m.first-1).is(some) && !s.at(m.first-2).is(have) && s.at(m.first-2).text != "with"
+		isName := m.first > i || s.at(m.last+1).text == "of" && m.last+2 == i || it.text == singular(it.text) && !anyRow && (it.named || c.isEquality())
 		return o.unit == nil && isName && len(col.fit(m.stems, nil).missing) == 0
 	}
 	if o.isYear() && c.first().number > 0 && s.at(i-1).text == "in" {
@@ -201,7 +202,10 @@ func (s *sentence) implied(i int) []*column {
 		return cued
 	case o.isYear() && !s.at(i-1).is(be) || o.isYear() && len(ages) == 0 && listed("before after between since", s.at(i).text):
 		if named := keep(func(col *column) bool { return col.calendar == years }); len(named) > 0 {
-			return named
+			// A year of something particular, far from its own values, is likelier some other year: "founded before 1900".
+			return filter(named, func(col *column) bool {
+				return len(col.fit([]string{"year"}, nil).missing) == 0 || o.number >= col.low-1 && o.number <= col.high+1
+			})
 		}
 		return keep((*column).isDated)
 	case o.ordinal:

@@ -26,6 +26,7 @@ func (s *sentence) findHead() error {
 		return fault.NoAnswer("the question asks for no probability; begin with \"how likely\", \"what share of\" or \"what is the distribution of\"")
 	}
 	s.head = append(firm, loose...)[0]
+	s.frontHead()
 	for i, it := range s.items {
 		if i != s.head {
 			it.role &^= asking
@@ -34,6 +35,14 @@ func (s *sentence) findHead() error {
 	head := s.at(s.head)
 	head.role, head.stems, head.unit = head.role&asking, nil, nil
 	return nil
+}
+
+// frontHead reads "A given B, probability?" as "probability A given B".
+func (s *sentence) frontHead() {
+	last := s.skip(s.head, 1, stop) >= len(s.items) && s.at(s.head-1).is(comma|stop)
+	if last && !s.at(0).is(given|preposition) && s.between(0, s.head, given) && !s.between(0, s.head-1, comma|stop) {
+		s.items, s.head = slices.Concat(s.items[s.head:s.head+1], s.items[:s.head-1]), 0
+	}
 }
 
 // findTarget marks the conditions that are asked about. All the others are given.
@@ -75,6 +84,9 @@ func (s *sentence) mainClause() (main []int) {
 			inside = true
 		case it.text == "given" && previous.is(some):
 		case it.is(given), it.text == "where" && !previous.is(noun):
+			if inside && found && it.text == "while" {
+				s.assume(`"while" is taken to mean "given"; say "and" to ask about both`)
+			}
 			inside, opened = false, i
 		case inside:
 		case s.isInfinitive(i) && s.at(s.head).text == "how likely", previous.is(comma) && (it.text == "that" || it.is(verbal) && !found):
@@ -154,10 +166,14 @@ func (s *sentence) afterSubject(conditions []*condition, subject int) (start, pi
 		return 0, 0, s.unclearTarget(conditions)
 	}
 	head, first := s.at(s.head), conditions[0]
-	bare := slices.IndexFunc(conditions[start:], func(c *condition) bool { return s.opener(c) == nil })
+	bare := slices.IndexFunc(conditions[start:], func(c *condition) bool {
+		return s.opener(c) == nil && !s.at(s.skip(c.first, -1, article)).is(and)
+	})
 	switch opener := s.opener(conditions[start]); {
 	case bare >= 0 && s.at(s.head+1).is(be):
 		return start + bare, subject, nil
+	case start == 0 && head.is(chance) && opener != nil && opener.text == "with" && s.at(subject-1).is(some):
+		return 0, -1, nil // "the chance of a day with fog in June"
 	case start == 1 && opener != nil && (head.is(chance) && s.at(first.first-1).is(some) || !head.is(often) && opener.text == "for"):
 		return 0, -1, nil // "the chance of a rainy day in June"
 	case start == len(conditions)-1 && (start == 0 || head.is(often) || head.is(share) && !first.isEvent):
@@ -206,6 +222,11 @@ func (s *sentence) extendTarget(conditions []*condition, pivot int) error {
 			// After such a phrase, "and" could go on from it or from the target.
 			afresh := pivot >= 0 && s.between(previous.last, c.anchor, be|have|auxiliary) || s.at(previous.last+1).is(comma) && s.at(previous.last+2).is(and) && opener == nil
 			if joined && afresh && !s.between(conditions[0].last, c.first, relative|noun) {
+				return s.unclearTarget(conditions)
+			}
+		case joined && !s.between(previous.last, len(s.items), and) && !strings.HasSuffix(s.at(s.head).text, "("):
+			// Outside a list or P(...), a comma may as well bring in the given.
+			if s.at(c.first-1).text != "only" && s.at(s.skip(c.last, 1, noun)).text != "only" {
 				return s.unclearTarget(conditions)
 			}
 		case joined:

@@ -83,7 +83,8 @@ var phrases = []struct {
 	{preposition, `in on at of for by during within with across per as upon via using inside aboard throughout`},
 	{preposition | from, `from out_of`},
 	{preposition | to, `to into toward towards bound_for headed_for heading_for destined_for en_route_to`},
-	{preposition | not, `without except except_for excluding other_than outside outside_of apart_from besides aside_from`},
+	{preposition | not, `without except except_for excluding other_than outside outside_of apart_from besides aside_from
+		leaving_out leaving_aside setting_aside not_counting not_including omitting`},
 	{not, `not never non neither anything_but ! fails_to fail_to failed_to failing_to`},
 	{not | have, `lacks lack lacked lacking`},
 	{not | no, `no`},
@@ -108,8 +109,9 @@ var phrases = []struct {
 	{spread, `distribution probability_distribution distributed breakdown break_down broken_down most_likely likeliest most_probable most_common
 		most_frequent most_often probability_of_each chance_of_each share_of_each likelihood_of_each how_likely_is_each mix`},
 	{measure, `value values level levels amount count number numbers size score figure reading status type kind category group total code
-		range column field variable rating sector industry bracket band tier units unit items times worth`},
-	{missing, `missing null unknown blank empty absent unrecorded unreported unavailable not_available n/a na nan`},
+		range column field variable rating sector industry bracket band tier units unit items times worth bound`},
+	{missing, `missing null unknown blank empty absent unrecorded unreported unavailable not_available n/a na nan
+		no_value_for no_value_in no_value_of no_data_for no_data_on no_entry_for no_reading_for`},
 	{present, `known present available recorded reported listed filled_in on_record information info`},
 	{yes, `yes true`},
 	{no, `false`},

@@ -185,7 +185,10 @@ func (s *sentence) isMeant(e entry, it *item, first, n int) bool {
 		parts := func(text string) int {
 			return len(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" _-/", r) }))
 		}
-		return opener&^openClasses == 0 || parts(typed) == parts(splitCamel(e.text)) || parts(typed) == parts(e.text) || opener&not != 0
+		// "Check in" may spell checkin, but "C or" does not spell COR.
+		closer := grammar()[s.word(first+n-1)].role
+		fuses := opener&^openClasses == 0 && closer&joiner == 0 && (closer&^openClasses == 0 || len(s.word(first)) > 2)
+		return fuses || parts(typed) == parts(splitCamel(e.text)) || parts(typed) == parts(e.text) || opener&not != 0
 	case opener&^(openClasses|missing|present) != 0 && !it.is(ratio):
 		opensSentence := first == 0 || listed(". ? !", s.tokens[first-1].text)
 		return exact && (!opensSentence || len(typed) > 1 && typed == strings.ToUpper(typed)) || e.name != nil && len(it.text) > 2 && !it.is(barrier|joiner|verbal|preposition|article|not|relative)

@@ -58,12 +58,23 @@ func (s *sentence) isValue(i int) bool {
 	if m := it.mention; m != nil && (m.first < m.last || it.named && slices.ContainsFunc(best(m.columns, m.stems, nil), (*column).isFlag)) {
 		return false
 	}
-	if it.is(missing|present) && left != nil {
+	if it.is(missing|present) && left != nil || it.named && s.listsColumns(i) {
 		return false
 	}
 	// A part of some name, or a word that means little, must be written as the value is.
 	typed := s.text[it.from:it.to]
 	return !it.is(openClasses) && !it.named || it.values[0].distance == 0 && (!it.is(noun|measure) || typed != it.text || len(it.values[0].column.Cells) <= fewCategories)
+}
+
+// listsColumns reports whether item i is in a list of names that ends in a comparison, as in "G and A are zero".
+func (s *sentence) listsColumns(i int) bool {
+	for s.at(i).mention != nil && !s.at(i).used && s.at(s.at(i).mention.last+1).is(joiner) {
+		i = s.skip(s.at(i).mention.last, 1, joiner)
+		if c := s.conditionAt(i); c != nil {
+			return c.comparison != nil && s.at(i).mention != nil
+		}
+	}
+	return false
 }
 
 // bindList binds the list of values that ends at last: "American, Delta or United".
@@ -110,6 +121,9 @@ func (s *sentence) bindList(last int) error {
 			m.used = true
 		}
 	}
+	if s.at(last+1).text == "bound" {
+		last++
+	}
 	s.addCondition(&condition{test: columns[0].anyOf(tests), column: columns[0], anchor: first, last: last, isValue: true}, mentions...)
 	return nil
 }
@@ -151,6 +165,8 @@ func (s *sentence) direct(first, last int, columns []*column) ([]*column, error)
 	}
 	wanted, other := origins, destinations
 	switch {
+	case s.at(last+1).text == "bound":
+		wanted, other = destinations, origins
 	case word.is(from), word.is(verb) && listed("depart leav left", stem(word.text)):
 	case word.is(to) && !listed("belong belongs belonged assigned", earlier.text), word.is(verb) && listed("arriv land", stem(word.text)):
 		wanted, other = destinations, origins
