@@ -28,7 +28,7 @@ func inert(text string) string {
 
 func isFormula(text string) bool {
 	switch {
-	case len(text) < 2 || !strings.Contains("=+-@", text[:1]):
+	case len(text) < 2 || !strings.ContainsAny(text[:1], "=+-@"):
 		return false
 	case text[0] == '=' || strings.ContainsAny(text, "(|!"):
 		return true

@@ -33,7 +33,7 @@ func Runs(a, b string) (*Diff, error) {
 	var lists [2][]premises.Premise
 	for i, path := range []string{a, b} {
 		if _, err := artifacts.Current(path); err != nil {
-			return nil, nil //nolint:nilerr // a graph has no insights
+			return nil, nil // a graph has no insights
 		}
 		run, err := artifacts.Open(path)
 		if err != nil {

@@ -43,24 +43,25 @@ func asJSON(value any) string {
 
 // predict returns a method's probability for a question.
 func (e *evaluation) predict(ctx context.Context, method string, item Item) (float64, error) {
-	switch family, mode, _ := strings.Cut(method, "-"); {
-	case method == "random":
+	switch method {
+	case "random":
 		hash := fnv.New64a()
 		hash.Write([]byte(item.ID))
 		return rand.New(rand.NewPCG(e.Seed, hash.Sum64())).Float64(), nil
-	case method == "auto-bn":
+	case "auto-bn":
 		return autoBN(ctx, e.builtIn, item)
-	case method == "auto-bn-llm":
+	case "auto-bn-llm":
 		return autoBN(ctx, ask.New(e.model, ask.Options{LLM: e.LLM}), item)
-	case method == "llm-table":
+	case "llm-table":
 		rows, err := e.sampleRows(ctx)
 		if err != nil {
 			return 0, err
 		}
 		return e.estimate(ctx, item, "sample_rows", rows)
-	case method == "nl2sql":
+	case "nl2sql":
 		return e.viaSQL(ctx, item)
 	default:
+		family, mode, _ := strings.Cut(method, "-")
 		return e.viaPremises(ctx, item, index.Mode(mode), family == "insights")
 	}
 }

@@ -146,6 +146,6 @@ func Learn(ctx context.Context, model LLM, data *arrowbn.Data, search structure.
 		return nil, err
 	}
 	result.Result = *found
-	result.Notes = append(notes, found.Notes...)
+	result.Notes = slices.Concat(notes, found.Notes)
 	return result, nil
 }
