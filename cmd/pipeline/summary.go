@@ -49,7 +49,9 @@ func summary(r *pipeline.Result) string {
 	for _, note := range r.Notes {
 		line("Note: %s.", note)
 	}
-	if card := r.ReportCard; card != nil {
+	if card := r.ReportCard; card != nil && card.Gain < 0.005 {
+		line("On held-out rows, the network does no better than independent columns.")
+	} else if card != nil {
 		line("On held-out rows, the network removes %.0f%% of the log-loss of independent columns.", 100*card.Gain)
 	}
 	if r.KeptRows > 0 {

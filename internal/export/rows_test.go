@@ -113,7 +113,9 @@ func TestDuckDBReadsTheSameRowsFromEachFormat(t *testing.T) {
 		types = append(types, duck.Literal(c.sqlType)+": "+duck.Literal(c.sqlType))
 	}
 	columns := ", columns = {" + strings.Join(types, ", ") + "})"
-	for _, other := range []string{"read_csv(" + file("a.csv", count) + ", header = true" + columns, "read_json(" + file("a.jsonl", count) + columns} {
+	// CSV guards the text, which a spreadsheet would compute, with one quote.
+	csv := `(SELECT * REPLACE (IF("VARCHAR"[1] = '''', "VARCHAR"[2:], 'unguarded' || "VARCHAR") AS "VARCHAR") FROM read_csv(` + file("a.csv", count) + ", header = true" + columns + ")"
+	for _, other := range []string{csv, "read_json(" + file("a.jsonl", count) + columns} {
 		if differ := query("SELECT count(*)::VARCHAR FROM (FROM " + other + " EXCEPT ALL FROM " + parquet + ")"); differ[0][0] != "0" {
 			t.Errorf("%s rows differ in %s", differ[0][0], other)
 		}

@@ -43,7 +43,7 @@ func run(t *testing.T, o Options, columns ...*arrowbn.Column) []*arrowbn.Variabl
 			}
 		}
 		for s, state := range v.States {
-			if state.Count != counts[s] || state.Count == 0 && o.Cuts == nil {
+			if state.Count != counts[s] || state.Count == 0 && o.Cuts == nil && v.Kind != arrowbn.Boolean {
 				t.Errorf("%s: state %q counts %d rows, and holds %d", v.Name, state.Label, state.Count, counts[s])
 			}
 		}
@@ -186,6 +186,12 @@ func TestAwkwardCategoriesStayApart(t *testing.T) {
 	c.Labels = map[string]string{"": "blank"}
 	wantWords(t, run(t, Options{Binning: Quantile, MaxCategories: 5}, c)[0],
 		"''|'NULL'|missing|other (2)|other|NULL", "blank|'NULL'|missing (2)|other (2)|other|missing")
+}
+
+func TestFlagOfOneValueHasBothStates(t *testing.T) {
+	for _, value := range []float64{0, 1} {
+		wantWords(t, run(t, Options{}, tabletest.Numbers("f", arrowbn.Boolean, 9, func(int) float64 { return value }))[0], "false|true", "false|true")
+	}
 }
 
 func TestFunctionOf(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -91,6 +92,9 @@ func onlyValue(cells []arrowbn.Cell) (arrowbn.Value, bool) {
 func rangeLabel(f *arrowbn.Field, s arrowbn.State, cells []arrowbn.Cell, whole bool) string {
 	if value, ok := onlyValue(cells); ok {
 		return f.Format(value)
+	}
+	if f.Kind == arrowbn.Boolean && len(cells) == 0 {
+		return strconv.FormatBool(s.Low > 0)
 	}
 	format := func(x float64) string { return strings.TrimSuffix(f.Format(arrowbn.Value{Number: x}), " 00:00:00") }
 	under, from := "under ", "at least "

@@ -48,7 +48,7 @@ func nameRanges(v *arrowbn.Variable, cells [][]arrowbn.Cell) {
 			state.Natural = first
 		case first != "" && last != "":
 			state.Natural = first + " to " + last
-		case exact || len(ranges) == 1:
+		case exact || len(ranges) == 1 || v.Kind == arrowbn.Boolean:
 			state.Natural = state.Label
 		case single && value.Number == 0 && s == 0 && !temporal(&v.Field):
 			state.Natural = "zero"

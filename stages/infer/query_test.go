@@ -102,7 +102,7 @@ func TestAnswersAndWarnings(t *testing.T) {
 		{"delay < 2 AND delay > 4", "", 0, 0, "impossible_target"},
 		{"delay NOT IN (2, NULL)", "", 0, 0, "impossible_target"},
 		{"late = TRUE", "delay = 177", 0.885, 0.07, "no_matching_rows unseen_value"},
-		{"late = TRUE", "delay > 5000", 0.96, 0.04, "no_matching_rows unseen_value"},
+		{"late = TRUE", "delay > 5000", 0.93, 0.06, "no_matching_rows unseen_value"},
 		{"late = TRUE", "delay IN (20, 177)", 0.1, 0.06, "unseen_value"},
 		{"delay > 176", "delay = 177", 1, 0, "no_matching_rows settled_by_given unseen_value"},
 		{"delay > 177", "delay = 177", 0, 0, "impossible_target no_matching_rows unseen_value"},
