@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/cell"
+	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 // A record is a line of a CSV file, or a row of a worksheet.
@@ -43,11 +44,20 @@ type sheet struct {
 	names   []string
 	targets []int // the grid's column for each name
 	width   int   // how many cells a row has
-	// held is a row that starts with "Total", until it is known not to be the last; gap counts blank lines
-	// in the same way.
-	held                      *record
-	totals, gap               int64
+	named   map[string]bool
+	// held has the rows that look like totals or notes, until a row of data shows that they do not end the
+	// table; gap counts blank lines in the same way.
+	held []footer
+	gap  int64
+	// labels has the words for a total that have started a row. One that recurs is a category.
+	labels                    map[string]bool
 	blanks, remarks, repeated int64
+}
+
+// A footer is a record that may stand below the table, with what it looks like.
+type footer struct {
+	record
+	what string
 }
 
 func (s *sheet) read() error {
@@ -57,6 +67,10 @@ func (s *sheet) read() error {
 	}
 	if s.targets, err = s.header(s.names); err != nil {
 		return err
+	}
+	s.named = map[string]bool{}
+	for _, name := range s.names {
+		s.named[name] = true
 	}
 	for _, r := range body {
 		if err := s.take(r); err != nil {
@@ -94,20 +108,50 @@ func (s *sheet) take(r record) error {
 	case s.repeatsHeader(r):
 		s.repeated++
 		return nil
+	case s.reordersHeader(r):
+		// Leaving the line out would not do: the rows below it would still be misread.
+		at := s.at
+		at.Number = r.line
+		return fault.Input("%s repeats the header with the columns in another order; split the file there, and give both parts with a glob", at)
 	case isRule(r):
 		s.blanks++
+		return nil
+	}
+	if what := s.footerKind(r); what != "" {
+		s.held = append(s.held, footer{record{cells: slices.Clone(r.cells), line: r.line}, what})
 		return nil
 	}
 	if err := s.release(r.line); err != nil {
 		return err
 	}
-	if isTotal(r.first()) {
-		if s.totals++; s.totals == 1 && len(s.names) > 1 {
-			s.held = &record{cells: slices.Clone(r.cells), line: r.line}
-			return nil
+	return s.put(r)
+}
+
+// footerKind says what a record would be if no data followed it, or is empty if it would be data even then.
+func (s *sheet) footerKind(r record) string {
+	const (
+		mostFooters = 20
+		// fewRows are too few to tell a row of averages from the first of a category "Average".
+		fewRows = 20
+	)
+	if len(s.names) < 2 || len(s.held) == mostFooters {
+		return ""
+	}
+	first := r.first()
+	if label := labelOf(first); label != "" && !s.labels[label] {
+		if s.labels == nil {
+			s.labels = map[string]bool{}
+		}
+		if s.labels[label] = true; slices.Contains(totalWords, label) || s.rows >= fewRows {
+			return "a row of totals"
 		}
 	}
-	return s.put(r)
+	// A note fills one cell. It is set apart, or starts as notes do.
+	apart := len(s.held) > 0 || s.gap > 0 && s.blanks == 0 && s.rows > 0
+	if (apart || startsNote(first)) && strings.ContainsAny(first, " :") && cell.IsWord(first) && r.filled() == 1 {
+		return "a note below the table"
+	}
+	return ""
 }
 
 // release settles what was waiting for another row to follow. In a table of one column, a blank line
@@ -119,10 +163,16 @@ func (s *sheet) release(line int64) error {
 		}
 	}
 	s.blanks, s.gap = s.blanks+s.gap, 0
-	if held := s.held; held != nil {
-		s.held = nil
-		return s.put(*held)
+	return s.putHeld()
+}
+
+func (s *sheet) putHeld() error {
+	for _, f := range s.held {
+		if err := s.put(f.record); err != nil {
+			return err
+		}
 	}
+	s.held = nil
 	return nil
 }
 
@@ -154,18 +204,43 @@ func (s *sheet) repeatsHeader(r record) bool {
 	return slices.ContainsFunc(s.names, cell.IsWord)
 }
 
+// reordersHeader finds the header of a joined file that has the same columns in other places.
+func (s *sheet) reordersHeader(r record) bool {
+	if len(r.cells) < len(s.names) || s.in.spec.NoHeader || !s.named[r.cells[0]] || len(s.names) < 2 || !s.named[r.cells[1]] {
+		return false
+	}
+	names := cleaned(r).cells[:len(s.names)]
+	return !slices.Equal(names, s.names) && slices.ContainsFunc(names, func(name string) bool { return len(name) > 1 && cell.IsWord(name) }) &&
+		slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(s.names)))
+}
+
 // isRule finds a line drawn across the table with dashes.
 func isRule(r record) bool {
 	return len(r.cells) > 1 && !slices.ContainsFunc(r.cells, func(c string) bool { return len(c) < 3 || strings.Trim(c, "-= ") != "" })
 }
 
-func isTotal(text string) bool {
+var (
+	totalWords   = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale"}
+	summaryWords = append([]string{"average", "avg", "mean", "median"}, totalWords...)
+)
+
+// labelOf returns the one of summaryWords that a cell is, or "".
+func labelOf(text string) string {
 	if len(text) < 3 || len(text) > 14 || text[0] <= '9' {
-		return false
+		return ""
 	}
 	text = strings.TrimSuffix(text, ":")
-	return slices.ContainsFunc([]string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale"},
-		func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
+	for _, word := range summaryWords {
+		if len(word) == len(text) && strings.EqualFold(word, text) {
+			return word
+		}
+	}
+	return ""
+}
+
+func startsNote(text string) bool {
+	word, _, found := strings.Cut(text[:min(len(text), len("sources:"))], ":")
+	return found && slices.Contains([]string{"source", "sources", "note", "notes"}, strings.ToLower(word))
 }
 
 func (s *sheet) end() error {
@@ -177,11 +252,13 @@ func (s *sheet) end() error {
 			s.in.note("passed over %s in %s", counted(passed.count, passed.what), s.at.File)
 		}
 	}
-	switch {
-	case s.held == nil:
-		return nil
-	case s.in.spec.HeaderLine > 0 && !s.in.spec.SkipBadRows: // the user has vouched for the layout
-		return s.put(*s.held)
+	if s.in.spec.HeaderLine > 0 && !s.in.spec.SkipBadRows { // the user has vouched for the layout
+		return s.putHeld()
 	}
-	return s.reject(s.held.line, "looks like a row of totals (if it is data, set header_line)")
+	for _, f := range s.held {
+		if err := s.reject(f.line, "looks like %s (if it is data, set header_line)", f.what); err != nil {
+			return err
+		}
+	}
+	return nil
 }
