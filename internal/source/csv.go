@@ -155,7 +155,7 @@ const strayText = `has text after a closing quote (a quote inside a quoted cell 
 // that none cuts has one column.
 func (s *splitter) sniff() byte {
 	best, bestRows, bestWidth := byte(','), 0, 0
-	for _, delimiter := range []byte("\t;,|") {
+	for _, delimiter := range []byte("\x01\t;,|") {
 		trial := splitter{text: s.text, delimiter: delimiter}
 		var widths []int
 		for len(widths) < headRecords {

@@ -88,6 +88,9 @@ func (s *sheet) useHeader(h head, at int) error {
 	case at > 0:
 		s.in.note("passed over what stands above the header on %s", where)
 	}
+	if s.in.spec.Delimiter == "" && !s.ragged && h[at:].spaced() {
+		s.in.note("%s was read as one column; if spaces set its columns apart, set delimiter to \" \"", s.at.File)
+	}
 	s.names = header.cells
 	named := len(s.names)
 	for named > 0 && s.names[named-1] == "" {
@@ -101,6 +104,12 @@ func (s *sheet) useHeader(h head, at int) error {
 		s.width = len(s.names)
 	}
 	return nil
+}
+
+// spaced reports whether a table of one column has as many words in each row as in its name, and several.
+func (h head) spaced() bool {
+	words := len(strings.Fields(h[0].first()))
+	return words > 1 && !slices.ContainsFunc(h, func(r record) bool { return len(r.cells) != 1 || len(strings.Fields(r.cells[0])) != words })
 }
 
 // commonest returns the value that occurs most, and how often. A tie goes to preferred, or the greatest.

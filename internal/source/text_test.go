@@ -45,7 +45,7 @@ func TestCSVTwins(t *testing.T) {
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanCSV) }
 	for name, text := range map[string]string{
 		"clean": cleanCSV, "no last line end": strings.TrimSpace(cleanCSV), "CRLF": with("\n", "\r\n"), "CR": with("\n", "\r"),
-		"tabs": with(",", "\t"), "bars": with(",", "|"), "sep line": "sep=:\n" + with(",", ":"),
+		"tabs": with(",", "\t"), "Hive": with(",", "\x01"), "bars": with(",", "|"), "sep line": "sep=:\n" + with(",", ":"),
 		"German":  "city;price;day\nZürich;1.200,50 €;13.01.2024\nOslo;3,00 €;01.02.2024\nOslo;-;02.02.2024\n",
 		"padded":  with(",", " , ", "Oslo", ` "Oslo" `),
 		"dollars": with("1200.5", `"$1,200.50"`),
@@ -70,6 +70,7 @@ func TestCSVCases(t *testing.T) {
 		"\"a,\"\"b\"\"\n名\",select\n5\" disk,=1\n":                    "a,\"b\"\n名 VARCHAR,select VARCHAR; 5\" disk,=1",
 		"x\n1\n\n2\n\n":                                               "x BIGINT; 1; ; 2 []",
 		"name,2019,2020\na,7,3\nb,1,2\n":                              "name VARCHAR,2019 BIGINT,2020 BIGINT; a,7,3",
+		"a b\n1 100\n2 250\n":                                         "[t.csv was read as one column; if spaces",
 		"a,b\nTotal,1\nx,2\n":                                         "Total,1; x,2",
 		"a,b\n\"x\ny\",1\n2\n3,4\n":                                   "error: line 4 of t.csv has 1 cell where the table has 2",
 		"a,b\n1,2\n1,2,3\n1,2\n":                                      "error: line 3 of t.csv has 3 cells",
