@@ -42,7 +42,11 @@ func read(cells string, rules Rules, setting Setting) string {
 		}
 		texts[i] = field.Format(arrowbn.Value{Null: value.Null, Number: value.Float, Text: text})
 	}
-	return fmt.Sprintf("%s%s: %s %v", parser.Kind, parser.Unit, strings.Join(texts, "|"), parser.Markers)
+	shown := fmt.Sprintf("%s%s: %s %v", parser.Kind, parser.Unit, strings.Join(texts, "|"), parser.Markers)
+	if parser.Doubtful {
+		shown += " " + parser.Note
+	}
+	return shown
 }
 
 func TestColumns(t *testing.T) {
@@ -59,8 +63,11 @@ func TestColumns(t *testing.T) {
 		many + "|refused":                   "|12|NULL map[refused:1]",
 		many + "|<5":                        `"<5" on line 13 of f is not a number`,
 		"NA|None|US|":                       "text: NA|None|US|NULL map[]",
+		"1|1-|2":                            `"1-" on line 2 of f was read as a negative number`,
+		"1,2|3":                             "number: 1.2|3 map[] decimal comma",
 		"2|3|4|5more":                       "text: 2|3|4|5more",
 		"M|M|T|1":                           "text: M|M|T|1",
+		"042.5|250.00|250.0":                "text: 042.5|250.00|250.0",
 		"01089|94107":                       "text: 01089|94107",
 		"9007199254740993|1":                "text: 9007199254740993|1",
 		"1e999|9E|4-year|1.2.10":            "text: ",

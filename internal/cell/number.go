@@ -25,6 +25,8 @@ type number struct {
 	code, exponent bool
 	// marked says that the cell has a point or a comma.
 	marked bool
+	// bookkept marks a negative written as (12) or 12-.
+	bookkept bool
 }
 
 // ambiguous reports whether the styles read the cell differently, as they do 1.234.
@@ -103,7 +105,8 @@ func parseNumber(s string) (n number, ok bool) {
 	if negative {
 		n.value = [2]float64{-n.value[point], -n.value[comma]}
 	}
-	n.code = len(s) > 1 && s[0] == '0' && len(body) > 1 && !n.marked && unit == "" && !strings.ContainsAny(body, "+-")
+	n.code = s[0] == '0' && len(body) > 1 && (!n.marked || isDigit(body[1])) && unit == "" && !strings.ContainsAny(body, "+-")
+	n.bookkept = negative && unit == "" && (s[0] == '(' || s[len(s)-1] == '-')
 	return n, n.valid[point] || n.valid[comma]
 }
 

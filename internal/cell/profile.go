@@ -87,6 +87,7 @@ type Profile struct {
 	decimal     styles
 	fraction    [2]bool
 	code, large witness
+	bookkept    witness
 	huge        bool // a number in scientific form is past the exact integers
 	unit, other witness
 	unitName    string
@@ -182,6 +183,9 @@ func (p *Profile) addNumber(n *number, text string, at *Position) {
 	}
 	if n.code {
 		p.code.see(text, at)
+	}
+	if n.bookkept {
+		p.bookkept.see(text, at)
 	}
 	if size >= treat.ExactIntegers && n.exponent {
 		p.huge = true

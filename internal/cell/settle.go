@@ -135,7 +135,13 @@ func (p *Profile) settleNumbers(parser *Parser, s Setting) (err error) {
 		return err
 	}
 	if parser.style == comma && p.fraction[comma] {
+		// In a comma-separated file, "1,2" is as often a list of choices.
+		parser.Doubtful = parser.Doubtful || s.Delimiter == ',' && cmp.Or(p.rules.Decimal, s.Decimal) == ""
 		parser.note("decimal comma")
+	}
+	if p.bookkept.count > 0 && len(p.distinct) <= fewNumbers && !parser.forced { // they may be grades or footnotes
+		parser.Doubtful = true
+		parser.note("%s was read as a negative number", &p.bookkept)
 	}
 	if p.other.count == 0 {
 		parser.Unit = p.unitName
