@@ -154,6 +154,20 @@ var (
 	units      = strings.Fields("% ‰ ° °C °F kg g mg lb lbs oz km m cm mm mi ft in mph km/h m/s ms s sec min h hr hrs days years ml kWh kB KB MB GB")
 )
 
+// aliases are the units that may be one and the same.
+var aliases = [][]string{
+	{"$", "USD", "US$"}, {"$", "CAD", "C$"}, {"$", "AUD", "A$"}, {"$", "BRL", "R$"}, {"€", "EUR"}, {"£", "GBP"}, {"¥", "JPY"}, {"¥", "CNY"},
+	{"₹", "INR"}, {"zł", "PLN"}, {"kr", "SEK"}, {"kr", "NOK"}, {"kr", "DKK"},
+	{"°", "°C"}, {"°", "°F"}, {"lb", "lbs"}, {"s", "sec"}, {"m", "min"}, {"h", "hr", "hrs"}, {"kB", "KB"},
+}
+
+// clash reports whether two units surely differ. One that cells are not written in is the user's own word.
+func clash(a, b string) bool {
+	known := func(unit string) bool { return unit != "" && (isCurrency(unit) || slices.Contains(units, unit)) }
+	return a != b && known(a) && known(b) &&
+		!slices.ContainsFunc(aliases, func(same []string) bool { return slices.Contains(same, a) && slices.Contains(same, b) })
+}
+
 func isCurrency(unit string) bool {
 	r, size := utf8.DecodeRuneInString(unit)
 	return size == len(unit) && unicode.Is(unicode.Sc, r) || slices.Contains(currencies, unit)

@@ -19,6 +19,8 @@ type Parser struct {
 	// Note says how the column is read, where that is not plain. Doubtful says that the user should see it.
 	Note     string
 	Doubtful bool
+	// DropsWords says that some words will be read as NULL that need not mean a missing value.
+	DropsWords bool
 	// Markers counts the cells read as NULL so far.
 	Markers map[string]int64
 

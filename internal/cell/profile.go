@@ -17,6 +17,8 @@ type Rules struct {
 	Kind, Prefer arrowbn.Kind
 	// DateFormat is one that CheckDateFormat accepts. Decimal is "." or ",".
 	DateFormat, Decimal string
+	// Unit is the one that the numbers must be in, if their cells name any.
+	Unit string
 	// Markers are read as NULL, in a column of any kind.
 	Markers []string
 	// Zone is that of a timestamp with no offset among some that have one.

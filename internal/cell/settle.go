@@ -119,7 +119,7 @@ func (p *Profile) infer(parser *Parser) error {
 	case few && words.numeric != nil && rich && kind != arrowbn.Time:
 		return fmt.Errorf("%s is not a %s like the rest; correct it, list it under the column's markers, or set the column's type to text", words.numeric, kind)
 	case few && words.numeric == nil && (words.weak <= main.count || p.rules.Prefer != ""):
-		parser.Kind = kind
+		parser.Kind, parser.DropsWords = kind, odd+words.weak > 0
 	case odd > 0 && odd*4 <= main.count:
 		if words.unknown.count > 0 {
 			stray = &words.unknown
@@ -155,6 +155,9 @@ func (p *Profile) settleNumbers(parser *Parser, s Setting) (err error) {
 			other = &p.bare
 		}
 		return fmt.Errorf("%s and %s are not in one unit; set the column's type to number to drop the units, or to text", &p.unit, other)
+	}
+	if clash(p.unitName, p.rules.Unit) {
+		return fmt.Errorf("%s is not in the model's unit, %s; convert the column", &p.unit, p.rules.Unit)
 	}
 	whole := !p.fraction[parser.style] && !p.huge && p.rules.Prefer != arrowbn.Number
 	switch {
@@ -207,6 +210,11 @@ func (p *Profile) decimalStyle(parser *Parser, s Setting) (int, error) {
 	}
 	if style < 0 || style == asDecimal && grouped || style != asDecimal && p.thousands {
 		return 0, fmt.Errorf("the mark in %s may be a decimal mark or a thousands separator; %s", doubt, ask)
+	}
+	if p.rules.Prefer != "" && s.Delimiter != ',' && !s.shown[style] && style == asDecimal {
+		// A few new rows may lack the cell that showed the style of the model's table.
+		parser.Doubtful = true
+		parser.note("the mark in %s was read as a decimal mark; set decimal if it is not", doubt)
 	}
 	if style != asDecimal {
 		parser.Doubtful = !grouped && !s.shown[style]

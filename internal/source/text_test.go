@@ -127,6 +127,22 @@ func TestDialects(t *testing.T) {
 	b.check("hints", spec, "a VARCHAR,b VARCHAR; 01/02/2024,1.0")
 }
 
+func TestRowsForAModel(t *testing.T) {
+	b := newBench(t)
+	for _, c := range []struct{ unit, text, want string }{
+		{"kg", "w\n1200 g\n", `error: column "w": "1200 g" on line 2 of t.csv is not in the model's unit, kg`},
+		{"EUR", "w\n$5\n", "is not in the model's unit"},
+		{"USD", "w\n$5\n", "w DOUBLE; 5.0 []"},
+		{"kilograms", "w\n5 kg\n", "w DOUBLE; 5.0 []"},
+		{"", "w\tx\n1.200\ta\n", `"1.200" on line 2 of t.csv was read as a decimal mark`},
+		{"", "w,ref\n" + strings.Repeat("1,7\n", 20) + "2,PENDING\n", "; 2.0,PENDING []"},
+	} {
+		spec := b.write("t.csv", c.text)
+		spec.Fields = []arrowbn.Field{{Name: "w", Kind: arrowbn.Number, Unit: c.unit}}
+		b.check(c.text, spec, c.want)
+	}
+}
+
 // What settles a column's type or encoding may first show after many batches.
 func TestLateEvidence(t *testing.T) {
 	b := newBench(t)

@@ -99,6 +99,7 @@ func (t *typist) startProfiles() error {
 		rules := cell.Rules{Kind: hint.Kind, DateFormat: hint.DateFormat, Decimal: hint.Decimal, Markers: hint.Markers, Zone: zone}
 		if f := t.in.spec.field(c.name); f != nil {
 			rules.Prefer, rules.Markers = f.Kind, slices.AppendSeq(slices.Clone(rules.Markers), maps.Keys(f.Markers))
+			rules.Unit = f.Unit
 		}
 		if t.in.spec.AllText {
 			rules = cell.Rules{Kind: arrowbn.Text}
@@ -150,7 +151,9 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*cell
 		}
 		parser, err := t.profiles[i].Settle(setting)
 		unused := t.in.spec.unused(c.name)
-		if c.opaque != "" || err != nil && unused {
+		// A column that only passes through, as when rows are scored, must lose nothing on the way.
+		passes := unused && t.in.spec.Fields != nil && t.in.spec.SQL == ""
+		if c.opaque != "" || err != nil && unused || passes && (parser.DropsWords || parser.Doubtful) {
 			parser, err = cell.Verbatim(), nil
 		}
 		if err != nil {
