@@ -66,6 +66,8 @@ func skipped(column, reason string) error {
 type inquiry struct {
 	*Model
 	target, given []arrowbn.Condition
+	// stated counts the given's first conditions, which are the user's. The rest follow from their dates.
+	stated int
 	// evidence and seen have an entry for each condition of the given.
 	evidence []arrowbn.Finding
 	seen     []bool
@@ -103,7 +105,9 @@ func on(conditions []arrowbn.Condition, variable int) int {
 
 // inquire reads the kept columns of the conditions and of any other variables, and turns the given into evidence.
 func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inquiry, error) {
-	q := &inquiry{Model: m, target: target, given: given, warnings: []Warning{}}
+	stated := len(given)
+	given = m.withDerived(given)
+	q := &inquiry{Model: m, target: target, given: given, stated: stated, warnings: []Warning{}}
 	if m.kept != nil {
 		variables := append(make([]int, 0, 8), others...)
 		for _, conditions := range [...][]arrowbn.Condition{target, given} {
@@ -129,6 +133,22 @@ func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inqu
 		}
 	}
 	return q, nil
+}
+
+// withDerived adds the month, weekday and hour that the given's dates imply, as scoring a row does.
+func (m *Model) withDerived(given []arrowbn.Condition) []arrowbn.Condition {
+	all := slices.Clip(given)
+	for _, c := range given {
+		if on(m.forced, c.Variable()) >= 0 {
+			continue // observing its parts would tell of the causes that were cut
+		}
+		for _, part := range c.Derived(m.network) {
+			if on(given, part.Variable()) < 0 {
+				all = append(all, part)
+			}
+		}
+	}
+	return all
 }
 
 // impossibleError matches arrowbn.ErrImpossible, whichever step found that the given cannot happen.

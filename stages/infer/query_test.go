@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
@@ -124,6 +125,45 @@ func TestAnswersAndWarnings(t *testing.T) {
 		}
 		if want := (float64(*a.Hits) + 20*a.Network) / (float64(*a.Matched) + 20); math.Abs(a.Probability-want) > 1e-15 {
 			t.Errorf("%s given %s: probability %v, want %v", c.target, c.given, a.Probability, want)
+		}
+	}
+}
+
+func TestADateTellsItsParts(t *testing.T) {
+	fields := []arrowbn.Field{
+		{Name: "at", Kind: arrowbn.Timestamp, SQLType: "TIMESTAMP WITH TIME ZONE", TimeZone: "Asia/Kolkata"},
+		{Name: "at_weekday", Kind: arrowbn.Integer, SQLType: "INTEGER", Source: "at", Derivation: arrowbn.Weekday},
+		{Name: "at_hour", Kind: arrowbn.Integer, SQLType: "INTEGER", Source: "at", Derivation: arrowbn.Hour},
+		{Name: "shut", Kind: arrowbn.Boolean, SQLType: "BOOLEAN"},
+	}
+	values := make([][]arrowbn.Value, len(fields))
+	for i := range 4000 {
+		at := float64(time.Date(2024, 1, 1, 5*i, 0, 0, 0, time.UTC).UnixMicro())
+		weekday := arrowbn.Weekday.Of(fields[0].Instant(at))
+		for column, x := range []float64{at, weekday, arrowbn.Hour.Of(fields[0].Instant(at)), math.Floor(weekday / 6)} {
+			values[column] = append(values[column], arrowbn.Value{Number: x})
+		}
+	}
+	table := &arrowbn.Table{}
+	for i, field := range fields {
+		table.Columns = append(table.Columns, columnOf(field, values[i]))
+	}
+	m := modelOf(t, contentsOf(t, table, map[int][]int{3: {1}}))
+	for _, c := range []struct {
+		target, given string
+		network       float64
+	}{
+		{"shut = TRUE", "at::DATE = '2024-03-09'", 1},
+		{"shut = TRUE", "at = '2031-03-10 00:00:00'", 0},
+		{"shut = TRUE", "at >= '2024-03-08' AND at < '2024-03-10'", 0.5},
+		{"shut = TRUE", "at >= '2024-03-08'", 2.0 / 7},
+		{"at_weekday = 6", "at::DATE = '2024-03-09'", 1},
+		{"at_weekday = 7", "at::DATE = '2024-03-09'", 0},
+		{"at_hour = 7", "at BETWEEN '2024-03-09 07:00' AND '2024-03-09 07:59:59.999999'", 1},
+		{"at_hour = 8", "at BETWEEN '2024-03-09 07:00' AND '2024-03-09 08:00'", 0.5},
+	} {
+		if a := mustAnswer(t, m, c.target, c.given); math.Abs(a.Network-c.network) > 0.03 {
+			t.Errorf("%s given %s: got %v, want %v", c.target, c.given, a.Network, c.network)
 		}
 	}
 }

@@ -159,7 +159,7 @@ func (q *inquiry) checkDependencies(found *counts) {
 	if q.forced != nil {
 		return
 	}
-	for i, g := range q.given {
+	for i, g := range q.given[:q.stated] {
 		for _, other := range q.given[:i] {
 			if found == nil || found.matched == 0 {
 				q.checkPair(g, other)
