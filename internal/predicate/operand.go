@@ -103,11 +103,19 @@ func (p *parser) named() *Expr {
 	if strings.EqualFold(t.text, "INTERVAL") && (p.token.kind == stringToken || p.token.kind == numberToken) {
 		p.failAt(t.start, "intervals are not supported; write the date or time itself")
 	}
+	// A struct's field is the column "parent.field", and DuckDB takes it with no quotes too.
+	var name strings.Builder
+	for name.WriteString(t.text); p.accept("."); p.advance() {
+		if p.token.kind != wordToken && p.token.kind != nameToken {
+			p.unexpected("a field's name")
+		}
+		name.WriteString("." + p.token.text)
+	}
 	if p.at("(") {
 		p.failAt(t.start, "functions are not supported; compare a column with a value, and put an unusual name in double quotes")
 	}
 	e := p.node(Column, t.start)
-	e.Name = t.text
+	e.Name = name.String()
 	return e
 }
 

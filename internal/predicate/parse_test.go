@@ -49,6 +49,7 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 		"a > 5min":                             "5min is not a number",
 		"a > 1e999":                            "too large",
 		"a > 1,000":                            "but found ,",
+		"s. > 1":                               "expected a field's name",
 		"a IN ()":                              "expected a column or a value",
 		"a = 1 && b = 2":                       "write AND",
 		"a = 1; DROP TABLE t":                  "unexpected ';'",
@@ -65,6 +66,14 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 	} {
 		if _, err := Parse(text); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", Shorten(text), err, want)
+		}
+	}
+}
+
+func TestFieldsOfStructs(t *testing.T) {
+	for text, want := range map[string]string{"s.a > .5": "s.a", `s."b c".end IS NULL`: "s.b c.end", `"s".date = DATE '2024-01-01'`: "s.date"} {
+		if conjuncts, err := Parse(text); err != nil || conjuncts[0].Column != want || conjuncts[0].Text != text {
+			t.Errorf("%s: got %v, %v", text, conjuncts, err)
 		}
 	}
 }
