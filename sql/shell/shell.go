@@ -34,7 +34,7 @@ const (
 type Options struct {
 	// Model, if set, makes a view of each file of that model's current run.
 	Model string
-	// Format defaults to the one that Out's extension names, and otherwise to Table.
+	// Format defaults to the one that Out's extension names, and to Table if it has none.
 	Format Format
 	// Out is a file that takes the results in one atomic step. If it is empty, they go to Stdout.
 	Out    string
@@ -71,13 +71,11 @@ func Run(ctx context.Context, script string, o Options) (err error) {
 }
 
 func (o *Options) format() (Format, error) {
-	format := o.Format
-	if format == "" {
-		format = map[string]Format{".csv": CSV, ".json": JSON, ".jsonl": JSON, ".ndjson": JSON, ".parquet": Parquet}[strings.ToLower(filepath.Ext(o.Out))]
-	}
+	named := map[string]Format{"": Table, ".txt": Table, ".csv": CSV, ".json": JSON, ".jsonl": JSON, ".ndjson": JSON, ".parquet": Parquet}
+	format := cmp.Or(o.Format, named[strings.ToLower(filepath.Ext(o.Out))])
 	switch {
 	case format == "":
-		return Table, nil
+		return "", fault.Input("the output %q must end in .csv, .json, .jsonl, .parquet or .txt; or give --format", o.Out)
 	case !slices.Contains([]Format{Table, CSV, JSON, Parquet}, format):
 		return "", fault.Input("the format is %q; the choices are table, csv, json and parquet", format)
 	case format == Parquet && o.Out == "":
