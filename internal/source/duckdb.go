@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -61,9 +60,8 @@ func (in *Input) openSQL(ctx context.Context) (*Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	stem, _, _ := strings.Cut(filepath.Base(in.spec.Table), ".")
 	views := "CREATE TEMP VIEW source AS " + table.SQL + ";"
-	if stem != "" {
+	if stem := in.spec.stem(); stem != "" {
 		views += "CREATE TEMP VIEW IF NOT EXISTS " + duck.Quote(stem) + " AS FROM source;"
 	}
 	for _, c := range table.Columns {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,13 +66,30 @@ func Locate(ctx context.Context, db *duck.DB, spec Spec) (*Input, error) {
 	if err := in.settleFormat(); err != nil {
 		return nil, err
 	}
-	if spec.SQL != "" && in.Format != formatSQLite && in.Format != formatDuckDB && !strings.Contains(strings.ToLower(spec.SQL), "source") {
+	if spec.SQL != "" && in.Format != formatSQLite && in.Format != formatDuckDB && !spec.namesTable() {
 		return nil, fault.Input(`the query does not read %s, which it would know as "source"; select FROM source, or give only one of table and sql`, in.Name)
 	}
 	if spec.SQL != "" && in.Format != formatSQLite {
 		in.Repeatable = false // DuckDB's SQL can read any other file too
 	}
 	return in, nil
+}
+
+// stem is the second name under which a query sees the table.
+func (s *Spec) stem() string {
+	stem, _, _ := strings.Cut(filepath.Base(s.Table), ".")
+	return stem
+}
+
+// namesTable reports whether the query has one of the table's names. The file's own name does not count,
+// since DuckDB would read that by itself.
+func (s *Spec) namesTable() bool {
+	query := s.SQL
+	if file := filepath.Base(s.Table); file != s.stem() {
+		query = strings.ReplaceAll(query, file, "")
+	}
+	names := regexp.QuoteMeta(strings.ToValidUTF8(cmp.Or(s.stem(), "source"), ""))
+	return regexp.MustCompile(`(?i)(^|[^\pL\pN_])(source|` + names + `)($|[^\pL\pN_])`).MatchString(query)
 }
 
 // Buffered reports whether DuckDB holds the rows in its own storage, and so caches them up to its limit.
