@@ -65,6 +65,7 @@ func TestColumns(t *testing.T) {
 		"NA|None|US|":                       "text: NA|None|US|NULL map[]",
 		"1|1-|2":                            `"1-" on line 2 of f was read as a negative number`,
 		"1,2|3":                             "number: 1.2|3 map[] decimal comma",
+		"3.1|3.9|3.10":                      `"3.10" on line 3 of f is one number with or without a last zero`,
 		"2|3|4|5more":                       "text: 2|3|4|5more",
 		"M|M|T|1":                           "text: M|M|T|1",
 		"042.5|250.00|250.0":                "text: 042.5|250.00|250.0",

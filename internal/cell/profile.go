@@ -98,6 +98,9 @@ type Profile struct {
 	// padded that an ambiguous one ends in zero.
 	hundreds, thousands, padded bool
 	distinct                    []float64
+	// spellings has the first of each of distinct, and respelled the cells that differ from it by a last zero.
+	spellings []string
+	respelled witness
 
 	order                styles
 	hasTime, shortYear   bool
@@ -205,8 +208,13 @@ func (p *Profile) addNumber(n *number, text string, at *Position) {
 	case n.unit != p.unitName:
 		p.other.see(text, at)
 	}
-	if len(p.distinct) <= fewNumbers && !slices.Contains(p.distinct, x) {
-		p.distinct = append(p.distinct, x)
+	if len(p.distinct) > fewNumbers {
+		return
+	}
+	if i := slices.Index(p.distinct, x); i < 0 {
+		p.distinct, p.spellings = append(p.distinct, x), append(p.spellings, strings.Clone(text))
+	} else if first := p.spellings[i]; x != math.Trunc(x) && (text == first+"0" || first == text+"0") {
+		p.respelled.see(text, at)
 	}
 }
 

@@ -139,9 +139,15 @@ func (p *Profile) settleNumbers(parser *Parser, s Setting) (err error) {
 		parser.Doubtful = parser.Doubtful || s.Delimiter == ',' && cmp.Or(p.rules.Decimal, s.Decimal) == ""
 		parser.note("decimal comma")
 	}
-	if p.bookkept.count > 0 && len(p.distinct) <= fewNumbers && !parser.forced { // they may be grades or footnotes
-		parser.Doubtful = true
-		parser.note("%s was read as a negative number", &p.bookkept)
+	if len(p.distinct) <= fewNumbers && !parser.forced { // so few may be grades or versions
+		if p.bookkept.count > 0 {
+			parser.Doubtful = true
+			parser.note("%s was read as a negative number", &p.bookkept)
+		}
+		if p.respelled.count > 0 {
+			parser.Doubtful = true
+			parser.note("%s is one number with or without a last zero; set the column's type to text to keep them apart", &p.respelled)
+		}
 	}
 	if p.other.count == 0 {
 		parser.Unit = p.unitName

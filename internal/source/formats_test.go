@@ -109,6 +109,12 @@ func TestArrow(t *testing.T) {
 	b.check("cut short", b.write("t.arrow", stream.String()[:stream.Len()-30]), "error: cannot read t.arrow")
 }
 
+func TestPartsOfTwoPrecisions(t *testing.T) {
+	b := newBench(t)
+	b.exec("COPY (SELECT 0.1::FLOAT x) TO 'a.parquet'; COPY (SELECT 0.1::DOUBLE x) TO 'b.parquet'")
+	b.check("parts", Spec{Table: "*.parquet"}, `column "x" is DOUBLE in `)
+}
+
 func TestWorkbook(t *testing.T) {
 	b := newBench(t)
 	book := excelize.NewFile()
@@ -130,6 +136,8 @@ func TestWorkbook(t *testing.T) {
 	b.check("a workbook", Spec{Table: "t.xlsx"},
 		`day DATE,x DOUBLE,share BIGINT,zip VARCHAR,paid BOOLEAN,at TIMESTAMP; 2024-01-02,1.234,7,01089,true,2024-01-02 03:04:05; 2024-01-03,,50,94107,, [read sheet "Data"`)
 	b.check("a wrong sheet", Spec{Table: "t.xlsx", Dialect: Dialect{From: "Dato"}}, `did you mean "Data"`)
+	b.must(errors.Join(book.MergeCell("Data", "B1", "D1"), book.MergeCell("Data", "F4", "F6"), book.SaveAs("t.xlsx")))
+	b.check("merged cells", Spec{Table: "t.xlsx"}, "merged across rows, such as F4:F6")
 	b.must(errors.Join(book.SetCellFormula("Data", "H4", "1+1"), book.SaveAs("t.xlsx")))
 	b.check("a formula", Spec{Table: "t.xlsx"}, "never calculated")
 	saved, err := os.ReadFile("t.xlsx")

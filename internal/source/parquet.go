@@ -82,7 +82,9 @@ func (in *Input) noteMixedTypes(ctx context.Context, list string) error {
 		a, b := types[i-1], types[i]
 		first, _ := treat.KindOf(a[1])
 		second, _ := treat.KindOf(b[1])
-		if a[0] == b[0] && (first != second || (a[1] == treat.Zoned) != (b[1] == treat.Zoned)) {
+		// A FLOAT's 0.1 is another value than a DOUBLE's.
+		differs := func(sqlType string) bool { return (a[1] == sqlType) != (b[1] == sqlType) }
+		if a[0] == b[0] && (first != second || differs(treat.Zoned) || differs("FLOAT")) {
 			in.note("column %q is %s in %s and %s in %s; both were cast to one type", a[0], a[1], a[2], b[1], b[2])
 		}
 	}

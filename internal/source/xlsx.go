@@ -88,7 +88,10 @@ func (in *Input) readXLSX(ctx context.Context, f File, g *grid) error {
 		}
 		return r, err
 	}}
-	return sheet.read()
+	if err = sheet.read(); rows.merged != "" {
+		in.note("%s has cells merged across rows, such as %.30s; the first row has the value, and the rest are NULL", f.Path, rows.merged)
+	}
+	return err
 }
 
 // decode reads a whole part, and leaves into alone if the workbook names none.

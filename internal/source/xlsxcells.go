@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // A numberFormat is what a cell's format says of its number.
@@ -83,6 +84,8 @@ type sheetRows struct {
 	limit   *io.LimitedReader
 	decoder *xml.Decoder
 	line    int64
+	// merged is the first range that is merged across rows. A sheet lists them after its rows.
+	merged string
 }
 
 func (b *workbook) openSheet(name string) (*sheetRows, error) {
@@ -111,8 +114,16 @@ func (s *sheetRows) next() (record, error) {
 		if err != nil {
 			return record{}, err
 		}
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "row" {
+		switch start, _ := token.(xml.StartElement); start.Name.Local {
+		case "row":
 			return s.row(&start)
+		case "mergeCell":
+			for _, ref := range start.Attr {
+				first, last, _ := strings.Cut(ref.Value, ":")
+				if s.merged == "" && last != "" && strings.TrimFunc(first, unicode.IsLetter) != strings.TrimFunc(last, unicode.IsLetter) {
+					s.merged = ref.Value
+				}
+			}
 		}
 	}
 }
