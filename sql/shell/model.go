@@ -3,8 +3,9 @@ package shell
 import (
 	"context"
 	"errors"
-	"os"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,17 +30,19 @@ func (s *session) addViews(ctx context.Context, model string) error {
 	if err != nil {
 		return err
 	}
-	files, err := os.ReadDir(dir)
-	if err != nil {
-		return err
+	view := func(reader, file string) string {
+		return ";\nCREATE VIEW " + duck.Quote(strings.TrimSuffix(file, filepath.Ext(file))) + " AS FROM " +
+			reader + "(" + duck.Literal(unglob.Replace(filepath.Join(dir, file))) + ", hive_partitioning = false)"
 	}
-	script := "SET VARIABLE model = " + duck.Literal(dir)
-	for _, file := range files {
-		extension := filepath.Ext(file.Name())
-		if reader := map[string]string{".parquet": "read_parquet", ".json": "read_json"}[extension]; reader != "" {
-			script += ";\nCREATE VIEW " + duck.Quote(strings.TrimSuffix(file.Name(), extension)) + " AS FROM " +
-				reader + "(" + duck.Literal(unglob.Replace(filepath.Join(dir, file.Name()))) + ", hive_partitioning = false)"
+	script := "SET VARIABLE model = " + duck.Literal(dir) + view("read_json", "manifest.json")
+	for _, file := range slices.Sorted(maps.Keys(run.Manifest().Checksums)) {
+		if filepath.Ext(file) != ".parquet" {
+			continue
 		}
+		if err := run.Check(file); err != nil { // DuckDB would read damaged values as they are
+			return err
+		}
+		script += view("read_parquet", file)
 	}
 	return s.conn.Exec(ctx, script)
 }
