@@ -108,11 +108,11 @@ func (s *sheet) take(r record) error {
 	case s.repeatsHeader(r):
 		s.repeated++
 		return nil
-	case s.reordersHeader(r):
+	case s.in.spec.HeaderLine == 0 && s.reordersHeader(r):
 		// Leaving the line out would not do: the rows below it would still be misread.
 		at := s.at
 		at.Number = r.line
-		return fault.Input("%s repeats the header with the columns in another order; split the file there, and give both parts with a glob", at)
+		return fault.Input("%s repeats the header with the columns in another order (if it is data, set header_line); split the file there, and give both parts with a glob", at)
 	case isRule(r):
 		s.blanks++
 		return nil

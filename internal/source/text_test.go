@@ -110,6 +110,7 @@ func TestDialects(t *testing.T) {
 	}{
 		{Dialect{NoHeader: true}, "1,x\n2,y\n", "column_1 BIGINT,column_2 VARCHAR; 1,x; 2,y"},
 		{Dialect{HeaderLine: 2}, "p,q\n7,3\n1,2\nTotal,3\n", "7 VARCHAR,3 BIGINT; 1,2; Total,3"},
+		{Dialect{HeaderLine: 1}, "red,blue\nblue,red\n", "red VARCHAR,blue VARCHAR; blue,red"},
 		{Dialect{Delimiter: " "}, "a b\n1 2\n", "a BIGINT,b BIGINT; 1,2"},
 		{Dialect{Encoding: "shift_jis"}, encode(japanese.ShiftJIS, "名,b\n東京,1\n"), "名 VARCHAR,b BIGINT; 東京,1 []"},
 		{Dialect{SkipBadRows: true}, "a,b\n1,2\n3\n\"4,5\n6,7\n", "; 1,2; 6,7 [left out 2 malformed rows; the first: line 3 "},
