@@ -194,8 +194,11 @@ func (q *inquiry) checkPair(x, y arrowbn.Condition) {
 	switch {
 	case !q.settles(x, y) || q.settles(y, x) && x.Variable() > y.Variable(): // one warning for a one-to-one pair
 	case q.kept == nil && q.neverTogether(x, y), q.kept != nil && q.kept.count(x, y) == 0 && q.kept.count(x) > 0:
-		q.warn("violates_dependency", q.dependency(x, y)+", and "+describe(x)+" is never seen with "+describe(y)+
-			"; the network does not rule that out")
+		message := q.dependency(x, y) + ", and " + describe(x) + " is never seen with " + describe(y)
+		if on(q.given[q.stated:], y.Variable()) < 0 {
+			message += "; the network does not rule that out"
+		}
+		q.warn("violates_dependency", message)
 	case q.kept == nil:
 		q.warn("unchecked_dependency", q.dependency(x, y)+", which the network follows only roughly; there are no kept rows to check it with")
 	}
