@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/internal/treat"
 )
 
@@ -26,6 +28,8 @@ type dialect struct {
 	// These are formats of an expression: whether a date is NULL or infinite, its ISO weekday, and, with a
 	// zone as well, an instant's wall clock.
 	noDate, weekday, wallClock string
+	// clean is a format of some text: without its padding, and composed where the engine can do that.
+	clean string
 }
 
 // Spark reads escapes in a string, and substitutes ${name} anywhere in a statement.
@@ -37,6 +41,7 @@ var dialects = map[string]*dialect{
 		text: "VARCHAR", timestamp: "TIMESTAMP", instant: "TIMESTAMPTZ", time: "TIME",
 		explode: "unnest(range(len(scores))) AS place, unnest(scores) AS score",
 		noDate:  "isfinite(%s) IS NOT TRUE", weekday: "isodow(%s)", wallClock: "timezone(%[2]s, %[1]s)",
+		clean: "nfc_normalize(trim(%s))",
 	},
 	"spark": {
 		name:    func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" },
@@ -45,6 +50,7 @@ var dialects = map[string]*dialect{
 		explode: "posexplode(scores) AS (place, score)", hint: "/*+ BROADCAST(bn_scores) */ ",
 		noDate: "%s IS NULL", weekday: "(weekday(%s) + 1)",
 		wallClock: "convert_timezone('UTC', %[2]s, TIMESTAMP_NTZ '1970-01-01 00:00:00' + unix_micros(%[1]s) * INTERVAL 1 MICROSECOND)",
+		clean:     "trim(%s)",
 	},
 }
 
@@ -81,14 +87,16 @@ func (d *dialect) digit(n *arrowbn.Network, manifest artifacts.Manifest, variabl
 	case v.Derivation != "":
 		d.numbers(c, v, d.part(v, sourceZone(n, manifest, v.Source)))
 	case v.Kind == arrowbn.Text:
-		d.categories(c, v, cast(column, d.text))
+		d.categories(c, v, column)
 	case v.Kind == arrowbn.Time && d.time == "":
 		return digit{}, fault.Input("column %q holds times of day, for which this dialect has no type; leave it out", v.Name)
 	case v.Kind == arrowbn.Date, v.Kind == arrowbn.Timestamp, v.Kind == arrowbn.Time:
 		d.dates(c, v, column)
 	case v.SQLType == "FLOAT":
+		d.markers(c, v, column)
 		d.numbers(c, v, cast(column, "FLOAT"))
 	default:
+		d.markers(c, v, column)
 		d.numbers(c, v, column)
 	}
 	return c.digit, nil
@@ -122,10 +130,13 @@ func (d *dialect) part(v *arrowbn.Variable, zone string) string {
 
 func (d *dialect) numbers(c *cases, v *arrowbn.Variable, x string) {
 	x = cast(x, "DOUBLE")
-	// Both engines take NaN as greater than any number. A literal with an exponent is a double in both.
+	// Both engines take NaN as greater than any number.
 	c.when(fmt.Sprintf("(abs(%s) <= %v) IS NOT TRUE", x, math.MaxFloat64), v.NullState())
-	ranges(c, v, x, func(cut float64) string { return strconv.FormatFloat(cut, 'e', -1, 64) })
+	ranges(c, v, x, double)
 }
+
+// double writes a literal with an exponent, which is a double in both engines.
+func double(x float64) string { return strconv.FormatFloat(x, 'e', -1, 64) }
 
 func (d *dialect) dates(c *cases, v *arrowbn.Variable, column string) {
 	name, missing, layout := d.timestamp, d.noDate, "2006-01-02 15:04:05.999999"
@@ -150,27 +161,79 @@ func ranges(c *cases, v *arrowbn.Variable, x string, literal func(float64) strin
 	c.when("", last)
 }
 
-func (d *dialect) categories(c *cases, v *arrowbn.Variable, x string) {
-	in := func(x string, texts []string) string {
-		literals := make([]string, len(texts))
-		for i, text := range texts {
-			literals[i] = d.literal(text)
-		}
-		return x + " IN (" + strings.Join(literals, ", ") + ")"
+// in tests an expression against some texts.
+func (d *dialect) in(x string, texts []string) string {
+	literals := make([]string, len(texts))
+	for i, text := range texts {
+		literals[i] = d.literal(text)
 	}
+	return x + " IN (" + strings.Join(literals, ", ") + ")"
+}
+
+// markers adds branches for what the build read as NULL in a column of numbers, such as NA or -999.
+func (d *dialect) markers(c *cases, v *arrowbn.Variable, column string) {
+	var numbers []string
+	markers := slices.Sorted(maps.Keys(v.Markers))
+	for _, marker := range markers {
+		if x, err := strconv.ParseFloat(marker, 64); err == nil && math.Abs(x) <= math.MaxFloat64 {
+			numbers = append(numbers, double(x))
+		}
+	}
+	if len(markers) > 0 {
+		c.when(d.in("trim("+cast(column, d.text)+")", markers), v.NullState())
+	}
+	if len(numbers) > 0 {
+		c.when(cast(column, "DOUBLE")+" IN ("+strings.Join(numbers, ", ")+")", v.NullState())
+	}
+}
+
+// spelled adds branches for a column of booleans or numbers that stand for categories. An engine that reads
+// the model's own CSV file makes true of 'yes', and 2134 of '02134'.
+func (d *dialect) spelled(c *cases, v *arrowbn.Variable, column string, kind predicate.Kind, test string) {
+	chosen := map[float64]string{}
+	for _, text := range v.Categories() {
+		x, err := predicate.String(text).Cast(predicate.Type{Kind: kind}, time.UTC)
+		plainest := text == strconv.FormatFloat(x.Number, 'f', -1, 64)
+		if _, taken := chosen[x.Number]; err == nil && math.Abs(x.Number) < treat.ExactIntegers && (!taken || plainest) {
+			chosen[x.Number] = text
+		}
+	}
+	members := make([][]string, len(v.States))
+	for _, x := range slices.Sorted(maps.Keys(chosen)) {
+		literal := double(x)
+		if kind == predicate.Boolean {
+			literal = d.literal(strconv.FormatBool(x != 0))
+		}
+		state := v.StateOf(arrowbn.Value{Text: chosen[x]})
+		members[state] = append(members[state], literal)
+	}
+	for state, literals := range members {
+		if literals != nil {
+			c.when("lower(typeof("+column+")) "+test+" IN ("+strings.Join(literals, ", ")+")", state)
+		}
+	}
+}
+
+func (d *dialect) categories(c *cases, v *arrowbn.Variable, column string) {
+	x := cast(column, d.text)
 	c.when(x+" IS NULL", v.NullState())
 	members := make([][]string, len(v.States))
 	for _, text := range v.Categories() {
 		state := v.StateOf(arrowbn.Value{Text: text})
 		members[state] = append(members[state], text)
 	}
-	for state, texts := range members {
-		if texts != nil {
-			c.when(in(x, texts), state)
+	// Only a row that matches nothing as it stands pays for being cleaned, as a build cleans a CSV's cells.
+	for _, form := range []string{x, fmt.Sprintf(d.clean, x)} {
+		for state, texts := range members {
+			if texts != nil {
+				c.when(d.in(form, texts), state)
+			}
 		}
 	}
+	d.spelled(c, v, column, predicate.Boolean, "= 'boolean' AND "+x)
+	d.spelled(c, v, column, predicate.Double, "<> '"+strings.ToLower(d.text)+"' AND TRY_"+cast(x, "DOUBLE"))
 	if len(v.Markers) > 0 {
-		c.when(in("trim("+x+")", slices.Sorted(maps.Keys(v.Markers))), v.NullState())
+		c.when(d.in("trim("+x+")", slices.Sorted(maps.Keys(v.Markers))), v.NullState())
 	}
 	// A category that the model does not list was seen only if the table had more than are listed.
 	if len(v.Cells) == 0 || v.Cells[len(v.Cells)-1].Rest {

@@ -39,7 +39,8 @@ type Options struct {
 	From string
 }
 
-// Write writes one SELECT that yields the table's columns and "probability".
+// Write writes one SELECT that yields the table's columns and "probability", or "bn_probability" if the
+// model's table had a column of that name.
 func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifacts.Manifest, o Options) error {
 	d, known := dialects[cmp.Or(o.Dialect, "duckdb")]
 	if !known {
@@ -72,7 +73,11 @@ func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifa
 	if err != nil {
 		return err
 	}
-	return d.statement(w, cmp.Or(o.From, "input"), digits, scores)
+	name := "probability"
+	if n.Index(name) >= 0 || slices.ContainsFunc(manifest.Columns, func(t artifacts.Treatment) bool { return strings.EqualFold(t.Column, name) }) {
+		name = "bn_probability" // or a query over the result would silently read the table's own
+	}
+	return d.statement(w, name, cmp.Or(o.From, "input"), digits, scores)
 }
 
 func bindTarget(n *arrowbn.Network, text string) ([]arrowbn.Finding, error) {
@@ -180,7 +185,7 @@ func fillRow(row []float64, n *arrowbn.Network, target, given []arrowbn.Finding,
 	return nil
 }
 
-func (d *dialect) statement(w io.Writer, from string, digits []digit, scores []float64) error {
+func (d *dialect) statement(w io.Writer, name, from string, digits []digit, scores []float64) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, "WITH bn_list AS (SELECT split('")
 	for i, p := range scores {
@@ -194,8 +199,8 @@ func (d *dialect) statement(w io.Writer, from string, digits []digit, scores []f
 		_, _ = out.Write(text) // Flush reports the error
 	}
 	fmt.Fprintf(out, "', ',') AS scores),\nbn_scores AS (SELECT %s FROM bn_list)\n", d.explode)
-	fmt.Fprintf(out, "SELECT %sbn_row.*, bn_scores.probability\nFROM %s AS bn_row\n", d.hint, from)
-	fmt.Fprint(out, "LEFT JOIN (SELECT place, TRY_CAST(score AS DOUBLE) AS probability FROM bn_scores) AS bn_scores\nON bn_scores.place = 0")
+	fmt.Fprintf(out, "SELECT %sbn_row.*, bn_scores.%s\nFROM %s AS bn_row\n", d.hint, name, from)
+	fmt.Fprintf(out, "LEFT JOIN (SELECT place, TRY_CAST(score AS DOUBLE) AS %s FROM bn_scores) AS bn_scores\nON bn_scores.place = 0", name)
 	stride := len(scores)
 	for _, digit := range digits {
 		stride /= digit.base

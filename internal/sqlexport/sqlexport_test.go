@@ -136,3 +136,42 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAreReadAsTheBuildReadThem(t *testing.T) {
+	categories := func(a, b string) *arrowbn.Variable {
+		return &arrowbn.Variable{Field: arrowbn.Field{Name: "x", Kind: arrowbn.Text},
+			States: []arrowbn.State{{Label: a, Members: []string{a}}, {Label: b, Members: []string{b}}, {Label: "NULL", Null: true}},
+			Cells:  []arrowbn.Cell{{Text: a, Count: 1}, {State: 1, Text: b, Count: 1}}}
+	}
+	marked := cutAt(arrowbn.Field{Name: "x", Kind: arrowbn.Number, Markers: map[string]int64{"-999": 1, "NA": 1}}, 0, true)
+	const first, second, null, unobserved = "0.2", "0.75", "0.6", "0.5"
+	for v, rows := range map[*arrowbn.Variable]map[string]string{
+		marked:                       {"-999": null, "-999::DOUBLE": null, "' NA'": null, "-998": first, "'3'": second},
+		categories("no", "yes"):      {"true": second, "false": first, "'true'": unobserved, "'yes '": second},
+		categories("F", "T"):         {"true": second, "1": unobserved},
+		categories("02134", "90210"): {"2134": first, "90210::DOUBLE": second, "'2134'": unobserved, "7": unobserved},
+		categories(" é", "é"):        {"' é'": first, "'e\u0301 '": second},
+	} {
+		n, err := arrowbn.NewNetwork([]arrowbn.Node{
+			{Variable: cutAt(arrowbn.Field{Name: "y", Kind: arrowbn.Integer}, 1, false), Probabilities: []float64{0.5, 0.5}},
+			{Variable: v, Parents: []int{0}, Probabilities: []float64{0.6, 0.16, 0.24, 0.15, 0.48, 0.37}},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for value, want := range rows {
+			if got := score(t, n, Options{Target: "y >= 1", Given: []string{"x"}, From: "(SELECT " + value + " AS x)"}); !strings.HasPrefix(got, want) {
+				t.Errorf("%s among %s and %s scored %s, want %s", value, v.States[0].Label, v.States[1].Label, got, want)
+			}
+		}
+	}
+}
+
+func TestScoreDoesNotTakeAColumnsName(t *testing.T) {
+	var sql strings.Builder
+	manifest := artifacts.Manifest{Columns: []artifacts.Treatment{{Column: "Probability"}}}
+	err := Write(t.Context(), &sql, star(t), manifest, Options{Target: "y >= 1", Given: []string{"f"}})
+	if err != nil || !strings.Contains(sql.String(), "bn_row.*, bn_scores.bn_probability") {
+		t.Errorf("%v in\n%s", err, &sql)
+	}
+}
