@@ -40,6 +40,9 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 	if err := j.readFiles(); err != nil {
 		return nil, err
 	}
+	if j.LLM.Named() && j.Embed == "" && !elicit.Handles(j.Structure.Search) {
+		j.Log.Warn("an LLM is named, but this build does not use it; add --search llm-prior or --embed MODEL")
+	}
 	j.stage("scan")
 	source, err := j.open(ctx, j.scanOptions())
 	if err != nil {

@@ -30,8 +30,11 @@ func (j *job) record() json.RawMessage {
 	asks := elicit.Handles(j.Structure.Search)
 	if asks {
 		r.LLMModel = j.LLM.Model
+		if client, err := j.client(); err == nil { // the search reports the error
+			r.LLMModel = client.Model() // which the environment may have named
+		}
 	}
-	if endpoint, err := url.Parse(j.LLM.URL); err == nil && (j.Embed != "" || (asks && j.LLM.Model == "")) {
+	if endpoint, err := url.Parse(j.LLM.URL); err == nil && (j.Embed != "" || (asks && r.LLMModel == "")) {
 		r.LLMHost = endpoint.Host
 	}
 	text, _ := json.Marshal(r) // Validate has ruled out NaN

@@ -71,3 +71,25 @@ func TestStoredVectorsAreSearched(t *testing.T) {
 		}
 	}
 }
+
+func TestInvalidRepliesAreNotReplayed(t *testing.T) {
+	c := Config{Table: tableOf(t, weather), Out: filepath.Join(t.TempDir(), "m.bn"), LLM: llmtest.Say(t, "busy", "busy", proposal).Options()}
+	c.Structure.Search, c.Elicit.Attempts, c.LLM.NoCache, c.LLM.CacheDir = elicit.PromptBN, 2, false, t.TempDir()
+	if _, err := Build(t.Context(), c); !errors.Is(err, elicit.ErrLLM) {
+		t.Fatalf("got %v", err)
+	}
+	if r := built(t, c); r.Edges != 1 {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestModelNamedByTheEnvironmentCountsAsAnOption(t *testing.T) {
+	c := Config{Table: tableOf(t, weather), Out: filepath.Join(t.TempDir(), "m.bn"), LLM: llmtest.Say(t, proposal).Options()}
+	c.Structure.Search, c.LLM.Model = elicit.PromptBN, ""
+	t.Setenv("OPENAI_MODEL", "small")
+	built(t, c)
+	t.Setenv("OPENAI_MODEL", "large")
+	if r := built(t, c); !slices.Equal(r.Changes, []string{"the options changed (llm_model)"}) {
+		t.Errorf("changes %q", r.Changes)
+	}
+}

@@ -34,7 +34,7 @@ func (a *app) lucarioCommand() *cobra.Command {
 	return cmd
 }
 
-// benchTools is what a lucario command works with. The last two are nil unless an LLM was named.
+// benchTools is what a lucario command works with. All but the model are empty unless an LLM was named.
 type benchTools struct {
 	model    *infer.Model
 	llmName  string
@@ -47,13 +47,13 @@ func (a *app) withBenchTools(cmd *cobra.Command, run func(tools benchTools, args
 	var endpoint llm.Options
 	addLLMFlags(cmd.Flags(), &endpoint)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		tools := benchTools{llmName: endpoint.Model}
+		var tools benchTools
 		if endpoint.Named() {
 			client, err := llm.New(endpoint)
 			if err != nil {
 				return err
 			}
-			tools.llm, tools.embedder = client, client
+			tools.llmName, tools.llm, tools.embedder = client.Name(), client, client
 			defer client.LogUsage(a.log)
 		}
 		path, err := a.modelPath(cmd.Context(), args[0])

@@ -27,6 +27,12 @@ func (c cache) get(key string, value any) bool {
 	return err == nil && json.Unmarshal(text, value) == nil
 }
 
+func (c cache) remove(key string) {
+	if c != "" {
+		_ = os.Remove(filepath.Join(string(c), key))
+	}
+}
+
 func (c cache) put(key string, value any) {
 	if c == "" || os.MkdirAll(string(c), 0o700) != nil {
 		return

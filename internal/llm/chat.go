@@ -46,7 +46,7 @@ func (c *Client) Complete(ctx context.Context, system string, turns []string, sc
 	if c.options.Model == "" && (c.options.URL == openAIURL || c.options.APIVersion != "") {
 		return "", fault.Input("no LLM is named; give the model, or Azure's deployment, as --llm-model")
 	}
-	key := cacheKey("chat", c.options.URL, c.options.Model, system, turns, string(schema))
+	key := c.chatKey(system, turns, schema)
 	var reply string
 	if c.cache.get(key, &reply) {
 		c.count(Usage{CacheHits: 1})
@@ -74,6 +74,15 @@ func (c *Client) Complete(ctx context.Context, system string, turns []string, sc
 	}
 	c.cache.put(key, reply)
 	return reply, nil
+}
+
+func (c *Client) chatKey(system string, turns []string, schema json.RawMessage) string {
+	return cacheKey("chat", c.options.URL, c.options.Model, system, turns, string(schema))
+}
+
+// Forget drops a conversation's reply from the cache, so that the endpoint is asked afresh next time.
+func (c *Client) Forget(system string, turns []string, schema json.RawMessage) {
+	c.cache.remove(c.chatKey(system, turns, schema))
 }
 
 func messages(system string, turns []string, schema json.RawMessage) []openai.ChatCompletionMessage {

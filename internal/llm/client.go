@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -77,6 +78,12 @@ func New(o Options) (*Client, error) {
 // Model returns the chat model's name, which is empty if the server was left to choose.
 func (c *Client) Model() string { return c.options.Model }
 
+// Name tells one chat model from another: by its name, or by the endpoint's host if that was left to choose.
+func (c *Client) Name() string {
+	endpoint, _ := url.Parse(c.options.URL) // New has checked it
+	return cmp.Or(c.options.Model, endpoint.Host)
+}
+
 // Usage returns what has been spent so far.
 func (c *Client) Usage() Usage {
 	c.mu.Lock()
@@ -127,9 +134,10 @@ func (f *failure) Error() string {
 
 // retry calls send until it succeeds, or fails in a way that will not pass.
 func (c *Client) retry(ctx context.Context, send func(context.Context) (http.Header, error)) error {
+	cause := ""
 	for attempt := 1; ; attempt++ {
 		if !c.reserveCall() {
-			return fmt.Errorf("%w (it is %d)", ErrBudget, c.options.MaxCalls)
+			return fmt.Errorf("%w (it is %d)%s", ErrBudget, c.options.MaxCalls, cause)
 		}
 		timed, cancel := context.WithTimeout(ctx, c.options.Timeout)
 		header, err := send(timed)
@@ -138,6 +146,7 @@ func (c *Client) retry(ctx context.Context, send func(context.Context) (http.Hea
 			return ctx.Err()
 		}
 		f := c.describe(err)
+		cause = "; the last one failed: " + f.Error()
 		pause, asked := retryAfter(header)
 		if !asked {
 			pause = c.pause << (attempt - 1)

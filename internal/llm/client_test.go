@@ -232,3 +232,20 @@ func FuzzExtractJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestBudgetKeepsTheCause(t *testing.T) {
+	client := open(t, llmtest.Script(t, llmtest.Reply{Status: 503, Body: "overloaded"}), func(o *llm.Options) { o.MaxCalls = 1 })
+	if _, err := client.Complete(t.Context(), "", hello, nil); !errors.Is(err, llm.ErrBudget) || !strings.Contains(err.Error(), "overloaded") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestName(t *testing.T) {
+	server := llmtest.Say(t, "")
+	for model, want := range map[string]string{"small": "small", "": strings.Split(server.URL, "/")[2]} {
+		t.Setenv("OPENAI_MODEL", model)
+		if got := open(t, server, func(o *llm.Options) { o.Model = "" }).Name(); got != want {
+			t.Errorf("named %q, want %q", got, want)
+		}
+	}
+}

@@ -40,7 +40,7 @@ type Options struct {
 	MaxCalls int `json:"max_calls,omitempty" yaml:"max_calls"`
 	// MaxTokens bounds the length of one reply.
 	MaxTokens int    `json:"max_tokens,omitempty" yaml:"max_tokens"`
-	CacheDir  string `json:"cache_dir,omitempty" yaml:"cache_dir"`
+	CacheDir  string `json:"cache,omitempty" yaml:"cache"`
 	NoCache   bool   `json:"no_cache,omitempty" yaml:"no_cache"`
 }
 
