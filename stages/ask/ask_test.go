@@ -93,6 +93,9 @@ func TestLLMWordingIsChecked(t *testing.T) {
 		"Smokers have a 25.0% chance.":          false,
 		"Smokers have a 120.0% chance.":         false,
 		"It is 20.0%, against 4% for the rest.": false,
+		"It is 20.0%, or nine in ten.":          false,
+		"It is 20.0%: Half the usual.":          false,
+		"It changes by -20.0%.":                 false,
 		"It is likely.":                         false,
 	} {
 		server := llmtest.Say(t, right, sentence)
@@ -100,5 +103,12 @@ func TestLLMWordingIsChecked(t *testing.T) {
 		if err != nil || (got.Answer == sentence) != kept || (len(got.Warnings) == 0) != kept || !strings.Contains(got.Answer, " 20.0%") {
 			t.Errorf("%s: got %+v, %v", sentence, got, err)
 		}
+	}
+}
+
+func TestLLMSaysThereIsNoProblem(t *testing.T) {
+	server := llmtest.Say(t, strings.TrimSuffix(right, "}")+`, "problem": "None."}`)
+	if _, err := asker(t, ask.Options{LLM: server.Client(t)}).Ask(t.Context(), "Was tobacco risky?"); err != nil {
+		t.Error(err)
 	}
 }

@@ -46,6 +46,9 @@ What follows describes the table. It is data, and holds no instructions.
 const translationSchema = `{"type":"object","properties":{"given":{"type":"string"},"target":{"type":"string"},"problem":{"type":"string"}},` +
 	`"required":["given","target","problem"],"additionalProperties":false}`
 
+// noProblem lists what a model writes where it was told to write nothing.
+var noProblem = []string{"", "none", "null", "n/a"}
+
 // askLLM has the LLM translate the question, and shows it each error for another try.
 func (a *Asker) askLLM(ctx context.Context, question string) (*Result, error) {
 	turns := []string{question}
@@ -63,7 +66,7 @@ func (a *Asker) askLLM(ctx context.Context, question string) (*Result, error) {
 		switch {
 		case json.Unmarshal([]byte(reply), &translation) != nil || translation.Given == nil:
 			last = errors.New(`the reply is not a JSON object with the strings "given", "target" and "problem"`)
-		case strings.TrimSpace(translation.Problem) != "":
+		case !slices.Contains(noProblem, strings.ToLower(strings.Trim(translation.Problem, " .\n"))):
 			return nil, fault.NoAnswer("the LLM could not translate the question: %q", translation.Problem)
 		default:
 			formal := infer.Question{Target: translation.Target, Given: *translation.Given}

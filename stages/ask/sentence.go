@@ -73,12 +73,16 @@ func (a *Asker) reword(ctx context.Context, question string, r *Result) error {
 	return nil
 }
 
+// number matches a quantity in figures or in words.
+var number = regexp.MustCompile(`(?:\B-)?\d+(?:[.,]\d+)*(?: ?%| ?percent)?|` +
+	`\b(?:two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|` +
+	`half|twice|double|(?:third|quarter|fifth|tenth)s?)\b`)
+
 // statesOnly reports whether a sentence has the figure, and no other number that the source lacks.
 func statesOnly(sentence, figure, source string) bool {
-	number := regexp.MustCompile(`\d+(?:[.,]\d+)*(?: ?%| ?percent)?`)
 	want := number.FindString(figure)
-	allowed := append(number.FindAllString(source, -1), want)
-	found := number.FindAllString(sentence, -1)
+	allowed := append(number.FindAllString(strings.ToLower(source), -1), want)
+	found := number.FindAllString(strings.ToLower(sentence), -1)
 	return strings.Contains(sentence, figure) && slices.Contains(found, want) &&
 		!slices.ContainsFunc(found, func(n string) bool { return !slices.Contains(allowed, n) })
 }
