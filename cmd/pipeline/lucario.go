@@ -94,7 +94,7 @@ func (a *app) generateCommand() *cobra.Command {
 			}
 			return nil
 		}
-		if *out == "" {
+		if *out == "" || *out == "-" {
 			return write(a.stdout)
 		}
 		if err := atomicfile.Write(*out, func(f *os.File) error { return write(f) }); err != nil {

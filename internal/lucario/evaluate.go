@@ -19,7 +19,7 @@ import (
 
 // Options says what to evaluate.
 type Options struct {
-	// Methods defaults to all that the LLM, or its absence, and the model's vectors allow.
+	// Methods defaults to all that the LLM, or its absence, and the model's vectors and kept rows allow.
 	Methods []string
 	LLM     ask.LLM
 	// LLMName keeps one model's saved predictions apart from another's.
@@ -48,8 +48,8 @@ type Score struct {
 	// Group is "all", a wording, or a type.
 	Group     string  `json:"group"`
 	Questions int     `json:"questions"`
-	Acc02     float64 `json:"acc_0.02"`
-	Acc05     float64 `json:"acc_0.05"`
+	Acc02     float64 `json:"acc_02"`
+	Acc05     float64 `json:"acc_05"`
 	MAE       float64 `json:"mae"`
 	RMSE      float64 `json:"rmse"`
 	ErrorRate float64 `json:"error_rate"`
@@ -59,14 +59,18 @@ type Score struct {
 
 func needsLLM(method string) bool { return slices.Index(Methods, method) >= 2 }
 
+func needsRows(method string) bool { return method == "llm-table" || method == "nl2sql" }
+
 func needsVectors(method string) bool {
 	return strings.HasSuffix(method, "-vector") || strings.HasSuffix(method, "-hybrid")
 }
 
 func (e *evaluation) settleMethods() error {
-	hasVectors := e.model.Manifest().EmbeddingModel != ""
+	hasVectors, hasRows := e.model.Manifest().EmbeddingModel != "", e.model.Manifest().KeptRows > 0
 	if len(e.Methods) == 0 {
-		e.Methods = slices.DeleteFunc(slices.Clone(Methods), func(m string) bool { return (needsLLM(m) && e.LLM == nil) || (needsVectors(m) && !hasVectors) })
+		e.Methods = slices.DeleteFunc(slices.Clone(Methods), func(m string) bool {
+			return (needsLLM(m) && e.LLM == nil) || (needsVectors(m) && !hasVectors) || (needsRows(m) && !hasRows)
+		})
 	}
 	for _, method := range e.Methods {
 		switch {
@@ -76,6 +80,8 @@ func (e *evaluation) settleMethods() error {
 			return fault.Input("%s needs an LLM; name one with --llm-model or --llm-url", method)
 		case needsVectors(method) && !hasVectors:
 			return fault.Input("%s needs vectors; build the model with --embed MODEL", method)
+		case needsRows(method) && !hasRows:
+			return fault.Input("%s reads the kept rows, and this model has none", method)
 		}
 	}
 	return nil
@@ -84,6 +90,9 @@ func (e *evaluation) settleMethods() error {
 // Evaluate scores methods on a benchmark that was made from the model.
 func Evaluate(ctx context.Context, model *infer.Model, items []Item, o Options) (scores []Score, err error) {
 	o.ContextTokens = cmp.Or(o.ContextTokens, 16384)
+	if o.ContextTokens < 0 {
+		return nil, fault.Input("--context-tokens is %d; it must be 1 or more", o.ContextTokens)
+	}
 	e := &evaluation{Options: o, model: model, builtIn: ask.New(model, ask.Options{})}
 	if err := errors.Join(e.settleMethods(), checkTruths(model, items)); err != nil {
 		return nil, err

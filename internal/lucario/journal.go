@@ -56,7 +56,7 @@ func openJournal(path string) (*journal, error) {
 		return nil, fault.Input("%s holds something other than predictions; name another file", path)
 	}
 	if j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
-		return nil, err
+		return nil, fault.Input("writing the predictions: %w", err)
 	}
 	return j, j.file.Truncate(int64(len(whole)))
 }

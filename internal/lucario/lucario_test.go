@@ -33,6 +33,18 @@ func flights(t *testing.T) *infer.Model {
 	return model
 }
 
+func TestDefaultMethodsNeedNoKeptRows(t *testing.T) {
+	built := must(pipeline.Build(t.Context(), pipeline.Config{
+		SQL: "SELECT i % 2 AS a, i % 4 AS b FROM range(200) r(i)", Out: filepath.Join(t.TempDir(), "m.bn"), KeepRows: new(0),
+	}))
+	model := must(infer.Open(built.Model))
+	defer model.Close()
+	o := Options{LLM: llmtest.Say(t, `{"columns": ["a"], "probability": 0.25}`).Client(t), Progress: quiet}
+	if _, err := Evaluate(t.Context(), model, must(Generate(t.Context(), model, 1, 1, nil)), o); err != nil {
+		t.Error(err)
+	}
+}
+
 func quiet(string, int64, int64) {}
 
 func TestGenerate(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/index"
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/premises"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
@@ -32,7 +33,9 @@ func MeasureRecall(ctx context.Context, model *infer.Model, items []Item, embedd
 	}
 	defer x.Close()
 	recalls := []Recall{{index.BM25, map[string]float64{}}}
-	if embedder != nil {
+	if embedder != nil && model.Manifest().EmbeddingModel == "" {
+		return nil, fault.Input("this model has no vectors; build it with --embed MODEL, or name no endpoint to measure BM25 alone")
+	} else if embedder != nil {
 		recalls = append(recalls, Recall{index.Vector, map[string]float64{}}, Recall{index.Hybrid, map[string]float64{}})
 	}
 	counts := map[string]float64{}

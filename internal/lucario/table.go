@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tablebayes/tablebayes/internal/duck"
-	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 // The bounds on an LLM's SQL.
@@ -23,9 +22,6 @@ const (
 func (e *evaluation) table(ctx context.Context) (*duck.DB, error) {
 	if e.db != nil {
 		return e.db, nil
-	}
-	if e.model.Manifest().KeptRows == 0 {
-		return nil, fault.Input("llm-table and nl2sql read the kept rows, and this model has none")
 	}
 	db, err := duck.Open(ctx, duck.Options{MemoryLimit: sqlMemory, TimeZone: e.model.Manifest().TimeZone})
 	if err != nil {
