@@ -86,10 +86,15 @@ type Config struct {
 	SparkURL  string                                                                     `yaml:"spark_url" json:"-"`
 	OpenSpark func(ctx context.Context, url string, o scan.Options) (scan.Source, error) `yaml:"-" json:"-"`
 
+	Drift DriftOptions `yaml:"drift" json:"-"`
+
 	// KeepRuns is how many runs stay in the model's directory (3).
 	KeepRuns int `yaml:"keep_runs" json:"-"`
-	// Force builds though nothing has changed. In an update, it counts a file that has changed since it was counted.
+	// Force builds though nothing has changed.
 	Force bool `yaml:"force" json:"-"`
+	// TrustNew has an update count files that have changed, or replaced others, since the last count. It
+	// vouches for one table, so a job file cannot set it.
+	TrustNew bool `yaml:"-" json:"-"`
 	// Threads, and MemoryLimit in bytes, bound DuckDB. The Go side follows GOMAXPROCS and GOMEMLIMIT.
 	Threads     int   `yaml:"-" json:"-"`
 	MemoryLimit int64 `yaml:"-" json:"-"`
@@ -110,7 +115,8 @@ type Column struct {
 func (c *Config) Validate() error {
 	reading, search := c.scanOptions(), c.Structure
 	asksLLM := elicit.Handles(search.Search)
-	if asksLLM {
+	ofData := structure.Options{Search: search.Search}.Validate() == nil
+	if !ofData {
 		search.Search = ""
 	}
 	faults := []error{reading.Validate(), c.discretizeOptions().Validate(), search.Validate(), c.Elicit.Validate(), c.Fit.Validate(), c.LLM.Validate()}
@@ -121,6 +127,8 @@ func (c *Config) Validate() error {
 	}
 	check(c.Table != "" || c.SQL != "" || c.Records != nil, "there is no table to read; name one with --table")
 	check(c.Profile == "" || profiles[c.Profile] != nil, "there is no profile %q; the choices are default, lucario and structure", c.Profile)
+	check(ofData || asksLLM, "there is no search %q; the choices are order, hc, tabu, ges, pc and none, and with an LLM %s, %s, %s and %s",
+		c.Structure.Search, elicit.PromptBN, elicit.PromptBNHC, elicit.ReActBN, elicit.LLMPrior)
 	check(c.Engine == "" || c.Engine == "duckdb" || c.Engine == "spark", "there is no engine %q; the choices are duckdb and spark", c.Engine)
 	check((c.Engine == "spark") == (c.SparkURL != ""), "--engine spark and --spark-url go together")
 	check(c.Engine != "spark" || c.OpenSpark != nil, "the spark engine needs Config.OpenSpark")
@@ -135,6 +143,9 @@ func (c *Config) Validate() error {
 	if c.MinGain != nil {
 		check(*c.MinGain >= -1 && *c.MinGain <= 1, "min_gain is %v; it is a share, such as 0.1", *c.MinGain)
 		check(c.holdOut() > 0, "min_gain is judged on held-out rows, and there are none; add --hold-out 0.2")
+	}
+	if threshold := c.Drift.Threshold; threshold != nil {
+		check(*threshold >= 0 && *threshold <= 1e9, "threshold is %v; it is a distance, such as 0.1", *threshold)
 	}
 	for _, term := range slices.Sorted(maps.Keys(c.Terms)) {
 		_, err := arrowbn.ParsePredicate(c.Terms[term])

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/internal/treat"
 	"github.com/tablebayes/tablebayes/stages/scan"
 	"github.com/tablebayes/tablebayes/stages/validate"
 )
@@ -30,6 +31,8 @@ type DriftReport struct {
 	// those that the model's table did not have.
 	SchemaChanges []scan.Change `json:"schema_changes"`
 	NewColumns    []string      `json:"new_columns"`
+	// NoLongerConstant names the columns that the build skipped for holding one value or none, and that now hold another.
+	NoLongerConstant []string `json:"no_longer_constant"`
 }
 
 // Err returns an arrowbn.ErrGate that names what drifted, or nil if nothing did.
@@ -43,14 +46,18 @@ func (r *DriftReport) Err() error {
 // defaultThreshold is where the population stability index is by custom taken to show a real change.
 const defaultThreshold = 0.1
 
-// Drift compares c's table with a model, variable by variable, leaving out those that c.Exclude names and
-// those derived from them. A threshold of zero means 0.1.
-func Drift(ctx context.Context, model string, c Config, threshold float64) (*DriftReport, error) {
-	if threshold < 0 || math.IsNaN(threshold) || math.IsInf(threshold, 0) {
-		return nil, fault.Input("the threshold is %v; it must be above zero", threshold)
-	}
-	ignored := slices.Clone(c.Exclude)
-	c.Exclude = nil
+// DriftOptions says what counts as drift.
+type DriftOptions struct {
+	// Threshold is the distance past which a variable has drifted. Nil means 0.1, and zero all that chance does not explain.
+	Threshold *float64 `yaml:"threshold"`
+	// Ignore names columns that are expected to move, where * matches any text. What is derived from them goes too.
+	Ignore []string `yaml:"ignore"`
+}
+
+// Drift compares c's table with a model, variable by variable. Of the config it uses what names and reads
+// the table, and Drift.
+func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
+	threshold := *cmp.Or(c.Drift.Threshold, new(defaultThreshold))
 	run, j, err := resume(model, c)
 	if err != nil {
 		return nil, err
@@ -60,16 +67,10 @@ func Drift(ctx context.Context, model string, c Config, threshold float64) (*Dri
 	if err != nil {
 		return nil, err
 	}
-	for i, name := range ignored {
-		if net.Index(name) < 0 {
-			return nil, fault.Input("the model has no variable %q%s", name, suggest.Hint(name, net.Graph().Variables))
-		}
-		ignored[i] = net.Nodes()[net.Index(name)].Variable.Name
-	}
-	for _, node := range net.Nodes() {
-		if v := node.Variable; v.Derivation != "" && slices.Contains(ignored, v.Source) {
-			ignored = append(ignored, v.Name)
-		}
+	manifest := run.Manifest()
+	ignored, err := matching(c.Drift.Ignore, manifest.Columns, net)
+	if err != nil {
+		return nil, err
 	}
 	nodes := without(net.Nodes(), ignored)
 	if len(nodes) == 0 {
@@ -77,6 +78,12 @@ func Drift(ctx context.Context, model string, c Config, threshold float64) (*Dri
 	}
 	o := j.scanOptionsFor(nodes)
 	o.AllowChanges = true
+	constants := slices.DeleteFunc(slices.Clone(manifest.Columns), func(t artifacts.Treatment) bool {
+		return wasConstant(t) == "" || slices.Contains(ignored, t.Column)
+	})
+	for _, t := range constants {
+		o.Fields = append(o.Fields, treat.Field(t.Column, t.SQLType, manifest.TimeZone))
+	}
 	j.stage("scan")
 	source, err := j.open(ctx, o)
 	if err != nil {
@@ -88,13 +95,16 @@ func Drift(ctx context.Context, model string, c Config, threshold float64) (*Dri
 		return nil, err
 	}
 	r := &DriftReport{
-		RunID: run.Manifest().RunID, Rows: sample.TotalRows, Threshold: cmp.Or(threshold, defaultThreshold), Drifted: []string{},
-		SchemaChanges: append([]scan.Change{}, sample.Changes...), NewColumns: newColumns(run.Manifest().Columns, sample.Treatments),
+		RunID: manifest.RunID, Rows: sample.TotalRows, Threshold: threshold, Drifted: []string{},
+		NewColumns: newColumns(manifest.Columns, sample.Treatments), NoLongerConstant: noLongerConstant(constants, sample),
 	}
+	r.SchemaChanges = slices.DeleteFunc(append([]scan.Change{}, sample.Changes...), func(c scan.Change) bool {
+		return slices.ContainsFunc(constants, func(t artifacts.Treatment) bool { return t.Column == c.Column })
+	})
 	var unread []string
-	for _, field := range o.Fields {
-		if sample.Table.Column(field.Name) == nil {
-			unread = append(unread, field.Name)
+	for _, node := range nodes {
+		if sample.Table.Column(node.Variable.Name) == nil {
+			unread = append(unread, node.Variable.Name)
 		}
 	}
 	nodes = without(nodes, unread)
@@ -112,6 +122,41 @@ func Drift(ctx context.Context, model string, c Config, threshold float64) (*Dri
 	}
 	r.Drifted = append(r.Drifted, unread...)
 	return r, nil
+}
+
+// matching returns the columns that the patterns name, and the variables derived from those. A skipped column
+// may be named too, since one that a build models tonight may be constant tomorrow.
+func matching(patterns []string, columns []artifacts.Treatment, net *arrowbn.Network) (names []string, err error) {
+	var all []string
+	for _, t := range columns {
+		all = append(all, t.Column)
+	}
+	for _, pattern := range patterns {
+		form, err := regexp.Compile("(?is)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+		if err != nil || !slices.ContainsFunc(all, form.MatchString) {
+			return nil, fault.Input("the model has no column %q to ignore%s", pattern, suggest.Hint(pattern, all))
+		}
+		names = append(names, slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !form.MatchString(name) })...)
+	}
+	for _, node := range net.Nodes() {
+		if v := node.Variable; v.Derivation != "" && slices.Contains(names, v.Source) {
+			names = append(names, v.Name)
+		}
+	}
+	return names, nil
+}
+
+// noLongerConstant names those of the columns in which the sample has a value that the build did not see.
+func noLongerConstant(constants []artifacts.Treatment, sample *scan.Sample) []string {
+	names := []string{}
+	for _, t := range constants {
+		retyped := slices.ContainsFunc(sample.Changes, func(c scan.Change) bool { return c.Column == t.Column && c.Now != "" })
+		c := sample.Table.Column(t.Column)
+		if retyped || c != nil && (c.Distinct() > 1 || treat.Idle(c) != wasConstant(t)) {
+			names = append(names, t.Column)
+		}
+	}
+	return names
 }
 
 func newColumns(before, after []artifacts.Treatment) []string {

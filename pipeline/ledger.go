@@ -52,7 +52,7 @@ func (l *ledger) skip(f artifacts.File) bool {
 }
 
 // admit returns the entries that a source adds to the ledger: none, if all of it has been counted.
-func (l *ledger) admit(source artifacts.Source, force bool) ([]artifacts.File, error) {
+func (l *ledger) admit(source artifacts.Source, trusted bool) ([]artifacts.File, error) {
 	if len(source.Files) == 0 && len(l.listed) > 0 {
 		return nil, nil
 	}
@@ -61,10 +61,10 @@ func (l *ledger) admit(source artifacts.Source, force bool) ([]artifacts.File, e
 	if whole && source.Fingerprint != "" && !slices.ContainsFunc(entries, func(f artifacts.File) bool { return !l.has(f) }) {
 		return nil, nil
 	}
-	if force {
+	if trusted {
 		return entries, nil
 	}
-	const wayOut = "rebuild the model, or add --force if the rows are all new"
+	const wayOut = "rebuild the model, or add --trust-new if the rows are all new"
 	// A pipe or a record reader has no place of its own.
 	piped := source.Table == "-" || (!whole && source.Fingerprint == "")
 	gone := l.gone(source.Table)

@@ -73,7 +73,7 @@ func TestCompactedFilesAreNotCountedAgain(t *testing.T) {
 	for _, table := range []string{"lake", "lake/2/", "lake/*/*.csv"} {
 		wantRefusal(t, model, Config{Table: table}, "has gone")
 	}
-	wantTotal(t, model, Config{Table: "lake", Force: true}, 116)
+	wantTotal(t, model, Config{Table: "lake", TrustNew: true}, 116)
 }
 
 func TestUpdateThroughAQuery(t *testing.T) {
@@ -125,7 +125,7 @@ func TestEndpointIsPartOfTheJob(t *testing.T) {
 
 // An option that a job file can set and the manifest does not record would be ignored until the table changed.
 func TestEveryOptionIsRecorded(t *testing.T) {
-	harmless := []string{"Out", "LLMFallback", "SparkURL", "KeepRuns", "Force", "Metadata", "Init", "LLM"} // the last three are recorded by content
+	harmless := []string{"Out", "LLMFallback", "SparkURL", "KeepRuns", "Force", "TrustNew", "Drift", "Metadata", "Init", "LLM"} // the last three are recorded by content
 	var visit func(reflect.Type)
 	visit = func(options reflect.Type) {
 		for field := range options.Fields() {

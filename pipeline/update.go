@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +19,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
+	"github.com/tablebayes/tablebayes/internal/layout"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/fit"
@@ -27,7 +30,7 @@ import (
 // Files that the model has counted are passed over, so the table may be a folder that grows. A value that
 // has no state fails it with arrowbn.ErrGate.
 //
-// Of the config it uses what names and reads the table, and LLM, KeepRuns and Force. The rest is as the
+// Of the config it uses what names and reads the table, and LLM, KeepRuns and TrustNew. The rest is as the
 // model was built.
 func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	if lake.IsURL(model) {
@@ -36,6 +39,9 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	}
 	if _, err := artifacts.Current(model); err != nil {
 		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(model, layout.Manifest)); err == nil {
+		return nil, fault.Input("%s is one run, which never changes; name its model, the directory that holds %s", model, layout.Runs)
 	}
 	// The lock comes first, so that two updates cannot both add to the same run.
 	draft, err := artifacts.Begin(ctx, model)
@@ -69,7 +75,7 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	added, err := book.admit(described, j.Force)
+	added, err := book.admit(described, j.TrustNew)
 	if err != nil {
 		return nil, err
 	}
@@ -179,11 +185,29 @@ func (j *job) extend(ctx context.Context, source scan.Source, c *artifacts.Conte
 	for _, note := range sample.Notes {
 		m.Notes = append(m.Notes, lastUpdate+": "+note)
 	}
+	m.Columns = slices.Clone(m.Columns)
+	for i, t := range m.Columns {
+		// The new rows' values in these columns were not read, so the claim holds only of the build's.
+		if reason := wasConstant(t); reason != "" {
+			m.Columns[i].Reason = atTheBuild + reason
+		}
+	}
 	if c.Rows == nil {
 		return nil, nil
 	}
 	vars, _ = shapeOf(counts.Nodes)
 	return tally.Encode(c.Rows, vars)
+}
+
+const atTheBuild = "at the build, "
+
+// wasConstant returns the build's reason for skipping a column that had one value or none, or "" for any other.
+func wasConstant(t artifacts.Treatment) string {
+	reason := strings.TrimPrefix(t.Reason, atTheBuild)
+	if t.Action == "skipped" && (reason == "constant" || reason == "all NULL" || strings.HasPrefix(reason, "constant: ")) {
+		return reason
+	}
+	return ""
 }
 
 // lastUpdate starts the notes that the next update replaces.

@@ -71,7 +71,7 @@ func TestUpdateRefuses(t *testing.T) {
 	if contentsOf(t, r.Model).Manifest.RunID != r.RunID {
 		t.Error("a refused update was published")
 	}
-	if forced := must(Update(t.Context(), r.Model, Config{Table: table, Force: true})); forced.TotalRows != 601 {
+	if forced := must(Update(t.Context(), r.Model, Config{Table: table, TrustNew: true})); forced.TotalRows != 601 {
 		t.Errorf("%+v", forced)
 	}
 }
@@ -79,7 +79,7 @@ func TestUpdateRefuses(t *testing.T) {
 func TestDrift(t *testing.T) {
 	model, other := built(t, Config{Table: tableOf(t, half("0"))}).Model, "("+half("1")+")"
 	drift := func(query string, ignored ...string) *DriftReport {
-		return must(Drift(t.Context(), model, Config{Table: tableOf(t, query), Exclude: ignored}, 0))
+		return must(Drift(t.Context(), model, Config{Table: tableOf(t, query), Drift: DriftOptions{Ignore: ignored}}))
 	}
 	if r := drift("FROM " + other); r.Err() != nil {
 		t.Errorf("the other half: %+v", r)
@@ -107,11 +107,34 @@ func TestDriftOfTheNextDay(t *testing.T) {
 		return Config{Table: tableOf(t, "SELECT DATE '2024-01-01' + ("+day+")::INT AS day, "+n+" AS n FROM range(900) r(i)")}
 	}
 	model, next := built(t, days("i // 10", "i % 5")).Model, days("95", "IF(i < 5, NULL, i % 5)")
-	if r := must(Drift(t.Context(), model, next, 0)); !slices.Contains(r.Drifted, "day_weekday") || slices.Contains(r.Drifted, "n") {
+	if r := must(Drift(t.Context(), model, next)); !slices.Contains(r.Drifted, "day_weekday") || slices.Contains(r.Drifted, "n") {
 		t.Errorf("%+v", r)
 	}
-	next.Exclude = []string{"day"}
-	if r := must(Drift(t.Context(), model, next, 0)); r.Err() != nil || r.Rows != 900 || r.ComparedRows != 895 {
+	next.Drift.Ignore = []string{"day"}
+	if r := must(Drift(t.Context(), model, next)); r.Err() != nil || r.Rows != 900 || r.ComparedRows != 895 {
 		t.Errorf("with the day ignored: %+v", r)
+	}
+}
+
+func TestConstantColumnsThatMove(t *testing.T) {
+	rows := func(rest string) Config {
+		return Config{Table: tableOf(t, "SELECT i % 3 AS a, i % 6 AS b, "+rest+" FROM range(300) r(i)")}
+	}
+	model := built(t, rows("'EUR' AS currency, 1.5 AS rate, NULL::INT AS refund")).Model
+	for rest, want := range map[string][]string{
+		"'EUR' AS currency, 1.5 AS rate, NULL::INT AS refund":              {},
+		"'USD' AS currency, 1.5 AS rate":                                   {"currency"},
+		"'EUR' AS currency, IF(i = 7, 2.5, 1.5) AS rate, 'full' AS refund": {"rate", "refund"},
+	} {
+		if r := must(Drift(t.Context(), model, rows(rest))); !slices.Equal(r.NoLongerConstant, want) || r.Err() != nil || len(r.SchemaChanges) > 0 {
+			t.Errorf("%s: %+v", rest, r)
+		}
+	}
+	dollars := rows("'USD' AS currency")
+	if r := must(Update(t.Context(), model, dollars)); r.SkippedColumns[0].Reason != "at the build, constant: EUR" {
+		t.Errorf("%+v", r.SkippedColumns)
+	}
+	if r := must(Drift(t.Context(), model, dollars)); !slices.Equal(r.NoLongerConstant, []string{"currency"}) {
+		t.Errorf("after an update: %+v", r)
 	}
 }

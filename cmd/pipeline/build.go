@@ -21,7 +21,7 @@ since the current run, nothing is done.`,
 		Args: cobra.NoArgs,
 	}
 	config := a.jobFlags(cmd, tableFlags, modelFlags, metadataFlag, stateFlags, searchFlags, proposalFlags, fitFlags,
-		keepRunsFlag, forceFlag("build even if nothing has changed"), llmFlags)
+		keepRunsFlag, forceFlag, llmFlags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c, err := config()
 		if err != nil {

@@ -87,8 +87,17 @@ func keepRunsFlag(f *pflag.FlagSet, c *pipeline.Config) {
 	f.IntVar(&c.KeepRuns, "keep-runs", c.KeepRuns, "runs that stay in the model (default 3)")
 }
 
-func forceFlag(usage string) flagGroup {
-	return func(f *pflag.FlagSet, c *pipeline.Config) { f.BoolVar(&c.Force, "force", c.Force, usage) }
+func forceFlag(f *pflag.FlagSet, c *pipeline.Config) {
+	f.BoolVar(&c.Force, "force", c.Force, "build even if nothing has changed")
+}
+
+func trustFlag(f *pflag.FlagSet, c *pipeline.Config) {
+	f.BoolVar(&c.TrustNew, "trust-new", c.TrustNew, "count files that have changed, or replaced others, taking all their rows as new")
+}
+
+func driftFlags(f *pflag.FlagSet, c *pipeline.Config) {
+	f.Var(optional[float64]{&c.Drift.Threshold}, "threshold", "the distance past which a variable has drifted (default 0.1)")
+	f.StringSliceVar(&c.Drift.Ignore, "ignore", c.Drift.Ignore, "columns that are expected to move, such as dates, with what is derived from them; * matches any text")
 }
 
 func llmFlags(f *pflag.FlagSet, c *pipeline.Config) { addLLMFlags(f, &c.LLM) }

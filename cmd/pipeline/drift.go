@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/pipeline"
 )
 
@@ -23,23 +22,17 @@ have changed, and list new categories and changes of schema. Past the threshold,
 		Example: "  pipeline drift trips.bn --table today.parquet --ignore pickup_date --threshold 0.25",
 		Args:    cobra.ExactArgs(1),
 	}
-	config := a.jobFlags(cmd, tableFlags)
-	threshold := cmd.Flags().Float64("threshold", 0.1, "the distance past which a variable has drifted")
-	ignored := cmd.Flags().StringSlice("ignore", nil, "variables that are expected to move, such as dates; what is derived from them goes too")
+	config := a.jobFlags(cmd, tableFlags, driftFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := config()
 		if err != nil {
 			return err
 		}
-		if *threshold == 0 {
-			return fault.Input("the threshold must be above zero; a tiny one, such as 1e-9, reports all that chance does not explain")
-		}
 		path, err := a.modelPath(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		c.Exclude = *ignored
-		report, err := pipeline.Drift(cmd.Context(), path, c, *threshold)
+		report, err := pipeline.Drift(cmd.Context(), path, c)
 		if err != nil {
 			return err
 		}
@@ -80,12 +73,15 @@ func (a *app) printDrift(r *pipeline.DriftReport) error {
 	for _, name := range r.NewColumns {
 		fmt.Fprintf(w, "Schema: column %q is new.\n", name)
 	}
+	for _, name := range r.NoLongerConstant {
+		fmt.Fprintf(w, "Column %q was skipped as constant, and now holds another value.\n", name)
+	}
 	if len(r.Drifted) == 0 {
 		fmt.Fprintf(w, "No drift past %v in %s rows.\n", r.Threshold, humanize.Comma(r.Rows))
 	}
 	// Chance alone gives a variable of a dozen states a distance of up to about this over the rows.
 	const noise = 40
-	if len(r.Drifted) == 0 && noise/float64(r.Rows) > r.Threshold {
+	if len(r.Drifted) == 0 && r.Threshold > 0 && noise/float64(r.Rows) > r.Threshold {
 		fmt.Fprintln(w, "So few rows can show only a much larger change than that.")
 	}
 	return w.Flush()

@@ -17,7 +17,7 @@ counted are passed over, so the table may be a folder that grows. A value that h
 		Example: "  pipeline update trips.bn --table lake/trips/day=2024-05-02",
 		Args:    cobra.ExactArgs(1),
 	}
-	config := a.jobFlags(cmd, tableFlags, keepRunsFlag, forceFlag("count files that have changed, or replaced others, since the last count"), llmFlags)
+	config := a.jobFlags(cmd, tableFlags, keepRunsFlag, trustFlag, llmFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := config()
 		if err != nil {

@@ -78,7 +78,7 @@ func Propose(ctx context.Context, model LLM, o Options) (graph *arrowbn.Graph, n
 		return nil, nil, err
 	}
 	if len(o.Metadata) == 0 {
-		return nil, nil, fault.Input("there are no variables to ask about")
+		return nil, nil, fault.Input("there are no variables to ask about; describe them with --metadata FILE.csv")
 	}
 	graph = &arrowbn.Graph{Variables: namesOf(o.Metadata), Edges: []arrowbn.Edge{}}
 	if len(o.Metadata) == 1 {
