@@ -27,6 +27,12 @@ func Discretize(ctx context.Context, c Config, out string) ([]*arrowbn.Variable,
 	if c.Engine == "spark" || c.Records != nil {
 		return nil, fault.Input("discretize reads its table twice, through DuckDB; give it files or SQL")
 	}
+	if !strings.EqualFold(filepath.Ext(out), ".parquet") {
+		return nil, fault.Input("the output %q must end in .parquet; for other formats, convert that with pipeline sql", lake.Name(out))
+	}
+	if absolute(out) == absolute(c.Table) {
+		return nil, fault.Input("the output %s is the table itself, whose values would be lost; name another file", out)
+	}
 	if lake.IsURL(c.Table) {
 		return withDownload(ctx, c.Table, func(path string) ([]*arrowbn.Variable, error) { c.Table = path; return Discretize(ctx, c, out) })
 	}

@@ -32,6 +32,9 @@ func (a *app) discretizeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := checkApart("--states-out", *statesOut, *out, c.Table); err != nil {
+			return err
+		}
 		vars, err := pipeline.Discretize(cmd.Context(), c, *out)
 		if err == nil && *statesOut != "" {
 			err = atomicfile.Write(*statesOut, func(f *os.File) error { return artifacts.WriteStates(f, vars) })

@@ -6,6 +6,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/pipeline"
@@ -77,7 +78,7 @@ func (a *app) printDrift(r *pipeline.DriftReport) error {
 		fmt.Fprintf(w, "Column %q was skipped as constant, and now holds another value.\n", name)
 	}
 	if len(r.Drifted) == 0 {
-		fmt.Fprintf(w, "No drift past %v in %s rows.\n", r.Threshold, humanize.Comma(r.Rows))
+		fmt.Fprintf(w, "No drift past %v in %s %s.\n", r.Threshold, humanize.Comma(r.Rows), english.PluralWord(int(r.Rows), "row", ""))
 	}
 	// Chance alone gives a variable of a dozen states a distance of up to about this over the rows.
 	const noise = 40

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"strconv"
@@ -77,7 +78,43 @@ func (a *app) step(stage string, done, total int64) {
 	a.progress.Step(stage, done, total)
 }
 
-var unknownKey = regexp.MustCompile(`field (.*) not found in type \S+`)
+// checkApart refuses an output that would replace another of the command's files.
+func checkApart(flag, out string, others ...string) error {
+	for _, other := range others {
+		a, errA := os.Stat(out)
+		b, errB := os.Stat(other)
+		if out != "" && other != "" && (filepath.Clean(out) == filepath.Clean(other) || errA == nil && errB == nil && os.SameFile(a, b)) {
+			return fault.Input("%s would replace %s; name another file", flag, other)
+		}
+	}
+	return nil
+}
+
+var (
+	unknownKey = regexp.MustCompile(`field (.*) not found in type \S+`)
+	wrongType  = regexp.MustCompile(`cannot unmarshal !!\w+ (.*)into (\S+)`)
+)
+
+// expected words a YAML fault by what the key takes, and not by its Go type.
+func expected(message string) string {
+	parts := wrongType.FindStringSubmatch(message)
+	var what string
+	switch kind := parts[2]; {
+	case strings.HasPrefix(kind, "[]"):
+		what = "a list, such as [a, b]"
+	case kind == "time.Duration":
+		what = "a time with its unit, such as 30s"
+	case kind == "bool":
+		what = "true or false"
+	case kind == "float64":
+		what = "a number"
+	case strings.HasPrefix(kind, "int"), strings.HasPrefix(kind, "uint"):
+		what = "a whole number"
+	default:
+		return "the value has the wrong form; docs/configuration.md shows each key's"
+	}
+	return "the value " + parts[1] + "must be " + what
+}
 
 func readJobFile(path string) (*jobFile, error) {
 	job := &jobFile{}
@@ -93,10 +130,21 @@ func readJobFile(path string) (*jobFile, error) {
 	decoder.KnownFields(true)
 	if err := decoder.Decode(job); err != nil && !errors.Is(err, io.EOF) {
 		message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  ")
+		message = wrongType.ReplaceAllStringFunc(message, expected)
 		return nil, fault.Input("%s: %s", path, unknownKey.ReplaceAllString(message, `unknown key "$1"; docs/configuration.md lists the keys`))
 	}
 	if err := decoder.Decode(&yaml.Node{}); !errors.Is(err, io.EOF) {
 		return nil, fault.Input("%s holds more than one YAML document; a job is one", path)
+	}
+	// No shell has seen these, and a directory named ~ is dangerous to clean up.
+	for _, place := range []*string{&job.Table, &job.Out, &job.Metadata, &job.Init, &job.LLM.CacheDir} {
+		if rest, ok := strings.CutPrefix(*place, "~/"); ok {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return nil, fault.Input("%s names %s: %w", path, *place, err)
+			}
+			*place = filepath.Join(home, rest)
+		}
 	}
 	return job, nil
 }

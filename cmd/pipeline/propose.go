@@ -29,6 +29,9 @@ func (a *app) proposeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := checkApart("--out", *out, c.Metadata); err != nil {
+			return err
+		}
 		graph, err := pipeline.Propose(cmd.Context(), c)
 		if err != nil {
 			return err

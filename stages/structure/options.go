@@ -52,7 +52,7 @@ type Options struct {
 	// Bootstrap is how many resampled tables to search as well, to give each edge a confidence.
 	Bootstrap int `json:"bootstrap,omitempty" yaml:"bootstrap,omitempty"`
 	// Seed settles the restarts and the resampling.
-	Seed uint64 `json:"seed,omitempty" yaml:"seed,omitempty"`
+	Seed uint64 `json:"seed,omitempty" yaml:"-"`
 }
 
 const (
