@@ -82,6 +82,9 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 		return wasConstant(t) == "" || slices.Contains(ignored, t.Column)
 	})
 	for _, t := range constants {
+		if t.Kind == arrowbn.Text {
+			t.SQLType = treat.SQLType(t.Kind) // as the build read integers that reach 2^53
+		}
 		o.Fields = append(o.Fields, treat.Field(t.Column, t.SQLType, manifest.TimeZone))
 	}
 	j.stage("scan")

@@ -118,7 +118,7 @@ func TestDriftOfTheNextDay(t *testing.T) {
 
 func TestConstantColumnsThatMove(t *testing.T) {
 	rows := func(rest string) Config {
-		return Config{Table: tableOf(t, "SELECT i % 3 AS a, i % 6 AS b, "+rest+" FROM range(300) r(i)")}
+		return Config{Table: tableOf(t, "SELECT i % 3 AS a, i % 6 AS b, 9007199254740999 AS tenant, "+rest+" FROM range(300) r(i)")}
 	}
 	model := built(t, rows("'EUR' AS currency, 1.5 AS rate, NULL::INT AS refund")).Model
 	for rest, want := range map[string][]string{
@@ -131,7 +131,7 @@ func TestConstantColumnsThatMove(t *testing.T) {
 		}
 	}
 	dollars := rows("'USD' AS currency")
-	if r := must(Update(t.Context(), model, dollars)); r.SkippedColumns[0].Reason != "at the build, constant: EUR" {
+	if r := must(Update(t.Context(), model, dollars)); r.SkippedColumns[1].Reason != "at the build, constant: EUR" {
 		t.Errorf("%+v", r.SkippedColumns)
 	}
 	if r := must(Drift(t.Context(), model, dollars)); !slices.Equal(r.NoLongerConstant, []string{"currency"}) {
