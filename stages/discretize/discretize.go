@@ -87,7 +87,7 @@ func (c *column) divide(binning Binning, g *guide) {
 	fits := c.Distinct() <= c.limit && c.tolerance == 0
 	switch {
 	case c.cuts != nil:
-	case c.Kind == arrowbn.Boolean && c.Distinct() == 1:
+	case c.Distinct() == 1 && (c.Kind == arrowbn.Boolean || c.Kind == arrowbn.Integer && c.nulls == 0 && (c.Numbers[0] == 0 || c.Numbers[0] == 1)):
 		c.cuts = []float64{1} // the other value may lie outside the sample
 	case c.Kind == arrowbn.Text && (fits || binning != Dependence):
 		c.groups = c.commonest(c.limit, 0)

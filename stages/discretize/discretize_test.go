@@ -43,7 +43,7 @@ func run(t *testing.T, o Options, columns ...*arrowbn.Column) []*arrowbn.Variabl
 			}
 		}
 		for s, state := range v.States {
-			if state.Count != counts[s] || state.Count == 0 && o.Cuts == nil && v.Kind != arrowbn.Boolean {
+			if state.Count != counts[s] || state.Count == 0 && o.Cuts == nil && columns[i].Distinct() > 1 {
 				t.Errorf("%s: state %q counts %d rows, and holds %d", v.Name, state.Label, state.Count, counts[s])
 			}
 		}
@@ -191,6 +191,9 @@ func TestAwkwardCategoriesStayApart(t *testing.T) {
 func TestFlagOfOneValueHasBothStates(t *testing.T) {
 	for _, value := range []float64{0, 1} {
 		wantWords(t, run(t, Options{}, tabletest.Numbers("f", arrowbn.Boolean, 9, func(int) float64 { return value }))[0], "false|true", "false|true")
+		if v := run(t, Options{}, tabletest.Numbers("f", arrowbn.Integer, 9, func(int) float64 { return value }))[0]; len(v.States) != 2 {
+			t.Errorf("a column of %v has the states %+v", value, v.States)
+		}
 	}
 }
 
