@@ -78,6 +78,9 @@ type Treatment struct {
 	Action string `json:"action"`
 	// Reason completes the sentence "The column was skipped (...)", or says how it was read.
 	Reason string `json:"reason,omitempty"`
+	// Spelling is how a text file wrote the values, where that can differ: "." or "," for the decimal mark,
+	// and "dmy" or "mdy" for dates. It settles later rows that leave it unclear.
+	Spelling string `json:"spelling,omitempty"`
 }
 
 // A Timing is how long one stage took.

@@ -76,7 +76,7 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 	if len(nodes) == 0 {
 		return nil, fault.Input("every variable is left out, so there is nothing to compare")
 	}
-	o := j.scanOptionsFor(nodes)
+	o := j.scanOptionsFor(nodes, manifest.Columns)
 	o.AllowChanges = true
 	constants := slices.DeleteFunc(slices.Clone(manifest.Columns), func(t artifacts.Treatment) bool {
 		return wasConstant(t) == "" || slices.Contains(ignored, t.Column)

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,10 +23,8 @@ import (
 	"github.com/tablebayes/tablebayes/stages/scan"
 )
 
-// ScoreConfig says which table to score with which model, and where the result goes.
+// ScoreConfig says which table to score, and where the result goes.
 type ScoreConfig struct {
-	// Model is a model or one run.
-	Model string
 	// Table, SQL, Stdin and Dialect name the rows, as in Config.
 	Table   string
 	SQL     string
@@ -38,8 +37,8 @@ type ScoreConfig struct {
 	// Threads, and MemoryLimit in bytes, bound DuckDB. Zero means a default.
 	Threads     int
 	MemoryLimit int64
-	// Progress, if set, is told how many of the rows have been scored.
-	Progress func(done, total int64)
+	// Progress, if set, is told how many of the rows have been scored, in the stage "score".
+	Progress func(stage string, done, total int64)
 }
 
 // A ScoreResult says what Score wrote.
@@ -56,14 +55,14 @@ type ScoreResult struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Score streams a table to a file that has its rows in order, with their scores. The file appears in one
-// atomic step, and memory does not grow with the table.
-func Score(ctx context.Context, c ScoreConfig) (*ScoreResult, error) {
+// Score streams a table to a file that has its rows in order, with their scores from the model or run at path.
+// The file appears in one atomic step, and memory does not grow with the table.
+func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error) {
 	write, err := scoreWriter(c.Out)
 	if err := errors.Join(err, source.Dialect(c.Dialect).Validate()); err != nil {
 		return nil, err
 	}
-	model, err := infer.Open(c.Model)
+	model, err := infer.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +77,8 @@ func Score(ctx context.Context, c ScoreConfig) (*ScoreResult, error) {
 	if !lake.IsURL(c.Table) {
 		return c.score(ctx, model, engine, write)
 	}
-	return withDownload(ctx, c.Table, func(path string) (*ScoreResult, error) {
-		c.Table = path
+	return withDownload(ctx, c.Table, func(local string) (*ScoreResult, error) {
+		c.Table = local
 		return c.score(ctx, model, engine, write)
 	})
 }
@@ -100,7 +99,11 @@ func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *row
 		if query, result, err = c.query(model, engine, relation); err != nil {
 			return err
 		}
-		return write(ctx, scoring{db, query, result.Rows, len(relation.Columns) + len(result.Added), c.Progress}, file)
+		s := scoring{db, query, result.Rows, len(relation.Columns) + len(result.Added), nil}
+		if c.Progress != nil {
+			s.progress = func(done, total int64) { c.Progress("score", done, total) }
+		}
+		return write(ctx, s, file)
 	})
 	if err != nil {
 		return nil, err
@@ -114,10 +117,14 @@ func (c *ScoreConfig) spec(model *infer.Model) source.Spec {
 	for _, node := range model.Network().Nodes() {
 		spec.Fields = append(spec.Fields, node.Variable.Field)
 	}
-	var built struct{ Columns map[string]scan.Column }
+	var built Config
 	_ = json.Unmarshal(model.Manifest().Options, &built) // an imported network has no options
+	spec.Decimal, spec.DateOrder = cmp.Or(spec.Decimal, built.Dialect.Decimal), cmp.Or(spec.DateOrder, built.Dialect.DateOrder)
 	for name, column := range built.Columns {
 		spec.Hints[name] = source.Hint{Kind: column.Type, DateFormat: column.DateFormat, Decimal: column.Decimal, Markers: column.Markers}
+	}
+	for _, t := range model.Manifest().Columns {
+		spec.Recall(t.Column, t.Spelling)
 	}
 	return spec
 }

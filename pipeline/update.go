@@ -63,7 +63,7 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 		return nil, err
 	}
 	book := newLedger(m.Source.Files, j.SQL)
-	o := j.scanOptionsFor(contents.Network.Nodes())
+	o := j.scanOptionsFor(contents.Network.Nodes(), m.Columns)
 	o.FirstFile, o.SkipFile = len(m.Source.Files), book.skip
 	j.stage("scan")
 	source, err := j.open(ctx, o)
@@ -134,8 +134,9 @@ func resume(model string, c Config) (*artifacts.Run, *job, error) {
 }
 
 // scanOptionsFor reads exactly the nodes' variables.
-func (j *job) scanOptionsFor(nodes []arrowbn.Node) scan.Options {
+func (j *job) scanOptionsFor(nodes []arrowbn.Node, treatments []artifacts.Treatment) scan.Options {
 	o := j.scanOptions()
+	o.Treatments = treatments
 	for _, node := range nodes {
 		field := node.Variable.Field
 		field.Markers = nil

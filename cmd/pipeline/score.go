@@ -21,13 +21,14 @@ func (a *app) scoreCommand() *cobra.Command {
 		Example: `  pipeline score airlines.bn --table today.csv --target "arr_delay > 15" --given-columns carrier,origin,dest,hour --out risk.parquet
   pipeline score airlines.bn --table today.csv --predict air_time --surprise --out checked.arrow`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if config.Model, err = a.modelPath(cmd.Context(), args[0]); err != nil {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			model, err := a.modelPath(cmd.Context(), args[0])
+			if err != nil {
 				return err
 			}
 			config.Stdin, config.Threads, config.MemoryLimit = a.stdin, a.threads, a.memoryBytes
-			config.Progress = func(done, total int64) { a.progress.Step("score", done, total) }
-			result, err := pipeline.Score(cmd.Context(), config)
+			config.Progress = a.progress.Step
+			result, err := pipeline.Score(cmd.Context(), model, config)
 			if err != nil {
 				return err
 			}

@@ -16,6 +16,8 @@ type Parser struct {
 	// Zoned says that timestamps are instants.
 	Zoned bool
 	Unit  string
+	// Spelling is the decimal mark or the order of dates, if any cell depends on it.
+	Spelling string
 	// Note says how the column is read, where that is not plain. Doubtful says that the user should see it.
 	Note     string
 	Doubtful bool

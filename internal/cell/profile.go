@@ -19,6 +19,8 @@ type Rules struct {
 	DateFormat, Decimal string
 	// Unit is the one that the numbers must be in, if their cells name any.
 	Unit string
+	// Spelling is that of the model's own table.
+	Spelling string
 	// Markers are read as NULL, in a column of any kind.
 	Markers []string
 	// Zone is that of a timestamp with no offset among some that have one.

@@ -134,6 +134,9 @@ func (p *Profile) settleNumbers(parser *Parser, s Setting) (err error) {
 	if parser.style, err = p.decimalStyle(parser, s); err != nil {
 		return err
 	}
+	if p.decimal.only[parser.style].count+p.decimal.ambiguous.count > 0 {
+		parser.Spelling = marks[parser.style:][:1]
+	}
 	if parser.style == comma && p.fraction[comma] {
 		// In a comma-separated file, "1,2" is as often a list of choices.
 		parser.Doubtful = parser.Doubtful || s.Delimiter == ',' && cmp.Or(p.rules.Decimal, s.Decimal) == ""
@@ -178,12 +181,15 @@ func (p *Profile) settleNumbers(parser *Parser, s Setting) (err error) {
 	return nil
 }
 
+// marks has the decimal mark of each style.
+const marks = ".,"
+
 // decimalStyle takes the user's word, or the column's own evidence, or else the rest of the table's.
 func (p *Profile) decimalStyle(parser *Parser, s Setting) (int, error) {
 	const ask = `set decimal to "." or "," for the table or the column, or set the column's type to text`
 	only, doubt := &p.decimal.only, &p.decimal.ambiguous
 	if mark := cmp.Or(p.rules.Decimal, s.Decimal); mark != "" {
-		style := strings.Index(".,", mark)
+		style := strings.Index(marks, mark)
 		if wrong := &only[1-style]; wrong.count > 0 {
 			return 0, fmt.Errorf("%s is not a number with %q as its decimal mark; %s", wrong, mark, ask)
 		}
@@ -214,10 +220,14 @@ func (p *Profile) decimalStyle(parser *Parser, s Setting) (int, error) {
 	case grouped && asDecimal == comma, s.Delimiter == ',', s.Delimiter != ';' && asDecimal == point:
 		style = point
 	}
-	if style < 0 || style == asDecimal && grouped || style != asDecimal && p.thousands {
+	before := slices.Index(strings.Split(marks, ""), p.rules.Spelling)
+	if style < 0 {
+		style = before
+	}
+	if style < 0 || before >= 0 && style != before || style == asDecimal && grouped || style != asDecimal && p.thousands {
 		return 0, fmt.Errorf("the mark in %s may be a decimal mark or a thousands separator; %s", doubt, ask)
 	}
-	if p.rules.Prefer != "" && s.Delimiter != ',' && !s.shown[style] && style == asDecimal {
+	if p.rules.Prefer != "" && before < 0 && s.Delimiter != ',' && !s.shown[style] && style == asDecimal {
 		// A few new rows may lack the cell that showed the style of the model's table.
 		parser.Doubtful = true
 		parser.note("the mark in %s was read as a decimal mark; set decimal if it is not", doubt)
@@ -245,10 +255,16 @@ func (p *Profile) settleDates(parser *Parser, s Setting) error {
 	case only[dayFirst].count > 0:
 		parser.style = dayFirst
 		parser.note("day first")
+	case doubt.count > 0 && slices.Contains(orders, p.rules.Spelling):
+		parser.style, parser.Doubtful = slices.Index(orders, p.rules.Spelling), true
+		parser.note("dates were read as %s, like those of the model's table", p.rules.Spelling)
 	case doubt.count > 0:
 		return fmt.Errorf("%s may have the day or the month first, and no other cell tells; set date_order to dmy or mdy", doubt)
 	default:
 		parser.style = dayFirst
+	}
+	if only[parser.style].count+doubt.count > 0 {
+		parser.Spelling = orders[parser.style]
 	}
 	if p.shortYear {
 		parser.Doubtful = true

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -62,6 +63,8 @@ type Hint struct {
 	DateFormat string
 	Decimal    string
 	Markers    []string
+	// Spelling is how the model's own table wrote it.
+	Spelling string
 }
 
 // A Relation is a table ready to be queried, for as long as its database is open.
@@ -81,8 +84,9 @@ type Relation struct {
 type Column struct {
 	Name, SQLType string
 	// Unit is the sign or word that the cells were written with.
-	Unit    string
-	Markers map[string]int64
+	Unit     string
+	Spelling string // the decimal mark or the order of dates, if any cell depends on it
+	Markers  map[string]int64
 	// Note says how the column was read, where that is not plain.
 	Note string
 
@@ -141,6 +145,17 @@ func (s *Spec) hint(column string) Hint {
 		}
 	}
 	return Hint{}
+}
+
+// Recall adds to a column's hint how the model's own table spelled it.
+func (s *Spec) Recall(column, spelling string) {
+	if spelling == "" {
+		return
+	}
+	hint := s.hint(column)
+	hint.Spelling = spelling
+	maps.DeleteFunc(s.Hints, func(name string, _ Hint) bool { return strings.EqualFold(name, column) })
+	s.Hints[column] = hint
 }
 
 // selectFrom writes the query that gives the columns their names.

@@ -96,7 +96,7 @@ func (t *typist) startProfiles() error {
 	}
 	for _, c := range t.columns[len(t.profiles):] {
 		hint := t.hint(c.name)
-		rules := cell.Rules{Kind: hint.Kind, DateFormat: hint.DateFormat, Decimal: hint.Decimal, Markers: hint.Markers, Zone: zone}
+		rules := cell.Rules{Kind: hint.Kind, DateFormat: hint.DateFormat, Decimal: hint.Decimal, Markers: hint.Markers, Spelling: hint.Spelling, Zone: zone}
 		if f := t.in.spec.field(c.name); f != nil {
 			rules.Prefer, rules.Markers = f.Kind, slices.AppendSeq(slices.Clone(rules.Markers), maps.Keys(f.Markers))
 			rules.Unit = f.Unit
@@ -162,7 +162,7 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*cell
 		if parser.Doubtful && !unused {
 			t.in.note("column %q: %s", c.name, parser.Note)
 		}
-		column := Column{Name: c.name, SQLType: cmp.Or(c.opaque, treat.SQLType(parser.Kind)), Unit: parser.Unit, Note: parser.Note}
+		column := Column{Name: c.name, SQLType: cmp.Or(c.opaque, treat.SQLType(parser.Kind)), Unit: parser.Unit, Spelling: parser.Spelling, Note: parser.Note}
 		if parser.Zoned {
 			column.SQLType = treat.Zoned
 		}

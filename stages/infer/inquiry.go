@@ -52,6 +52,8 @@ func skipped(column, reason string) error {
 	advice := "build with --include " + argument + " to model it"
 	mentions := func(word string) bool { return strings.Contains(reason, word) }
 	switch {
+	case strings.HasPrefix(reason, "at the build"):
+		advice = "if it varies now, build again to model it"
 	case strings.HasPrefix(reason, "constant") || mentions("NULL"):
 		advice = "it is the same in every row, so leave it out of the question"
 	case reason == "excluded":

@@ -58,6 +58,8 @@ type Options struct {
 	// the field is left out.
 	Fields       []arrowbn.Field `yaml:"-" json:"-"`
 	AllowChanges bool            `yaml:"-" json:"-"`
+	// Treatments are the same model's, and settle spellings that the rows leave unclear.
+	Treatments []artifacts.Treatment `yaml:"-" json:"-"`
 	// FirstFile is the number, in a row's place, of the first file read.
 	FirstFile int `yaml:"-" json:"-"`
 	// SkipFile is asked once about each file, in order. A file that it skips takes no number.
@@ -136,7 +138,7 @@ func (o *Options) spec() source.Spec {
 			hints[name] = source.Hint{Kind: c.Type, DateFormat: c.DateFormat, Decimal: c.Decimal, Markers: c.Markers}
 		}
 	}
-	return source.Spec{
+	spec := source.Spec{
 		Table: o.Table, SQL: o.SQL, Records: o.Records, Stdin: o.Stdin,
 		Dialect: source.Dialect(o.Dialect), Hints: hints, Fields: o.Fields,
 		Unused: func(column string) bool {
@@ -144,4 +146,8 @@ func (o *Options) spec() source.Spec {
 			return excluded
 		},
 	}
+	for _, t := range o.Treatments {
+		spec.Recall(t.Column, t.Spelling)
+	}
+	return spec
 }

@@ -183,7 +183,9 @@ func (c *candidate) judge() string {
 
 func (c *candidate) treatment() artifacts.Treatment {
 	t := artifacts.Treatment{Column: c.field.Name, SQLType: c.column.SQLType, Kind: c.field.Kind, Action: modelled, Reason: c.note}
-	if c.field.Derivation != "" {
+	if c.field.Derivation == "" {
+		t.Spelling = c.column.Spelling
+	} else {
 		t.SQLType, t.Action, t.Reason = c.field.SQLType, derived, fmt.Sprintf("the %s of %q", c.field.Derivation, c.field.Source)
 	}
 	if c.skip != "" {
