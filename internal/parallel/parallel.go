@@ -17,7 +17,7 @@ func Workers() int { return runtime.GOMAXPROCS(0) }
 func For(ctx context.Context, n int, work func(worker, i int) error) error {
 	var (
 		next     atomic.Int64
-		group    sync.WaitGroup
+		working  sync.RWMutex // each helper holds it to read
 		mu       sync.Mutex
 		failed   error
 		failedAt = n
@@ -40,10 +40,18 @@ func For(ctx context.Context, n int, work func(worker, i int) error) error {
 		}
 	}
 	for worker := 1; worker < min(Workers(), n); worker++ {
-		group.Go(func() { run(worker) })
+		delegate(func() {
+			working.RLock()
+			defer working.RUnlock()
+			run(worker)
+		})
 	}
 	run(0)
-	group.Wait()
+	// A helper that has not begun is not waited for, since it will find nothing left to do.
+	if !spin(working.TryLock) {
+		working.Lock()
+	}
+	defer working.Unlock()
 	if failed != nil {
 		return failed
 	}

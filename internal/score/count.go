@@ -12,8 +12,8 @@ const (
 	block = 1024
 	// batchCells is how many cells are filled in one pass: few enough to stay in the second-level cache.
 	batchCells = 1 << 17
-	// threadRows is the least number of rows that repays waking a thread.
-	threadRows = 1 << 15
+	// threadRows and threadCells are the least rows to count, and cells to score, that repay another thread.
+	threadRows, threadCells = 1 << 15, 1 << 12
 )
 
 // scratch is one thread's working space.
@@ -114,7 +114,7 @@ func (s *Scorer) pass(family []int, lanes []lane) {
 		clear(tables)
 		s.rows.fill(spaces[part], family, lanes, part*rows/len(spaces), (part+1)*rows/len(spaces))
 	})
-	s.each(min(len(spaces), cells/threadRows+1), len(lanes), func(i int) {
+	s.each(min(len(spaces), cells/threadCells+1), len(lanes), func(i int) {
 		l := &lanes[i]
 		table := spaces[0].tables[l.low:l.high]
 		for _, other := range spaces[1:] {
@@ -147,16 +147,24 @@ func (r *Rows) fill(space *scratch, family []int, lanes []lane, low, high int) {
 		n := min(block, high-low)
 		index, a, b, weights := space.family[:n], space.a[:n], space.b[:n], r.weights[low:]
 		r.index(index, family, low)
-		for i := 0; i < len(lanes); i += 2 {
-			first := &lanes[i]
+		for pair := range slices.Chunk(lanes, 2) {
+			first, second := &pair[0], &pair[len(pair)-1]
+			tableA, tableB := space.tables[first.low:], space.tables[second.low:]
 			shiftIn(a, index, first.codes[low:], uint32(first.size))
-			if i+1 == len(lanes) {
-				tally(space.tables[first.low:], a, weights)
-				break
+			if second != first {
+				shiftIn(b, index, second.codes[low:], uint32(second.size))
 			}
-			second := &lanes[i+1]
-			shiftIn(b, index, second.codes[low:], uint32(second.size))
-			tallyTwo(space.tables[first.low:], space.tables[second.low:], a, b, weights)
+			switch half := n / 2; {
+			case second != first && r.unweighted():
+				tallyOnes(tableA, tableB, a, b)
+			case second != first:
+				tallyTwo(tableA, tableB, a, b, weights)
+			case r.unweighted():
+				tallyOnes(tableA, tableA, a[:half], a[half:2*half])
+				tally(tableA, a[2*half:], weights)
+			default:
+				tally(tableA, a, weights)
+			}
 		}
 	}
 }

@@ -37,18 +37,22 @@ func fixed(x float64) int64 { return int64(math.Round(x * unit)) }
 func Round(x float64) float64 { return float64(fixed(x)) / unit }
 
 // tabled is how many counts have their term looked up. Past it, Stirling's series is exact to the unit.
-const tabled = 256
+// A score by n ln n has no other term, and so affords a longer table.
+const tabled, tabledAlone = 256, 1 << 14
 
 // A term is a function of a count that is zero at zero: ln Γ(prior+n) - ln Γ(prior), or n ln n with no prior.
 type term struct {
-	small         [tabled]int64
+	small         []int64
 	prior, offset float64
 }
 
-func newTerm(prior float64) *term {
-	t := &term{prior: prior}
+func newTerm(prior float64, rows int) *term {
+	t := &term{prior: prior, small: make([]int64, tabled)}
+	if prior == 0 {
+		t.small = make([]int64, min(rows+1, tabledAlone))
+	}
 	sum := 0.0
-	for n := 1; n < tabled; n++ {
+	for n := 1; n < len(t.small); n++ {
 		if prior == 0 {
 			sum = float64(n) * math.Log(float64(n))
 		} else {
@@ -64,7 +68,7 @@ func newTerm(prior float64) *term {
 }
 
 func (t *term) at(n uint32) int64 {
-	if n < tabled {
+	if int(n) < len(t.small) {
 		return t.small[n]
 	}
 	return t.large(n)
@@ -144,7 +148,7 @@ func (f *formulas) make(child, combinations int, weight float64) *formula {
 
 func (f *formulas) term(prior float64) *term {
 	if f.terms[prior] == nil {
-		f.terms[prior] = newTerm(prior)
+		f.terms[prior] = newTerm(prior, f.rows.total)
 	}
 	return f.terms[prior]
 }
@@ -156,9 +160,13 @@ func (f *formula) apply(table []uint32, stride int, totals []uint32) float64 {
 	for rest := table; len(rest) > 0; {
 		clear(totals)
 		for _, cell := range f.cells {
+			small := cell.small
 			for i, n := range rest[:stride] {
-				totals[i] += n
-				sum += cell.at(n)
+				if totals[i] += n; int(n) < len(small) {
+					sum += small[n]
+				} else {
+					sum += cell.large(n)
+				}
 			}
 			rest = rest[stride:]
 		}

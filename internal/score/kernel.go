@@ -25,3 +25,13 @@ func tallyTwo(a, b, cellsA, cellsB, weights []uint32) {
 		b[cellsB[i]] += weight
 	}
 }
+
+// tallyOnesPortable is tallyTwo where every weight is one.
+func tallyOnesPortable(a, b, cellsA, cellsB []uint32) {
+	cellsB = cellsB[:len(cellsA)]
+	for i, cell := range cellsA {
+		other := cellsB[i]
+		a[cell]++
+		b[other]++
+	}
+}

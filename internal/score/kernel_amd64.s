@@ -28,3 +28,34 @@ loop:
 	JLT       loop
 	VZEROUPPER
 	RET
+
+// func tallyOnesBatched(a, b, cellsA, cellsB *uint32, n int)
+TEXT ·tallyOnesBatched(SB), NOSPLIT, $0-40
+	MOVQ a+0(FP), DI
+	MOVQ b+8(FP), SI
+	MOVQ cellsA+16(FP), DX
+	MOVQ cellsB+24(FP), R14
+	MOVQ n+32(FP), CX
+
+loop:
+	MOVL 0(DX), AX
+	MOVL 0(R14), BX
+	MOVL 4(DX), R8
+	MOVL 4(R14), R9
+	MOVL 8(DX), R10
+	MOVL 8(R14), R11
+	MOVL 12(DX), R12
+	MOVL 12(R14), R13
+	ADDQ $16, DX
+	ADDQ $16, R14
+	INCL (DI)(AX*4)
+	INCL (SI)(BX*4)
+	INCL (DI)(R8*4)
+	INCL (SI)(R9*4)
+	INCL (DI)(R10*4)
+	INCL (SI)(R11*4)
+	INCL (DI)(R12*4)
+	INCL (SI)(R13*4)
+	SUBQ $4, CX
+	JGT  loop
+	RET

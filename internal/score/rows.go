@@ -3,6 +3,7 @@ package score
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -39,6 +40,8 @@ func NewRows(ctx context.Context, columns [][]uint8) (*Rows, error) {
 
 // Total returns the number of rows, with repeats.
 func (r *Rows) Total() int { return r.total }
+
+func (r *Rows) unweighted() bool { return len(r.weights) == r.total }
 
 // Sizes returns the number of states that each variable takes in the rows.
 func (r *Rows) Sizes() []int { return r.sizes }
@@ -120,14 +123,15 @@ func (r *Rows) summarize(ctx context.Context) error {
 
 // renumber counts a variable's states, and closes the gaps left by those that no row has.
 func (r *Rows) renumber(v int) {
-	var lanes [4][256]uint32 // a run of one state would stall on a single counter
-	for i, state := range r.columns[v] {
-		lanes[i&3][state] += r.weights[i]
-	}
+	space := scratches.Get().(*scratch)
+	defer scratches.Put(space)
+	counts := sized(&space.tables, 256)
+	clear(counts)
+	r.fill(space, nil, []lane{{codes: r.columns[v]}}, 0, len(r.weights))
 	var renamed [256]uint8
 	gaps := false
 	for state := range renamed {
-		if n := lanes[0][state] + lanes[1][state] + lanes[2][state] + lanes[3][state]; n > 0 {
+		if n := counts[state]; n > 0 {
 			renamed[state] = uint8(len(r.marginals[v]))
 			gaps = gaps || state != len(r.marginals[v])
 			r.marginals[v] = append(r.marginals[v], n)
@@ -181,14 +185,16 @@ func (r *Rows) pack(limit int) packing {
 	return packs
 }
 
+// code works on eight rows at a time. No code passes 255, so none carries into the next.
 func (r *Rows) code(members []int) []uint8 {
 	codes := make([]uint8, len(r.weights))
-	var index [block]uint32
-	for low := 0; low < len(codes); low += block {
-		part := codes[low:min(low+block, len(codes))]
-		r.index(index[:len(part)], members, low)
-		for i := range part {
-			part[i] = uint8(index[i])
+	for _, v := range members {
+		to, from, size := codes, r.columns[v], uint64(r.sizes[v])
+		for ; len(to) >= 8; to, from = to[8:], from[8:] {
+			binary.LittleEndian.PutUint64(to, binary.LittleEndian.Uint64(to)*size+binary.LittleEndian.Uint64(from))
+		}
+		for i := range to {
+			to[i] = to[i]*uint8(size) + from[i]
 		}
 	}
 	return codes

@@ -109,6 +109,22 @@ func TestShiftInMatchesThePortableLoop(t *testing.T) {
 	}
 }
 
+func TestTallyOnesMatchesThePortableLoop(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for n := range 20 {
+		cells := make([]uint32, 2*n)
+		for i := range cells {
+			cells[i] = random.Uint32N(4)
+		}
+		var got, want [6]uint32 // the two tables overlap
+		tallyOnes(got[:], got[2:], cells[:n], cells[n:])
+		tallyOnesPortable(want[:], want[2:], cells[:n], cells[n:])
+		if got != want {
+			t.Fatalf("%d rows: got %v, want %v", n, got, want)
+		}
+	}
+}
+
 func TestSampleFollowsFoldedWeights(t *testing.T) {
 	column := append(make([]uint8, 9000), slices.Repeat([]uint8{1}, 1000)...)
 	rows, _ := NewRows(t.Context(), [][]uint8{column})
