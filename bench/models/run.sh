@@ -30,7 +30,7 @@ serve() {
 tolerate() {
 	local message=$1
 	shift
-	"$@" 2> >(tee error.log >&2) || { wait $! && grep -Eq "$message" error.log; }
+	"$@" 2>error.log || { cat error.log >&2 && grep -Eq "$message" error.log; }
 }
 
 structure() {
