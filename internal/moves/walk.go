@@ -74,6 +74,9 @@ type Walk struct {
 	Candidates [][]int
 	// Price is the least that a move must gain for each cell that it adds to the junction tree.
 	Price float64
+	// Sparing puts off scoring an edge while it would close a cycle. That saves much of one climb's counting, but
+	// leaves fewer scores cached for a search that comes back with other graphs.
+	Sparing bool
 
 	space    *Space
 	graph    dag.Graph
@@ -90,6 +93,7 @@ type Walk struct {
 type family struct {
 	known     bool
 	additions []Addition
+	putOff    []int     // see Sparing
 	removals  []float64 // the gain from dropping each parent
 	// rises remembers by how much an addition would have raised the cost when it was refused. It is not
 	// measured again until the cost has fallen enough for that, since measuring is the slow part of a step.
@@ -126,16 +130,23 @@ func (w *Walk) Jump(g dag.Graph) {
 	}
 }
 
-func (w *Walk) learn(child int) *family {
+func (w *Walk) learn(child int, ancestors []dag.Set) *family {
 	f, parents := &w.families[child], w.graph[child]
-	if f.known {
+	// An edge from one of the child's own children closes no cycle if it replaces the edge to it.
+	usable := func(v int) bool { return !ancestors[v].Has(child) || w.reversible(child, v, ancestors) }
+	if f.known && !slices.ContainsFunc(f.putOff, usable) {
 		return f
 	}
-	var candidates []int
-	if w.Candidates != nil {
+	*f = family{known: true}
+	candidates := w.space.Columns // every variable, in some order
+	if w.Candidates != nil && w.Candidates[child] != nil {
 		candidates = w.Candidates[child]
 	}
-	*f = family{known: true, additions: w.space.Additions(child, parents, candidates)}
+	if w.Sparing {
+		f.putOff = slices.DeleteFunc(slices.Clone(candidates), usable)
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(v int) bool { return !usable(v) })
+	}
+	f.additions = w.space.Additions(child, parents, candidates)
 	f.rises = make([]float64, len(f.additions))
 	now := w.space.Family(child, parents)
 	for _, v := range parents {
@@ -143,6 +154,11 @@ func (w *Walk) learn(child int) *family {
 	}
 	w.steps += int64(100 + 10*len(f.additions))
 	return f
+}
+
+// reversible reports whether the graph has this edge, and no other path between its ends.
+func (w *Walk) reversible(parent, child int, ancestors []dag.Set) bool {
+	return w.graph.Has(parent, child) && !slices.ContainsFunc(w.graph[child], func(v int) bool { return ancestors[v].Has(parent) })
 }
 
 // Best returns up to n legal moves that gain more than floor, the best first and ties by name. It leaves out
@@ -215,7 +231,7 @@ func (w *Walk) hopeless(child int, a Addition) bool {
 func (w *Walk) enqueueAll(ancestors []dag.Set, floor float64) {
 	w.queue, w.refusals = w.queue[:0], 0
 	for child, parents := range w.graph {
-		f := w.learn(child)
+		f := w.learn(child, ancestors)
 		w.enqueueAddition(child, 0, ancestors, floor)
 		w.steps += int64(5 + 5*len(parents))
 		for i, parent := range parents {
@@ -223,10 +239,10 @@ func (w *Walk) enqueueAll(ancestors []dag.Set, floor float64) {
 				continue
 			}
 			w.push(queued{Move: Move{Remove, parent, child, f.removals[i]}}, floor)
-			if slices.ContainsFunc(parents, func(v int) bool { return ancestors[v].Has(parent) }) {
+			if !w.reversible(parent, child, ancestors) {
 				continue
 			}
-			back := w.learn(parent).additions
+			back := w.learn(parent, ancestors).additions
 			if at := slices.IndexFunc(back, func(a Addition) bool { return a.Parent == child }); at >= 0 {
 				w.push(queued{Move: Move{Reverse, parent, child, f.removals[i] + back[at].Gain}}, floor)
 			}

@@ -11,6 +11,7 @@ import (
 // climb adds, removes or reverses the edge that gains most, until none gains.
 func climb(ctx context.Context, space *moves.Space, start dag.Graph) (dag.Graph, []string) {
 	walk := space.Walk(start)
+	walk.Sparing = true
 	walk.Climb(ctx)
 	return walk.Graph(), nil
 }
@@ -19,6 +20,7 @@ func climb(ctx context.Context, space *moves.Space, start dag.Graph) (dag.Graph,
 // one, until it has long found nothing better.
 func tabu(ctx context.Context, space *moves.Space, start dag.Graph) (dag.Graph, []string) {
 	walk := space.Walk(start)
+	walk.Sparing = true
 	walk.Climb(ctx)
 	tenure, patience := min(len(start)/2+2, 30), 50+len(start)
 	pair := func(m moves.Move) [2]int { return [2]int{min(m.Parent, m.Child), max(m.Parent, m.Child)} }

@@ -197,6 +197,24 @@ func TestTakingTheBestListedMoveIsClimbing(t *testing.T) {
 	}
 }
 
+func TestSparingListsTheSameMoves(t *testing.T) {
+	for seed := range uint64(20) {
+		space, err := moves.New(t.Context(), tangle(seed, 8, 500, 4), moves.Settings{Score: "bic", MaxCost: Off})
+		full, sparing := must(t, space, err).Walk(space.Required), space.Walk(space.Required)
+		sparing.Sparing = true
+		random := rand.New(rand.NewPCG(seed, 0))
+		for range 60 {
+			got, want := sparing.Best(100, math.Inf(-1), nil), full.Best(100, math.Inf(-1), nil)
+			if !slices.Equal(got, want) {
+				t.Fatalf("seed %d, at %v: got %v, want %v", seed, full.Graph(), got, want)
+			}
+			move := want[random.IntN(len(want))]
+			full.Apply(move)
+			sparing.Apply(move)
+		}
+	}
+}
+
 func TestInitIsTrimmedWithNotes(t *testing.T) {
 	given := &arrowbn.Graph{Edges: edges("v0", "v1", "V1", "v2", "gone", "v2", "v2", "v3", "v4", "v0")}
 	given.Edges[1].Origin, given.Edges[1].Justification = arrowbn.FromLLM, "because"
