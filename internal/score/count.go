@@ -125,7 +125,7 @@ func (s *Scorer) pass(family []int, lanes []lane) {
 		space := scratches.Get().(*scratch)
 		defer scratches.Put(space)
 		for _, v := range l.wanted {
-			s.record(space, family, v, s.rows.unpack(space, table, l.members, v))
+			s.record(family, v, s.rows.unpack(space, table, l.members, v))
 		}
 	})
 }
@@ -192,7 +192,7 @@ func (r *Rows) unpack(space *scratch, table []uint32, members []int, v int) []ui
 
 // record scores a table over the parents, the child and the candidate. Where counting it cost far more than
 // scoring does, it also scores it with each of the others as the child, since a search will ask for those.
-func (s *Scorer) record(space *scratch, family []int, candidate int, table []uint32) {
+func (s *Scorer) record(family []int, candidate int, table []uint32) {
 	members := append(slices.Clip(family), candidate)
 	rows, child := len(s.rows.weights), family[len(family)-1]
 	work := rows + 3*len(table)
@@ -204,7 +204,7 @@ func (s *Scorer) record(space *scratch, family []int, candidate int, table []uin
 	for _, v := range members {
 		stride /= s.rows.sizes[v]
 		if v == child || rotate {
-			score := s.formulas.of(v, len(table)/s.rows.sizes[v]).apply(table, stride, sized(&space.totals, stride))
+			score := s.formulas.of(v, len(table)/s.rows.sizes[v]).apply(table, stride)
 			s.store(all-s.asParent[v]+s.asChild[v], score, work)
 		}
 	}

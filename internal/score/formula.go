@@ -153,29 +153,21 @@ func (f *formulas) term(prior float64) *term {
 	return f.terms[prior]
 }
 
-// apply scores a table in which the child's next state lies stride cells on. totals has room for stride counts.
-func (f *formula) apply(table []uint32, stride int, totals []uint32) float64 {
+// apply scores a table in which the child's next state lies stride cells on.
+func (f *formula) apply(table []uint32, stride int) float64 {
 	sum := -f.penalty
-	totals = totals[:stride]
-	for rest := table; len(rest) > 0; {
-		clear(totals)
-		for _, cell := range f.cells {
-			small := cell.small
-			for i, n := range rest[:stride] {
-				if totals[i] += n; int(n) < len(small) {
-					sum += small[n]
-				} else {
-					sum += cell.large(n)
-				}
+	for rest := table; len(rest) > 0; rest = rest[stride*len(f.cells):] {
+		for first := range stride {
+			at, total := first, uint32(0)
+			for _, cell := range f.cells {
+				n := rest[at]
+				sum, total, at = sum+cell.at(n), total+n, at+stride
 			}
-			rest = rest[stride:]
-		}
-		for _, n := range totals {
-			sum -= f.row.at(n)
+			sum -= f.row.at(total)
 		}
 	}
 	if f.rival != nil {
-		return max(float64(sum)/unit, f.rival.apply(table, stride, totals))
+		return max(float64(sum)/unit, f.rival.apply(table, stride))
 	}
 	return float64(sum) / unit
 }

@@ -29,6 +29,17 @@ loop:
 	VZEROUPPER
 	RET
 
+// TWO counts the two cells of table a that x holds, and the two of table b that y holds.
+#define TWO(x, y) \
+	MOVL x, R15      \
+	SHRQ $32, x      \
+	INCL (DI)(R15*4) \
+	MOVL y, R15      \
+	SHRQ $32, y      \
+	INCL (SI)(R15*4) \
+	INCL (DI)(x*4)   \
+	INCL (SI)(y*4)
+
 // func tallyOnesBatched(a, b, cellsA, cellsB *uint32, n int)
 TEXT ·tallyOnesBatched(SB), NOSPLIT, $0-40
 	MOVQ a+0(FP), DI
@@ -38,24 +49,20 @@ TEXT ·tallyOnesBatched(SB), NOSPLIT, $0-40
 	MOVQ n+32(FP), CX
 
 loop:
-	MOVL 0(DX), AX
-	MOVL 0(R14), BX
-	MOVL 4(DX), R8
-	MOVL 4(R14), R9
-	MOVL 8(DX), R10
-	MOVL 8(R14), R11
-	MOVL 12(DX), R12
-	MOVL 12(R14), R13
-	ADDQ $16, DX
-	ADDQ $16, R14
-	INCL (DI)(AX*4)
-	INCL (SI)(BX*4)
-	INCL (DI)(R8*4)
-	INCL (SI)(R9*4)
-	INCL (DI)(R10*4)
-	INCL (SI)(R11*4)
-	INCL (DI)(R12*4)
-	INCL (SI)(R13*4)
-	SUBQ $4, CX
+	MOVQ 0(DX), AX
+	MOVQ 0(R14), BX
+	MOVQ 8(DX), R8
+	MOVQ 8(R14), R9
+	MOVQ 16(DX), R10
+	MOVQ 16(R14), R11
+	MOVQ 24(DX), R12
+	MOVQ 24(R14), R13
+	ADDQ $32, DX
+	ADDQ $32, R14
+	TWO(AX, BX)
+	TWO(R8, R9)
+	TWO(R10, R11)
+	TWO(R12, R13)
+	SUBQ $8, CX
 	JGT  loop
 	RET

@@ -202,9 +202,12 @@ func (r *Rows) code(members []int) []uint8 {
 
 // index numbers the combination of the variables' states in each row from low on, the last changing fastest.
 func (r *Rows) index(index []uint32, variables []int, low int) {
-	clear(index)
-	for _, v := range variables {
-		shiftIn(index, index, r.columns[v][low:], uint32(r.sizes[v]))
+	if len(variables) == 0 {
+		clear(index)
+	}
+	for i, v := range variables {
+		// A size of zero wipes what the index held.
+		shiftIn(index, index, r.columns[v][low:], uint32(min(i, 1)*r.sizes[v]))
 	}
 }
 

@@ -50,8 +50,7 @@ func (s *Scorer) Work() int64 { return s.work.Load() }
 // Family scores a child with its parents, whose table must have at most MaxCells.
 func (s *Scorer) Family(child int, parents []int) float64 {
 	if len(parents) == 0 {
-		var total [1]uint32
-		return s.formulas.of(child, 1).apply(s.rows.marginals[child], 1, total[:])
+		return s.formulas.of(child, 1).apply(s.rows.marginals[child], 1)
 	}
 	key := s.key(child, parents)
 	score, ok := s.lookUp(key)
