@@ -26,6 +26,12 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
     return median(times)
 
 
+def timed_in_turn(works: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+    """The median wall time of each, run turn about so that a busy moment slows them alike."""
+    rounds = [[timed(work) for work in works] for _ in range(repeats)]
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
 def time_and_memory(*command: object) -> tuple[float, float]:
     """A program's wall time in seconds, and its peak resident memory in MB."""
     start = time.perf_counter()

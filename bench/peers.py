@@ -17,7 +17,7 @@ from typing import Any
 import duckdb
 import pandas as pd
 import pyagrum as gum
-from common import FLIGHTS, PIPELINE, ROOT, duration, header, output, row, timed, verdict
+from common import FLIGHTS, PIPELINE, ROOT, duration, header, output, row, timed, timed_in_turn, verdict
 from pgmpy.estimators import HillClimbSearch
 from pgmpy.models import DiscreteBayesianNetwork
 
@@ -42,7 +42,7 @@ def agrum_learner(table: Any) -> Any:
 def time_pyagrum(binned: Path, raw: Path) -> tuple[float, float, Edges]:
     table = pd.read_parquet(binned)
     learner, graphs = agrum_learner(table.apply(lambda column: "s" + column.factorize()[0].astype(str).astype(object))), []
-    search = timed(lambda: graphs.append(learner.learnDAG()))
+    search = timed(lambda: graphs.append(learner.learnDAG()), 3)
 
     def whole() -> None:
         learner = agrum_learner(five_bins(raw))
@@ -87,7 +87,8 @@ def learning(scratch: Path, model: Path) -> None:
         binned = Path(sys.argv[2])
     else:
         output(PIPELINE, "discretize", "-q", "--table", raw, "--profile", "lucario", "--out", binned)
-    peers = {"pyAgrum": time_pyagrum(binned, raw), "bnlearn": time_bnlearn(binned, raw), "pgmpy": time_pgmpy(binned, raw)}
+    # The fastest goes last, next to ours, since a shared machine's speed drifts.
+    peers = {"pgmpy": time_pgmpy(binned, raw), "bnlearn": time_bnlearn(binned, raw), "pyAgrum": time_pyagrum(binned, raw)}
     graphs = scratch / "graphs.json"
     graphs.write_text(json.dumps({name: [{"parent": a, "child": b} for a, b in p[2]] for name, p in peers.items()}))
     ours = json.loads(output(OURS, "search", binned, graphs))
@@ -132,8 +133,8 @@ def answering(model: Path, network: Any) -> None:
     # The package's entry point is a Python script, which would add its own start-up.
     cli = max((Path(str(f.locate())) for f in files("duckdb-cli") or []), key=lambda path: path.stat().st_size)
     count = f"SELECT count(*), count(*) FILTER (arr_delay > 60) FROM '{FLIGHTS}' WHERE dep_delay > 120"
-    one_off = timed(lambda: output(PIPELINE, "query", model, "arr_delay > 60", "--given", "dep_delay > 120"), 21)
-    theirs = timed(lambda: output(cli, "-c", count), 21)
+    query = partial(output, PIPELINE, "query", model, "arr_delay > 60", "--given", "dep_delay > 120")
+    one_off, theirs = timed_in_turn([query, partial(output, cli, "-c", count)], 41)
     difference = f"{(one_off - theirs) * 1000:+.0f} ms"
     row(
         [

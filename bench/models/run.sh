@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Takes real models, served by llama.cpp on the loopback address, through every command that uses one.
 # Usage: run.sh LLAMA_SERVER CHAT.gguf EMBEDDING.gguf [PART ...], where the parts are structure, english and vectors.
+# With LLM_URL and LLM_MODEL set, that endpoint does the chatting instead.
 # It checks that each command works, and prints what the model achieved, which for a small one is little.
 set -euo pipefail
 server=$1 chat=$2 embedding=$3
@@ -23,7 +24,19 @@ serve() {
 		kill -0 "$pid" || { cat server.log && pid= && exit 1; }
 		sleep 1
 	done
-	llm=(--llm-url "http://127.0.0.1:$port/v1" --llm-model "$(basename "$1" .gguf)" --llm-cache "${LLM_CACHE:-$scratch/cache}" --llm-timeout 30m)
+	reach "http://127.0.0.1:$port/v1" "$(basename "$1" .gguf)"
+}
+
+reach() {
+	llm=(--llm-url "$1" --llm-model "$2" --llm-cache "${LLM_CACHE:-$scratch/cache}" --llm-timeout 30m)
+}
+
+serve_chat() {
+	if [ -n "${LLM_URL:-}" ]; then
+		reach "$LLM_URL" "$LLM_MODEL"
+	else
+		serve "$chat" --ctx-size "$1" --parallel 1
+	fi
 }
 
 # tolerate lets a command fail only by the model's own shortcoming, which the message must show.
@@ -34,7 +47,7 @@ tolerate() {
 }
 
 structure() {
-	serve "$chat" --ctx-size 4096 --parallel 1
+	serve_chat 4096
 	asia=(--metadata "$fixtures/networks/asia.metadata.csv" "${llm[@]}" --llm-max-tokens 1000)
 	echo "== propose on asia"
 	tolerate 'no valid answer|cut off' pipeline propose "${asia[@]}" --llm-attempts 3 --out start.json
@@ -55,7 +68,7 @@ structure() {
 }
 
 english() {
-	serve "$chat" --ctx-size 8192 --parallel 1
+	serve_chat 8192
 	echo "== LUCARIO on the flights"
 	pipeline build -q --table "$fixtures/airlines.parquet" --config "$fixtures/airlines.yaml" --profile lucario >/dev/null
 	pipeline lucario generate airlines.bn --questions "${QUESTIONS:-5}" --out all.jsonl

@@ -58,7 +58,7 @@ func search(ctx context.Context, binned, peerGraphs string) any {
 	data := must(tally.Encode(table, must(discretize.Table(ctx, table, discretize.Options{Binning: discretize.Quantile}))))
 	o := structure.Options{Score: "bic", MaxCost: structure.Off, MaxTableRows: structure.Off, MaxTableCells: structure.Off}
 	seconds, scores := map[string]float64{}, map[string]float64{}
-	for name, repeats := range map[string]int{"hc": 5, "order": 1} {
+	for name, repeats := range map[string]int{"hc": 15, "order": 1} {
 		o.Search = name
 		var times []float64
 		for range repeats {
