@@ -14,12 +14,8 @@ import (
 	"github.com/tablebayes/tablebayes/internal/score"
 )
 
-const (
-	// rowsPerFreedom is the usual least number of rows for each degree of freedom of a conditional test.
-	rowsPerFreedom = 5
-	// pcWork bounds the work of one size of conditioning set, since the number of sets grows exponentially.
-	pcWork = 20e9
-)
+// pcWork bounds the work of one size of conditioning set, since the number of sets grows exponentially.
+const pcWork = 20e9
 
 // A tester makes G-tests of conditional independence.
 type tester struct {
@@ -115,14 +111,15 @@ func (t *trial) separate(p dag.Pattern, size int) {
 	}
 }
 
-// try tests given with each choice of more variables from the pool.
+// try tests given with each choice of more variables from the pool. A test on too few rows finds independence.
+// Skipping such tests instead would leave a small table's graph dense with edges that nothing supports.
 func (t *trial) try(pool, given []int, more int) {
 	sizes := t.rows.Sizes()
 	freedom, cells := (sizes[t.a]-1)*(sizes[t.b]-1), sizes[t.a]*sizes[t.b]
 	for _, v := range given {
 		freedom, cells = freedom*sizes[v], cells*sizes[v]
 	}
-	if t.independent || len(given) > 0 && freedom*rowsPerFreedom<<more > t.rows.Total() || cells > score.MaxCells {
+	if t.independent || cells > score.MaxCells {
 		return
 	}
 	if more == 0 {

@@ -55,6 +55,17 @@ func TestSearchesRecoverPublishedNetworks(t *testing.T) {
 	}
 }
 
+// bnlearn's PC-stable has a mean SHD of 62.8 on 100 rows of this network.
+func TestPCStaysSparseOnFewRows(t *testing.T) {
+	truth, data := reference(t, "hailfinder")
+	for v := range data.States {
+		data.States[v] = data.States[v][:100]
+	}
+	if got := compare(t, learn(t, data, Options{Search: "pc", MaxCost: Off}).Graph, truth).SHD; got > 70 {
+		t.Errorf("SHD %d, want at most 70", got)
+	}
+}
+
 func TestBetterSearchesNeverLoseToClimbing(t *testing.T) {
 	for seed := range uint64(4) {
 		data := tangle(seed, 10, 1000, 5)
