@@ -23,7 +23,7 @@ import (
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
-// paper holds the paper's mean SHD, with o3 as its LLM, in the order of paperRows.
+// paper holds the paper's mean SHD, in the order of paperRows. It ran PromptBN on o3 and ReActBN on GPT-4.1.
 var (
 	paperRows = []string{"0 promptbn", "100 hc", "100 pc", "100 promptbn+hc", "100 reactbn", "250 hc", "250 promptbn+hc", "250 reactbn"}
 	paper     = map[string][]float64{
