@@ -82,7 +82,7 @@ func sampleContents(tb testing.TB) *Contents {
 		},
 		Vectors: []Vector{{ID: "p1", Wording: "natural", Values: []float32{0, 0.1, -1}}},
 		Trace: []Step{{
-			Step: 1, Choice: -1, Reasoning: "done", Confidence: 0.5, Score: -10,
+			Step: 1, Choice: -1, Reasoning: "done", Confidence: new(0.5), Score: -10,
 			Candidates: []Candidate{{Operation: "add", Parent: "at_month", Child: "Delay", ScoreChange: 2}},
 		}},
 	}

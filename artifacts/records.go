@@ -19,9 +19,10 @@ type Step struct {
 	Step       int         `parquet:"step" json:"step"`
 	Candidates []Candidate `parquet:"candidates,list" json:"candidates"`
 	// Choice is the index of the chosen candidate, from 0, or -1 where the LLM chose to stop.
-	Choice     int     `parquet:"choice" json:"choice"`
-	Reasoning  string  `parquet:"reasoning" json:"reasoning"`
-	Confidence float64 `parquet:"confidence" json:"confidence"`
+	Choice    int    `parquet:"choice" json:"choice"`
+	Reasoning string `parquet:"reasoning" json:"reasoning"`
+	// Confidence is nil where the LLM gave no number from 0 to 1.
+	Confidence *float64 `parquet:"confidence" json:"confidence"`
 	// Score is the graph's score after the step.
 	Score float64 `parquet:"score" json:"score"`
 }

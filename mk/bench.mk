@@ -5,8 +5,8 @@ R := $(TOOLS)/r
 LLAMA := $(TOOLS)/llama
 PYTHON_LINT := $(TOOLS)/python-lint
 NETWORKS ?= fixtures/networks
-# SmolLM2-1.7B-Instruct also converts, and is better, but this build of llama.cpp uses no AVX, and gives it under two tokens a second a core.
-CHAT_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
+# This build of llama.cpp uses no AVX, and gives this model about a token a second a core. SmolLM2-360M-Instruct is quicker.
+CHAT_MODEL ?= HuggingFaceTB/SmolLM2-1.7B-Instruct
 CHAT_GGUF = $(TOOLS)/models/$(CHAT_MODEL).gguf
 EMBEDDING_GGUF := $(TOOLS)/models/sentence-transformers/all-MiniLM-L6-v2.gguf
 PIP = -m pip install --quiet --disable-pip-version-check

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -195,6 +196,18 @@ func TestReActBNRejectsABadChoice(t *testing.T) {
 	}
 	if _, err := Learn(t.Context(), llmtest.Script(t, decide(99)).Client(t), data, search, Options{}); !errors.Is(err, ErrLLM) {
 		t.Errorf("a choice that is never valid gave %v", err)
+	}
+}
+
+func TestABadConfidenceIsLeftOutOfAGoodChoice(t *testing.T) {
+	for field, want := range map[string]*float64{
+		`,"confidence":0`: new(0.0), `,"confidence":1`: new(1.0),
+		`,"confidence":-3.135`: nil, `,"confidence":85`: nil, `,"confidence":"high"`: nil, `,"confidence":null`: nil, "": nil,
+	} {
+		var step artifacts.Step
+		if err := readDecision([]byte(`{"action":-1`+field+`}`), &step); err != nil || step.Choice != -1 || !reflect.DeepEqual(step.Confidence, want) {
+			t.Errorf("%s gave %+v, %v", field, step, err)
+		}
 	}
 }
 

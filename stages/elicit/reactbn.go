@@ -132,7 +132,7 @@ func readDecision(reply []byte, step *artifacts.Step) error {
 	var decision struct {
 		Reasoning  string
 		Action     *int
-		Confidence float64
+		Confidence any
 	}
 	switch err := json.Unmarshal(reply, &decision); {
 	case err != nil:
@@ -141,9 +141,11 @@ func readDecision(reply []byte, step *artifacts.Step) error {
 		return errors.New(`"action" is missing`)
 	case *decision.Action < -1 || *decision.Action >= len(step.Candidates):
 		return fmt.Errorf("action %d is out of range; give an index from 0 to %d, or -1 to stop", *decision.Action, len(step.Candidates)-1)
-	case decision.Confidence < 0 || decision.Confidence > 1:
-		return fmt.Errorf("confidence %v is not between 0 and 1", decision.Confidence)
 	}
-	step.Choice, step.Reasoning, step.Confidence = *decision.Action, tidy(decision.Reasoning), decision.Confidence
+	step.Choice, step.Reasoning = *decision.Action, tidy(decision.Reasoning)
+	// The confidence is only recorded, so a bad one is no reason to fail a build.
+	if confidence, ok := decision.Confidence.(float64); ok && confidence >= 0 && confidence <= 1 {
+		step.Confidence = &confidence
+	}
 	return nil
 }
