@@ -199,6 +199,22 @@ func TestReActBNRejectsABadChoice(t *testing.T) {
 	}
 }
 
+func TestADecisionThatRamblesIsAskedForAgain(t *testing.T) {
+	net := network(t, "cancer")
+	data, search := draw(net, 500, 1), structure.Options{Search: ReActBN, Init: net.Graph()}
+	ramble := llmtest.Reply{Content: `{"reasoning": "and so, and so`, FinishReason: "length"}
+	server := llmtest.Script(t, ramble, llmtest.Reply{Content: `{"reasoning": "It is right.", "action": -1, "confidence": 1}`})
+	got, err := Learn(t.Context(), server.Client(t), data, search, Options{})
+	if err != nil || len(got.Trace) != 1 || got.Trace[0].Choice != -1 || len(server.Requests()) != 2 {
+		t.Fatalf("after %d requests: %+v, %v", len(server.Requests()), got, err)
+	}
+	server = llmtest.Script(t, ramble)
+	_, err = Learn(t.Context(), server.Client(t), data, search, Options{Attempts: 3})
+	if !errors.Is(err, ErrLLM) || !strings.Contains(err.Error(), "cut off") || len(server.Requests()) != 3 {
+		t.Errorf("after %d requests: %v", len(server.Requests()), err)
+	}
+}
+
 func TestABadConfidenceIsLeftOutOfAGoodChoice(t *testing.T) {
 	for field, want := range map[string]*float64{
 		`,"confidence":0`: new(0.0), `,"confidence":1`: new(1.0),

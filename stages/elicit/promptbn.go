@@ -66,7 +66,8 @@ func namesOf(variables []Variable) []string {
 func askOnce(ctx context.Context, model LLM, variables []Variable, attempts int) ([]arrowbn.Edge, error) {
 	names := namesOf(variables)
 	var edges []arrowbn.Edge
-	err := converse(ctx, model, attempts, metaPrompt, object{"variables": variables}, proposalSchema(names), func(reply []byte) (err error) {
+	sketch := dialogue{system: metaPrompt, request: object{"variables": variables}, schema: proposalSchema(names)}
+	err := converse(ctx, model, attempts, sketch, func(reply []byte) (err error) {
 		edges, err = readProposal(reply, names)
 		return err
 	})

@@ -123,7 +123,8 @@ func (r *refinement) ask(ctx context.Context, model LLM, offered []moves.Move, o
 	}
 	schema := record(property{"reasoning", object{"type": "string"}},
 		property{"action", object{"type": "integer", "enum": choices}}, property{"confidence", object{"type": "number"}})
-	err := converse(ctx, model, o.Attempts, reactPrompt, now, schema, func(reply []byte) error { return readDecision(reply, &step) })
+	decide := dialogue{system: reactPrompt, request: now, schema: schema, short: true}
+	err := converse(ctx, model, o.Attempts, decide, func(reply []byte) error { return readDecision(reply, &step) })
 	return step, err
 }
 
