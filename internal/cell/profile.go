@@ -92,7 +92,8 @@ type Profile struct {
 	fraction    [2]bool
 	code, large witness
 	bookkept    witness
-	huge        bool // a number in scientific form is past the exact integers
+	decades     witness // cells such as 1990s and 20s, which would otherwise be seconds
+	huge        bool    // a number in scientific form is past the exact integers
 	unit, other witness
 	unitName    string
 	bare        witness // numbers other than zero that have no unit
@@ -190,6 +191,9 @@ func (p *Profile) addNumber(n *number, text string, at *Position) {
 	}
 	if n.code {
 		p.code.see(text, at)
+	}
+	if n.unit == "s" && !n.marked && strings.HasSuffix(text, "0s") {
+		p.decades.see(text, at)
 	}
 	if n.bookkept {
 		p.bookkept.see(text, at)

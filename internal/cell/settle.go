@@ -116,6 +116,9 @@ func (p *Profile) infer(parser *Parser) error {
 		}
 	case main == &p.numbers && p.code.count > 0:
 		parser.note("read as text to keep leading zeros, as in %s", &p.code)
+	case main == &p.numbers && p.decades.count == main.count && p.rules.Prefer == "":
+		parser.Doubtful = true
+		parser.note("read as text, since %s may be a decade; set its type to number to read seconds", &p.decades)
 	case few && words.numeric != nil && rich && kind != arrowbn.Time:
 		return fmt.Errorf("%s is not a %s like the rest; correct it, list it under the column's markers, or set the column's type to text", words.numeric, kind)
 	case few && words.numeric == nil && (words.weak <= main.count || p.rules.Prefer != ""):
