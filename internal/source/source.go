@@ -107,6 +107,9 @@ func (in *Input) Open(ctx context.Context) (*Relation, error) {
 	if len(in.Files) == 0 {
 		return nil, fault.Input("%s has no file left to read", in.Name)
 	}
+	if in.spec.From != "" && in.Format != formatDuckDB && in.Format != formatSQLite && in.Format != formatXLSX {
+		return nil, fault.Input("--from chooses a table of a database or a sheet of a workbook, and %s is neither", in.Name)
+	}
 	if in.spec.SQL != "" && in.Format != formatSQLite {
 		return in.openSQL(ctx)
 	}
