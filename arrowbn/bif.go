@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tablebayes/tablebayes/internal/bif"
+	"github.com/tablebayes/tablebayes/arrowbn/internal/bif"
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 

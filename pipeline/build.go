@@ -13,7 +13,6 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
-	"github.com/tablebayes/tablebayes/internal/place"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/elicit"
@@ -130,7 +129,7 @@ func (j *job) keptRows(a, b *arrowbn.Table) (*arrowbn.Table, error) {
 	case b == nil && a.Rows() <= limit:
 		return a, nil
 	default:
-		return place.Merge(j.Seed, limit, a, b)
+		return scan.Merge(j.Seed, limit, a, b)
 	}
 }
 

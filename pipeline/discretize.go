@@ -14,8 +14,8 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
-	"github.com/tablebayes/tablebayes/internal/source"
 	"github.com/tablebayes/tablebayes/stages/discretize"
+	"github.com/tablebayes/tablebayes/stages/scan"
 )
 
 // Discretize writes c's table to a Parquet file with each modelled value replaced by its state's label,
@@ -88,11 +88,7 @@ func (j *job) writeLabels(ctx context.Context, vars []*arrowbn.Variable, out str
 		return err
 	}
 	defer db.Close()
-	spec := source.Spec{Table: j.Table, SQL: j.SQL, Dialect: source.Dialect(j.Dialect), Hints: map[string]source.Hint{}}
-	for name, c := range j.Columns {
-		spec.Hints[name] = source.Hint{Kind: c.Type, DateFormat: c.DateFormat, Decimal: c.Decimal, Markers: c.Markers}
-	}
-	relation, err := source.Open(ctx, db, spec)
+	relation, err := scan.OpenRelation(ctx, db, j.scanOptions())
 	if err != nil {
 		return err
 	}

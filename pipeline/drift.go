@@ -11,7 +11,6 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
-	"github.com/tablebayes/tablebayes/internal/treat"
 	"github.com/tablebayes/tablebayes/stages/scan"
 	"github.com/tablebayes/tablebayes/stages/validate"
 )
@@ -82,10 +81,7 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 		return wasConstant(t) == "" || slices.Contains(ignored, t.Column)
 	})
 	for _, t := range constants {
-		if t.Kind == arrowbn.Text {
-			t.SQLType = treat.SQLType(t.Kind) // as the build read integers that reach 2^53
-		}
-		o.Fields = append(o.Fields, treat.Field(t.Column, t.SQLType, manifest.TimeZone))
+		o.Fields = append(o.Fields, scan.ConstantField(t, manifest.TimeZone))
 	}
 	j.stage("scan")
 	source, err := j.open(ctx, o)
@@ -155,7 +151,7 @@ func noLongerConstant(constants []artifacts.Treatment, sample *scan.Sample) []st
 	for _, t := range constants {
 		retyped := slices.ContainsFunc(sample.Changes, func(c scan.Change) bool { return c.Column == t.Column && c.Now != "" })
 		c := sample.Table.Column(t.Column)
-		if retyped || c != nil && (c.Distinct() > 1 || treat.Idle(c) != wasConstant(t)) {
+		if retyped || c != nil && (c.Distinct() > 1 || scan.ConstantReason(c) != wasConstant(t)) {
 			names = append(names, t.Column)
 		}
 	}

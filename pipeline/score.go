@@ -18,7 +18,6 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/rowscore"
-	"github.com/tablebayes/tablebayes/internal/source"
 	"github.com/tablebayes/tablebayes/stages/infer"
 	"github.com/tablebayes/tablebayes/stages/scan"
 )
@@ -59,7 +58,7 @@ type ScoreResult struct {
 // The file appears in one atomic step, and memory does not grow with the table.
 func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error) {
 	write, err := scoreWriter(c.Out)
-	if err := errors.Join(err, source.Dialect(c.Dialect).Validate()); err != nil {
+	if err := errors.Join(err, c.Dialect.Validate()); err != nil {
 		return nil, err
 	}
 	model, err := infer.Open(path)
@@ -91,7 +90,7 @@ func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *row
 	defer func() { err = errors.Join(err, db.Close()) }()
 	var result *ScoreResult
 	err = atomicfile.Write(c.Out, func(file *os.File) error {
-		relation, err := source.Open(ctx, db, c.spec(model))
+		relation, err := scan.OpenRelation(ctx, db, c.scanOptions(model))
 		if err != nil {
 			return err
 		}
@@ -111,26 +110,24 @@ func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *row
 	return result, nil
 }
 
-// spec reads the columns as the build read them.
-func (c *ScoreConfig) spec(model *infer.Model) source.Spec {
-	spec := source.Spec{Table: c.Table, SQL: c.SQL, Stdin: c.Stdin, Dialect: source.Dialect(c.Dialect), Hints: map[string]source.Hint{}}
-	for _, node := range model.Network().Nodes() {
-		spec.Fields = append(spec.Fields, node.Variable.Field)
-	}
+// scanOptions reads the columns as the build read them.
+func (c *ScoreConfig) scanOptions(model *infer.Model) scan.Options {
 	var built Config
 	_ = json.Unmarshal(model.Manifest().Options, &built) // an imported network has no options
-	spec.Decimal, spec.DateOrder = cmp.Or(spec.Decimal, built.Dialect.Decimal), cmp.Or(spec.DateOrder, built.Dialect.DateOrder)
-	for name, column := range built.Columns {
-		spec.Hints[name] = source.Hint{Kind: column.Type, DateFormat: column.DateFormat, Decimal: column.Decimal, Markers: column.Markers}
+	o := scan.Options{
+		Table: c.Table, SQL: c.SQL, Stdin: c.Stdin, Dialect: c.Dialect,
+		Columns: built.scanOptions().Columns, Treatments: model.Manifest().Columns,
 	}
-	for _, t := range model.Manifest().Columns {
-		spec.Recall(t.Column, t.Spelling)
+	o.Decimal = cmp.Or(o.Decimal, built.Dialect.Decimal)
+	o.DateOrder = cmp.Or(o.DateOrder, built.Dialect.DateOrder)
+	for _, node := range model.Network().Nodes() {
+		o.Fields = append(o.Fields, node.Variable.Field)
 	}
-	return spec
+	return o
 }
 
 // query writes the SELECT that scores a relation.
-func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *source.Relation) (string, *ScoreResult, error) {
+func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *scan.Relation) (string, *ScoreResult, error) {
 	var names []string
 	for _, column := range relation.Columns {
 		names = append(names, column.Name)

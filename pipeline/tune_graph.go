@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/refine"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/structure"
+	"github.com/tablebayes/tablebayes/stages/structure/refine"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/progress"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/progress"
 )
 
 // app holds what every command shares: the streams and the global flags.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/insightdiff"
 	"github.com/tablebayes/tablebayes/internal/graphfile"
-	"github.com/tablebayes/tablebayes/internal/insightdiff"
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
 

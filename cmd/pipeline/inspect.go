@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/inspect"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/inspect"
 )
 
 func init() { commands = append(commands, (*app).inspectCommand) }

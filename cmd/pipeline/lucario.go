@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/lucario"
 	"github.com/tablebayes/tablebayes/index"
 	"github.com/tablebayes/tablebayes/internal/atomicfile"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/llm"
-	"github.com/tablebayes/tablebayes/internal/lucario"
 	"github.com/tablebayes/tablebayes/stages/ask"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )

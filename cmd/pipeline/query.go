@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tablebayes/tablebayes/internal/batch"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/batch"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 

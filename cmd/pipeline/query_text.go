@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/tablebayes/tablebayes/internal/batch"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/batch"
 	"github.com/tablebayes/tablebayes/internal/oneline"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )

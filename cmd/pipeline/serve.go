@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/serve"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/serve"
 )
 
 func init() { commands = append(commands, (*app).serveCommand) }

@@ -13,10 +13,10 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/export/internal/sqlexport"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/graphfile"
 	"github.com/tablebayes/tablebayes/internal/report"
-	"github.com/tablebayes/tablebayes/internal/sqlexport"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
 

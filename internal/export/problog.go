@@ -6,8 +6,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-
-	"github.com/tablebayes/tablebayes/internal/bif"
 )
 
 // ProbLog ends an atom at any quote that no backslash comes straight before, so a backslash is written by its code.
@@ -35,7 +33,11 @@ func writeProbLog(w io.Writer, s *Subject) error {
 			for state, p := range node.Probabilities[row*width:][:width] {
 				heads = append(heads, strconv.FormatFloat(p, 'f', -1, 64)+"::"+facts[i][state])
 			}
-			bif.RowStates(states, sizes, row)
+			// The last parent's state changes fastest from row to row.
+			rest := row
+			for j := len(sizes) - 1; j >= 0; j-- {
+				states[j], rest = rest%sizes[j], rest/sizes[j]
+			}
 			for j, p := range node.Parents {
 				body = append(body, facts[p][states[j]])
 			}

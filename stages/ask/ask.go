@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/english"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/ask/internal/english"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/english"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/stages/ask/internal/english"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 

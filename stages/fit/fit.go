@@ -13,8 +13,8 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/smooth"
 	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/stages/internal/smooth"
 )
 
 // The methods of smoothing, each named for its prior.

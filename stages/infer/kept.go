@@ -9,7 +9,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/rowset"
+	"github.com/tablebayes/tablebayes/stages/infer/internal/rowset"
 )
 
 // indexBudget bounds a model's row indexes: about twenty columns of a million rows. Later columns are scanned.

@@ -9,8 +9,8 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/place"
-	"github.com/tablebayes/tablebayes/internal/treat"
+	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
 )
 
 // A text column that nobody asked for is given up once its sample passes either bound, so that ids and
@@ -61,7 +61,7 @@ func (c *collector) addNumbers(v duck.Vector, rows []uint16) {
 	}
 	if c.raw.Kind == arrowbn.Integer {
 		for _, x := range c.buffer {
-			if math.Abs(x) >= treat.ExactIntegers || x != float64(int64(x)) && !math.IsNaN(x) {
+			if math.Abs(x) >= predicate.ExactIntegers || x != float64(int64(x)) && !math.IsNaN(x) {
 				c.inexact = true
 			}
 		}

@@ -11,8 +11,9 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/source"
-	"github.com/tablebayes/tablebayes/internal/treat"
+	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
 )
 
 // A Change is a column that a model needs, and that a table lacks or has as another kind.
@@ -105,13 +106,13 @@ func (t *table) fits(ctx context.Context, r *reading) (fits bool, err error) {
 	want, name := r.raw.Kind, duck.Quote(r.column.Name)
 	got, _ := treat.KindOf(r.column.SQLType)
 	numeric := func(kind arrowbn.Kind) bool { return kind == arrowbn.Number || kind == arrowbn.Integer }
-	sameZone := (r.column.SQLType == treat.Zoned) == (r.raw.TimeZone != "")
+	sameZone := (r.column.SQLType == predicate.Zoned) == (r.raw.TimeZone != "")
 	if got == want && sameZone || numeric(got) && numeric(want) {
 		return true, nil
 	}
 	large := "false"
 	if got == arrowbn.Integer && want == arrowbn.Text {
-		large = fmt.Sprintf("max(abs(%s::DOUBLE)) >= %d", name, int64(treat.ExactIntegers))
+		large = fmt.Sprintf("max(abs(%s::DOUBLE)) >= %d", name, int64(predicate.ExactIntegers))
 	}
 	facts, err := t.db.Strings(ctx, fmt.Sprintf("SELECT count(%s) = 0, %s FROM (%s)", name, large, t.relation.SQL))
 	if err != nil {

@@ -11,11 +11,11 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/cell"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/place"
-	"github.com/tablebayes/tablebayes/internal/source"
-	"github.com/tablebayes/tablebayes/internal/treat"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
 )
 
 // MaxSampleRows is the default and the greatest size of a sample. More rows would not change the graph.
@@ -88,6 +88,9 @@ type Dialect struct {
 	SkipBadRows bool `yaml:"skip_bad_rows,omitempty" json:"skip_bad_rows,omitempty"`
 }
 
+// Validate reports every bad setting at once.
+func (d Dialect) Validate() error { return source.Dialect(d).Validate() }
+
 // A Column overrides how one column is read, and says what people call it.
 type Column struct {
 	// Type forces a kind. A column that has one is modelled as if Include named it.
@@ -108,7 +111,7 @@ type Column struct {
 
 // Validate reports every bad option at once. It does not look at the table.
 func (o *Options) Validate() error {
-	faults := []error{source.Dialect(o.Dialect).Validate()}
+	faults := []error{o.Dialect.Validate()}
 	bad := func(format string, args ...any) { faults = append(faults, fault.Input(format, args...)) }
 	if o.SampleRows < 0 || o.SampleRows > MaxSampleRows {
 		bad("sample_rows is %d; use 1 to %d", o.SampleRows, MaxSampleRows)

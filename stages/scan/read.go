@@ -11,8 +11,9 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/source"
-	"github.com/tablebayes/tablebayes/internal/treat"
+	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
 )
 
 // A reading says how one field's values come out of the relation.
@@ -33,7 +34,7 @@ func (r *reading) expression() string {
 	switch sqlType := r.column.SQLType; {
 	case r.empty:
 		name = "NULL"
-	case sqlType == treat.Zoned && r.raw.Kind == arrowbn.Timestamp, sqlType == "BLOB":
+	case sqlType == predicate.Zoned && r.raw.Kind == arrowbn.Timestamp, sqlType == "BLOB":
 		return name
 	case sqlType == "INTERVAL":
 		return "epoch(" + name + ")"

@@ -11,8 +11,8 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/place"
-	"github.com/tablebayes/tablebayes/internal/treat"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
 )
 
 // MaxColumns bounds the columns that are sampled. The search's work grows with their square.
@@ -54,6 +54,12 @@ func (t *table) Sample(ctx context.Context) (*Sample, error) {
 		}
 	}
 	return s, nil
+}
+
+// Merge returns the sample of two sources together, given the sample of each under the same seed and at
+// least the same limit. With a nil b, it thins a to limit rows.
+func Merge(seed uint64, limit int, a, b *arrowbn.Table) (*arrowbn.Table, error) {
+	return place.Merge(seed, limit, a, b)
 }
 
 func listMarkers(markers map[string]int64) string {

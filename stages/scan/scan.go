@@ -14,7 +14,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/source"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
 )
 
 // A Source is a table in some engine. It serves one goroutine.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/place"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/scan"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
 )
 
 func TestFlights(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/tablebayes/tablebayes/internal/dag"
-	"github.com/tablebayes/tablebayes/internal/moves"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/stages/internal/dag"
+	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
 
 // Work is counted in units of about a nanosecond of one core. A search's allowance grows with the table, as

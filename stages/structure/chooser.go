@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tablebayes/tablebayes/internal/dag"
-	"github.com/tablebayes/tablebayes/internal/moves"
+	"github.com/tablebayes/tablebayes/stages/internal/dag"
+	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
 
 // A chooser picks a variable's parents from those before it in an order: it adds the best one while any gains,

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/tablebayes/tablebayes/internal/dag"
-	"github.com/tablebayes/tablebayes/internal/moves"
+	"github.com/tablebayes/tablebayes/stages/internal/dag"
+	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
 
 // climb adds, removes or reverses the edge that gains most, until none gains.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tablebayes/tablebayes/internal/dag"
-	"github.com/tablebayes/tablebayes/internal/moves"
+	"github.com/tablebayes/tablebayes/stages/internal/dag"
+	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
 
 // An operator inserts or deletes the edge from x to y in an equivalence class. The undirected neighbours of y

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/score"
 	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/stages/internal/family"
 )
 
 // Off turns off a limit or the edge penalty, where zero would mean the default.
@@ -73,7 +73,7 @@ func (o Options) Validate() error {
 		}
 	}
 	within := func(x, low, high float64) bool { return x == 0 || low <= x && x <= high }
-	names, scores := slices.Sorted(maps.Keys(searches)), []string{score.Dirichlet, score.BIC, score.AIC, score.K2, score.BDeu}
+	names, scores := slices.Sorted(maps.Keys(searches)), []string{family.Dirichlet, family.BIC, family.AIC, family.K2, family.BDeu}
 	check(o.Search == "" || searches[o.Search] != nil, "there is no search %q; the choices are %s", o.Search, strings.Join(names, ", "))
 	check(o.Score == "" || slices.Contains(scores, o.Score), "there is no score %q%s", o.Score, suggest.Hint(o.Score, scores))
 	check(within(o.PriorWeight, minWeight, maxSetting), "prior_weight is %v; it must be from %v to %v", o.PriorWeight, minWeight, maxSetting)
@@ -113,8 +113,8 @@ func ForRecovery(rows, variables int) Options {
 	// On samples from published networks, BDeu does best at 100 rows, ties at 250 and loses at 1,000.
 	const plenty = 1000
 	if rows < plenty {
-		return Options{Score: score.BDeu, PriorWeight: 1, EdgePenalty: sparse, MaxCost: Off, Effort: 3}
+		return Options{Score: family.BDeu, PriorWeight: 1, EdgePenalty: sparse, MaxCost: Off, Effort: 3}
 	}
 	// A Dirichlet prior charges little for a table row that is seldom met, so its edges must pay more.
-	return Options{Score: score.Dirichlet, EdgePenalty: 2 * sparse, MaxCost: Off, Effort: 3}
+	return Options{Score: family.Dirichlet, EdgePenalty: 2 * sparse, MaxCost: Off, Effort: 3}
 }

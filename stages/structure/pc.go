@@ -8,10 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
-	"github.com/tablebayes/tablebayes/internal/dag"
-	"github.com/tablebayes/tablebayes/internal/moves"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/score"
+	"github.com/tablebayes/tablebayes/stages/internal/dag"
+	"github.com/tablebayes/tablebayes/stages/internal/family"
+	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
 
 // pcWork bounds the work of one size of conditioning set, since the number of sets grows exponentially.
@@ -19,8 +19,8 @@ const pcWork = 20e9
 
 // A tester makes G-tests of conditional independence.
 type tester struct {
-	rows  *score.Rows
-	fit   *score.Scorer
+	rows  *family.Rows
+	fit   *family.Scorer
 	level float64
 }
 
@@ -60,7 +60,7 @@ func pc(ctx context.Context, space *moves.Space, _ dag.Graph) (dag.Graph, []stri
 
 // thin cuts the independent pairs, and returns the set that separated each, keyed by the later variable first.
 func thin(ctx context.Context, space *moves.Space, p dag.Pattern) (separators map[[2]int][]int, notes []string) {
-	t := tester{space.Rows, score.New(ctx, space.Rows, score.LogLikelihood, 0), cmp.Or(space.Settings.Significance, 0.05)}
+	t := tester{space.Rows, family.New(ctx, space.Rows, family.LogLikelihood, 0), cmp.Or(space.Settings.Significance, 0.05)}
 	separators = map[[2]int][]int{}
 	for size := 0; ; size++ {
 		var pairs [][2]int
@@ -119,7 +119,7 @@ func (t *trial) try(pool, given []int, more int) {
 	for _, v := range given {
 		freedom, cells = freedom*sizes[v], cells*sizes[v]
 	}
-	if t.independent || cells > score.MaxCells {
+	if t.independent || cells > family.MaxCells {
 		return
 	}
 	if more == 0 {

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/dag"
-	"github.com/tablebayes/tablebayes/internal/moves"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/stages/internal/dag"
+	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
 
 // A Result is a graph that keeps to the constraints and limits.

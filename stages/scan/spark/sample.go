@@ -12,8 +12,8 @@ import (
 
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/place"
 	"github.com/tablebayes/tablebayes/stages/scan"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
 )
 
 // Sample implements scan.Source. The sampled rows go through the local engine, so that one set of rules

@@ -1,0 +1,117 @@
+package batch
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/stages/infer"
+)
+
+func asia(t testing.TB) *infer.Model {
+	text, err := os.ReadFile("../../../../fixtures/networks/asia.bif")
+	if err != nil {
+		t.Fatal(err)
+	}
+	network, err := arrowbn.ReadBIF(bytes.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := infer.New(&artifacts.Contents{Network: network})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// run gives a word for each answer.
+func run(t *testing.T, m *infer.Model, content string) (string, error) {
+	r, err := Open("-", strings.NewReader(content))
+	if err != nil {
+		return "", err
+	}
+	defer r.Close()
+	var out strings.Builder
+	err = Run(t.Context(), m, r, false, func(result any) ([]byte, error) {
+		switch r := result.(type) {
+		case *infer.Answer:
+			return fmt.Appendf(nil, "%.3f ", r.Probability), nil
+		case *infer.Distribution:
+			return []byte("states "), nil
+		}
+		return []byte("error "), nil
+	}, &out)
+	return out.String(), err
+}
+
+const plainCSV = "id,target,given\n1,lung = 'yes',\"\"\"smoke\"\" IN ('yes', 'yes')\"\n2,lung = 'yes',\n3,lung,\n"
+
+func parquetQuestions(t testing.TB) string {
+	type row struct {
+		Tags   []int32
+		Given  *string
+		Target string
+	}
+	var file bytes.Buffer
+	if err := parquet.Write(&file, []row{{[]int32{1, 2}, new("smoke = 'yes'"), "lung = 'yes'"}, {nil, nil, "lung = 'yes'"}, {nil, new(""), "lung"}}); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestEveryFormatGivesTheSameAnswers(t *testing.T) {
+	var zipped bytes.Buffer
+	zip := gzip.NewWriter(&zipped)
+	_, writeErr := zip.Write([]byte(plainCSV))
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plainCSV)
+	if err := errors.Join(writeErr, zip.Close(), err); err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{
+		"csv": plainCSV, "gzip": zipped.String(), "utf-16": wide, "parquet": parquetQuestions(t),
+		"spreadsheet": "\ufeffTarget; Given\r\nlung = 'yes';smoke IN ('yes', 'yes')\r\n\r\nlung = 'yes'\r\nlung;\r\n",
+		"json lines":  `{"target": "lung = 'yes'", "given": "smoke", "n": [1]}` + "\n\n" + `{"target": "lung = 'yes'", "given": null}` + "\n" + `{"target": "lung"}`,
+	} {
+		if got, err := run(t, asia(t), content); err != nil || got != "0.100 0.055 states " {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestFailuresKeepTheirPlace(t *testing.T) {
+	const repeats = blockSize
+	for header, rows := range map[string]string{
+		"target,given\n": "lung = ,\nlung = 'yes',\nlung = 'yes',smoke IN ('yes', 'no')\n\"lung\" = 'yes',\n",
+		"":               `{"target": 5}` + "\n" + `{"target": "lung = 'yes'"}` + "\n{\n" + `{"target": "lung", "gven": "smoke"}` + "\n",
+	} {
+		got, err := run(t, asia(t), header+strings.Repeat(rows, repeats))
+		if !errors.Is(err, arrowbn.ErrNoAnswer) || got != strings.Repeat("error 0.055 error error ", repeats) {
+			t.Errorf("got %.60q, %v", got, err)
+		}
+	}
+}
+
+func TestUnreadableFiles(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                             "empty",
+		"traget,given\n":               `did you mean "traget"`,
+		"target,givens\n":              `rename "givens"`,
+		"target,TARGET\n":              "two columns",
+		`[{"target": "lung"}]`:         "one object a line",
+		"target\n\"lung\nsmoke\ntub\n": "line 2",
+		parquetQuestions(t)[:100]:      "cannot read",
+	} {
+		if _, err := run(t, asia(t), content); !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30q: got %v, want %q", content, err, want)
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package serve
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// publish makes one of the standard networks a model's current run, and returns the run's id.
+func publish(t *testing.T, model, network string) string {
+	file := must(os.Open("../../../../fixtures/networks/" + network + ".bif"))
+	defer file.Close()
+	c := &artifacts.Contents{Manifest: artifacts.Manifest{Command: "import", TimeZone: "UTC"}, Network: must(arrowbn.ReadBIF(file))}
+	c.Edges = c.Network.Graph().Edges
+	return filepath.Base(must(artifacts.Write(t.Context(), model, c, 1)))
+}
+
+// start serves a model until the test ends, and returns its URL.
+func start(t *testing.T, locate func(context.Context) (string, error)) string {
+	server, listener := must(New(t.Context(), locate)), must(net.Listen("tcp", "127.0.0.1:0"))
+	ended := make(chan error)
+	go func() { ended <- server.Serve(t.Context(), listener) }()
+	t.Cleanup(func() {
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+	})
+	return "http://" + listener.Addr().String()
+}
+
+func at(model string) func(context.Context) (string, error) {
+	return func(context.Context) (string, error) { return model, nil }
+}
+
+func send(method, url, body string, header ...string) (int, string) {
+	request := must(http.NewRequest(method, url, strings.NewReader(body)))
+	if len(header) > 0 {
+		if request.Header.Set(header[0], header[1]); header[0] == "Host" {
+			request.Host = header[1]
+		}
+	}
+	response, err := http.DefaultClient.Do(request)
+	must(0, err)
+	defer response.Body.Close()
+	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+}
+
+func serveAsia(t *testing.T) string {
+	model := filepath.Join(t.TempDir(), "m.bn")
+	publish(t, model, "asia")
+	return start(t, at(model))
+}
+
+func TestDistributions(t *testing.T) {
+	_, body := send("POST", serveAsia(t)+"/api/distributions", `{"given": "smoke = 'yes'"}`)
+	var reply struct {
+		Distributions []struct {
+			Column        string
+			Probabilities []float64
+		}
+	}
+	must(0, json.Unmarshal([]byte(body), &reply))
+	yes := map[string]float64{}
+	for _, d := range reply.Distributions {
+		yes[d.Column] = d.Probabilities[0]
+	}
+	for column, want := range map[string]float64{"smoke": 1, "lung": 0.1, "bronc": 0.6, "asia": 0.01, "either": 1 - 0.9*(1-0.0104)} {
+		if math.Abs(yes[column]-want) > 1e-9 {
+			t.Errorf("P(%s) is %v, want %v", column, yes[column], want)
+		}
+	}
+}
+
+func TestReplies(t *testing.T) {
+	url := serveAsia(t)
+	for _, c := range []struct {
+		method, path, body string
+		header             []string
+		status             int
+		words              string
+	}{
+		{"GET", "/", "", nil, 200, `id="question"`},
+		{"POST", "/api/ask", `{"question": "How likely is it that lung is yes when smoke is yes?"}`, nil, 200, `"given":"smoke = 'yes'"`},
+		{"POST", "/api/ask", `{"question": "How likely is a unicorn?"}`, nil, 400, "unicorn"},
+		{"POST", "/api/ask", `{}`, nil, 400, `"error"`},
+		{"POST", "/api/ask", `{"question": "How likely is it that lung is yes?", "given": "smoke = 'yes'"}`, nil, 400, "takes no"},
+		{"POST", "/api/distributions", `{"question": "smoke = 'yes'"}`, nil, 400, "/api/ask"},
+		{"POST", "/api/distributions", `{"givne": "smoke = 'yes'"}`, nil, 400, "givne"},
+		{"POST", "/api/distributions", `{"given": "smok = 'yes'"}`, nil, 400, "did you mean"},
+		{"POST", "/api/distributions", `{"given": "smoke ="}`, nil, 400, `"error"`},
+		{"POST", "/api/distributions", `{"given": "tub = 'yes' AND either = 'no'"}`, nil, 400, `"error"`},
+		{"POST", "/api/distributions", `given`, nil, 400, "JSON object"},
+		{"POST", "/api/distributions", `{"given": "` + strings.Repeat(" ", largestRequest) + `"}`, nil, 413, "64 KiB"},
+		{"GET", "/", "", []string{"Cookie", strings.Repeat("x", 2*largestRequest)}, 431, ""},
+		{"GET", "/manifest.json", "", nil, 404, ""},
+		{"DELETE", "/", "", nil, 405, ""},
+		{"GET", "/api/run", "", []string{"Host", "LocalHost:80"}, 200, "run_id"},
+		{"GET", "/api/run", "", []string{"Host", "[::1]"}, 200, "run_id"},
+		{"GET", "/api/run", "", []string{"Host", "localhost.example"}, 403, "only to localhost"},
+		{"POST", "/api/distributions", `{}`, []string{"Origin", "http://site.example"}, 403, ""},
+	} {
+		if status, body := send(c.method, url+c.path, c.body, c.header...); status != c.status || !strings.Contains(body, c.words) {
+			t.Errorf("%s %s %.80s %.40q: got %d %.300s, want %d %s", c.method, c.path, c.body, c.header, status, body, c.status, c.words)
+		}
+	}
+}
+
+func TestNoModel(t *testing.T) {
+	if _, err := New(t.Context(), at(t.TempDir())); !errors.Is(err, arrowbn.ErrInput) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// eventually asks for the run until the reply is as wanted. Every reply must be a success.
+func eventually(t *testing.T, url string, done func(body string) bool) {
+	t.Helper()
+	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
+		if status, body := send("POST", url+"/api/distributions", "{}"); status != http.StatusOK {
+			t.Fatalf("got %d %s", status, body)
+		} else if done(body) {
+			return
+		}
+	}
+	t.Fatal("it never happened")
+}
+
+func TestNewRunsArePickedUp(t *testing.T) {
+	t.Parallel()
+	model := filepath.Join(t.TempDir(), "m.bn")
+	publish(t, model, "asia")
+	url := start(t, at(model))
+	next := publish(t, model, "cancer") // this also prunes the run being served
+	eventually(t, url, func(body string) bool { return strings.Contains(body, next) })
+	if _, page := send("GET", url, ""); !strings.Contains(page, "Pollution") {
+		t.Error("the page is the old run's")
+	}
+}
+
+func TestFailedOrSlowFetchLeavesTheLastRun(t *testing.T) {
+	t.Parallel()
+	old, fresh := filepath.Join(t.TempDir(), "m.bn"), filepath.Join(t.TempDir(), "m.bn")
+	first, next := publish(t, old, "asia"), publish(t, fresh, "cancer")
+	var looks atomic.Int32
+	fetched := make(chan struct{})
+	url := start(t, func(ctx context.Context) (string, error) {
+		switch looks.Add(1) {
+		case 1:
+			return old, nil
+		case 2:
+			return "", errors.New("the store is down")
+		}
+		select {
+		case <-fetched:
+			return fresh, nil
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	})
+	eventually(t, url, func(body string) bool { return looks.Load() == 3 && strings.Contains(body, first) })
+	close(fetched)
+	eventually(t, url, func(body string) bool { return strings.Contains(body, next) })
+}

@@ -1,7 +1,0 @@
-//go:build !amd64 || purego
-
-package score
-
-func shiftIn(to, from []uint32, states []uint8, size uint32) { shiftInPortable(to, from, states, size) }
-
-func tallyOnes(a, b, cellsA, cellsB []uint32) { tallyOnesPortable(a, b, cellsA, cellsB) }

@@ -1,0 +1,237 @@
+package family
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/tablebayes/tablebayes/internal/parallel"
+)
+
+const (
+	// block is how many rows are indexed at a time: few enough to stay in the first-level cache.
+	block = 1024
+	// batchCells is how many cells are filled in one pass: few enough to stay in the second-level cache.
+	batchCells = 1 << 17
+	// threadRows and threadCells are the least rows to count, and cells to score, that repay another thread.
+	threadRows, threadCells = 1 << 15, 1 << 12
+)
+
+// scratch is one thread's working space.
+type scratch struct {
+	family, a, b     [block]uint32
+	tables           []uint32
+	unpacked, totals []uint32
+	zeros            []uint32 // all zero between uses
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func sized(buffer *[]uint32, n int) []uint32 {
+	if len(*buffer) < n {
+		*buffer = make([]uint32, n+n/4)
+	}
+	return (*buffer)[:n]
+}
+
+// A lane is one table of a pass: the family against a candidate, or against a pack of them.
+type lane struct {
+	members, wanted []int
+	codes           []uint8
+	size            int
+	low, high       int // its place among the pass's cells
+}
+
+// count scores and caches the child with its parents and each candidate. It uses up the list of candidates.
+func (s *Scorer) count(child int, parents, candidates []int) {
+	family := append(slices.Clone(parents), child)
+	cells, rows := s.rows.combinations(family), len(s.rows.weights)
+	var sparse []int
+	candidates = slices.DeleteFunc(candidates, func(v int) bool {
+		if cells*s.rows.sizes[v] <= 3*rows {
+			return false
+		}
+		sparse = append(sparse, v)
+		return true
+	})
+	if len(sparse) > 0 {
+		s.countSparse(child, parents, sparse)
+	}
+	lanes := s.plan(cells, candidates)
+	for len(lanes) > 0 && s.ctx.Err() == nil {
+		n, used := 0, 0
+		for ; n < len(lanes) && (n < 2 || used+cells*lanes[n].size <= batchCells); n++ {
+			lanes[n].low, lanes[n].high = used, used+cells*lanes[n].size
+			used = lanes[n].high
+		}
+		s.pass(family, lanes[:n])
+		lanes = lanes[n:]
+	}
+}
+
+// plan puts candidates in packs wherever taking the pack's table apart costs less than the passes saved.
+func (s *Scorer) plan(cells int, candidates []int) []lane {
+	var lanes []lane
+	for _, packing := range s.rows.packings {
+		var alone []int
+		for len(candidates) > 0 {
+			p := packing[candidates[0]]
+			if cells*p.size*6 > len(s.rows.weights) {
+				alone, candidates = append(alone, candidates[0]), candidates[1:]
+				continue
+			}
+			var wanted []int
+			candidates = slices.DeleteFunc(candidates, func(v int) bool {
+				if packing[v] == p {
+					wanted = append(wanted, v)
+				}
+				return packing[v] == p
+			})
+			if len(wanted) > 1 {
+				lanes = append(lanes, lane{members: p.members, wanted: wanted, codes: p.codes(), size: p.size})
+			} else {
+				alone = append(alone, wanted...)
+			}
+		}
+		candidates = alone
+	}
+	for i, v := range candidates {
+		only := candidates[i : i+1]
+		lanes = append(lanes, lane{members: only, wanted: only, codes: s.rows.columns[v], size: s.rows.sizes[v]})
+	}
+	return lanes
+}
+
+// pass fills the lanes' tables, each thread from its own rows, and scores them.
+func (s *Scorer) pass(family []int, lanes []lane) {
+	rows, cells := len(s.rows.weights), lanes[len(lanes)-1].high
+	spaces := make([]*scratch, max(1, min(parallel.Workers(), rows/threadRows)))
+	for i := range spaces {
+		spaces[i] = scratches.Get().(*scratch)
+		defer scratches.Put(spaces[i])
+	}
+	s.each(len(spaces), len(spaces), func(part int) {
+		tables := sized(&spaces[part].tables, cells)
+		clear(tables)
+		s.rows.fill(spaces[part], family, lanes, part*rows/len(spaces), (part+1)*rows/len(spaces))
+	})
+	s.each(min(len(spaces), cells/threadCells+1), len(lanes), func(i int) {
+		l := &lanes[i]
+		table := spaces[0].tables[l.low:l.high]
+		for _, other := range spaces[1:] {
+			for cell, n := range other.tables[l.low:l.high] {
+				table[cell] += n
+			}
+		}
+		space := scratches.Get().(*scratch)
+		defer scratches.Put(space)
+		for _, v := range l.wanted {
+			s.record(family, v, s.rows.unpack(space, table, l.members, v))
+		}
+	})
+}
+
+// each runs a loop, on several threads if more than one would pay.
+func (s *Scorer) each(threads, n int, work func(i int)) {
+	if threads > 1 {
+		// The only error is the context's, which the scorer's caller checks.
+		_ = parallel.For(s.ctx, n, func(_, i int) error { work(i); return nil })
+		return
+	}
+	for i := 0; i < n && s.ctx.Err() == nil; i++ {
+		work(i)
+	}
+}
+
+func (r *Rows) fill(space *scratch, family []int, lanes []lane, low, high int) {
+	for ; low < high; low += block {
+		n := min(block, high-low)
+		index, a, b, weights := space.family[:n], space.a[:n], space.b[:n], r.weights[low:]
+		r.index(index, family, low)
+		for pair := range slices.Chunk(lanes, 2) {
+			first, second := &pair[0], &pair[len(pair)-1]
+			tableA, tableB := space.tables[first.low:], space.tables[second.low:]
+			shiftIn(a, index, first.codes[low:], uint32(first.size))
+			if second != first {
+				shiftIn(b, index, second.codes[low:], uint32(second.size))
+			}
+			switch half := n / 2; {
+			case second != first && r.unweighted():
+				tallyOnes(tableA, tableB, a, b)
+			case second != first:
+				tallyTwo(tableA, tableB, a, b, weights)
+			case r.unweighted():
+				tallyOnes(tableA, tableA, a[:half], a[half:2*half])
+				tally(tableA, a[2*half:], weights)
+			default:
+				tally(tableA, a, weights)
+			}
+		}
+	}
+}
+
+// unpack sums a table over every member of its pack but v.
+func (r *Rows) unpack(space *scratch, table []uint32, members []int, v int) []uint32 {
+	if len(members) == 1 {
+		return table
+	}
+	size, packed := r.sizes[v], r.combinations(members)
+	run := r.combinations(members[slices.Index(members, v)+1:])
+	var states [256]uint8
+	for code := range packed {
+		states[code] = uint8(code / run % size)
+	}
+	unpacked := sized(&space.unpacked, len(table)/packed*size)
+	clear(unpacked)
+	for to := unpacked; len(to) > 0; to, table = to[size:], table[packed:] {
+		for code, n := range table[:packed] {
+			to[states[uint8(code)]] += n
+		}
+	}
+	return unpacked
+}
+
+// record scores a table over the parents, the child and the candidate. Where counting it cost far more than
+// scoring does, it also scores it with each of the others as the child, since a search will ask for those.
+func (s *Scorer) record(family []int, candidate int, table []uint32) {
+	members := append(slices.Clip(family), candidate)
+	rows, child := len(s.rows.weights), family[len(family)-1]
+	work := rows + 3*len(table)
+	rotate := 4*len(table)*len(members) < rows
+	if rotate {
+		work = rows/len(members) + 3*len(table)
+	}
+	all, stride := s.key(child, members)-s.asChild[child], len(table)
+	for _, v := range members {
+		stride /= s.rows.sizes[v]
+		if v == child || rotate {
+			score := s.formulas.of(v, len(table)/s.rows.sizes[v]).apply(table, stride)
+			s.store(all-s.asParent[v]+s.asChild[v], score, work)
+		}
+	}
+}
+
+// countSparse scores tables with more cells than there are rows, visiting only the cells that a row falls in.
+func (s *Scorer) countSparse(child int, parents, candidates []int) {
+	r := s.rows
+	rows, states, key := len(r.weights), r.columns[child], s.key(child, parents)
+	index := make([]uint32, rows)
+	r.index(index, parents, 0)
+	s.each(rows/threadRows, len(candidates), func(i int) {
+		space := scratches.Get().(*scratch)
+		defer scratches.Put(space)
+		v := candidates[i]
+		combinations := r.combinations(parents) * r.sizes[v]
+		zeros := sized(&space.zeros, combinations*(r.sizes[child]+1))
+		totals, table := zeros[:combinations], zeros[combinations:]
+		inTotals, inTable := sized(&space.totals, rows), sized(&space.unpacked, rows)
+		shiftIn(inTotals, index, r.columns[v], uint32(r.sizes[v]))
+		shiftIn(inTable, inTotals, states, uint32(r.sizes[child]))
+		tallyTwo(totals, table, inTotals, inTable, r.weights)
+		for row := range rows {
+			total, cell := &totals[inTotals[row]], &table[inTable[row]]
+			inTotals[row], inTable[row] = *total, *cell
+			*total, *cell = 0, 0
+		}
+		s.store(key+s.asParent[v], s.formulas.of(child, combinations).applySparse(states, inTable, inTotals), 6*rows)
+	})
+}

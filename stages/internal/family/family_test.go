@@ -1,0 +1,135 @@
+package family
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func lgamma(x float64) float64 {
+	y, _ := math.Lgamma(x)
+	return y
+}
+
+// plainly scores a family straight from the textbook formulas.
+func plainly(columns [][]uint8, kind string, weight float64, child int, parents []int) float64 {
+	seen := func(v int) float64 { return float64(len(slices.Compact(slices.Sorted(slices.Values(columns[v]))))) }
+	table, marginal, n := map[int]map[uint8]float64{}, map[uint8]float64{}, float64(len(columns[child]))
+	for row, state := range columns[child] {
+		key := 0
+		for _, v := range parents {
+			key = key<<8 | int(columns[v][row])
+		}
+		if table[key] == nil {
+			table[key] = map[uint8]float64{}
+		}
+		table[key][state]++
+		marginal[state]++
+	}
+	q, r := 1.0, seen(child)
+	for _, v := range parents {
+		q *= seen(v)
+	}
+	sum := map[string]float64{BIC: -q * (r - 1) * math.Log(n) / 2, AIC: -q * (r - 1)}[kind]
+	rowPrior := map[string]float64{K2: r, BDeu: weight / q, Dirichlet: weight}[kind]
+	for _, row := range table {
+		total := 0.0
+		for _, count := range row {
+			total += count
+		}
+		for state, count := range row {
+			switch kind {
+			case K2, BDeu:
+				sum += lgamma(rowPrior/r+count) - lgamma(rowPrior/r)
+			case Dirichlet:
+				sum += lgamma(weight*marginal[state]/n+count) - lgamma(weight*marginal[state]/n)
+			default:
+				sum += count * math.Log(count/total)
+			}
+		}
+		if rowPrior > 0 {
+			sum += lgamma(rowPrior) - lgamma(rowPrior+total)
+		}
+	}
+	return sum
+}
+
+// The sizes reach each way of counting: folded, sparse, dense, packed, and split between threads.
+func TestEveryWayOfCountingGivesTheTextbookScore(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, c := range []struct{ rows, states int }{{1, 3}, {37, 9}, {500, 30}, {3001, 2}, {3001, 6}, {67_001, 9}} {
+		columns := make([][]uint8, 9)
+		for v := range columns {
+			states, step := 2+random.IntN(c.states-1), 1+v%2 // odd columns have gaps between their states
+			for range c.rows {
+				columns[v] = append(columns[v], uint8(step*min(random.IntN(states), random.IntN(2*states))))
+			}
+		}
+		rows, err := NewRows(t.Context(), columns)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, kind := range []string{Dirichlet, BIC, AIC, K2, BDeu, LogLikelihood} {
+			shared, p := New(t.Context(), rows, kind, 7), random.Perm(len(columns))
+			parents, candidates := p[1:1+i%3], p[4:]
+			scores := shared.Extend(p[0], parents, candidates)
+			for j, v := range candidates[:3] {
+				family := append([]int{v}, parents...)
+				if want := plainly(columns, kind, 7, p[0], family); math.Abs(scores[j]-want) > 1e-4 {
+					t.Errorf("%+v, %s: got %v, want %v", c, kind, scores[j], want)
+				}
+				either := max(plainly(columns, Dirichlet, 12, p[0], family), plainly(columns, Dirichlet, 0.5, p[0], family))
+				if got := New(t.Context(), rows, Dirichlet, 0).Family(p[0], family); math.Abs(got-either) > 1e-4 {
+					t.Errorf("%+v, the better weight: got %v, want %v", c, got, either)
+				}
+				alone := New(t.Context(), rows, kind, 7)
+				family[0] = p[0]
+				if shared.Family(v, family) != alone.Family(v, family) {
+					t.Errorf("%+v, %s: a score depends on how it was reached", c, kind)
+				}
+			}
+		}
+	}
+}
+
+func TestShiftInMatchesThePortableLoop(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for n := range 70 {
+		from, states := make([]uint32, n+1), make([]uint8, n+1)
+		for i := range from {
+			from[i], states[i] = random.Uint32N(1<<20), uint8(random.Uint32())
+		}
+		got, want := slices.Clone(from), slices.Clone(from)
+		shiftIn(got[:n], got, states, 255)
+		shiftInPortable(want[:n], from, states, 255)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%d rows: got %v, want %v", n, got, want)
+		}
+	}
+}
+
+func TestTallyOnesMatchesThePortableLoop(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for n := range 20 {
+		cells := make([]uint32, 2*n)
+		for i := range cells {
+			cells[i] = random.Uint32N(4)
+		}
+		var got, want [6]uint32 // the two tables overlap
+		tallyOnes(got[:], got[2:], cells[:n], cells[n:])
+		tallyOnesPortable(want[:], want[2:], cells[:n], cells[n:])
+		if got != want {
+			t.Fatalf("%d rows: got %v, want %v", n, got, want)
+		}
+	}
+}
+
+func TestSampleFollowsFoldedWeights(t *testing.T) {
+	column := append(make([]uint8, 9000), slices.Repeat([]uint8{1}, 1000)...)
+	rows, _ := NewRows(t.Context(), [][]uint8{column})
+	sample, _ := rows.Resample(t.Context(), rand.New(rand.NewPCG(1, 1)))
+	if got := sample.marginals[0]; len(rows.weights) != 2 || got[0]+got[1] != 10_000 || got[1] < 900 || got[1] > 1100 || got[1] == 1000 {
+		t.Errorf("%d distinct rows resample to %v", len(rows.weights), got)
+	}
+}

@@ -1,0 +1,185 @@
+package family
+
+import (
+	"cmp"
+	"math"
+	"sync"
+)
+
+// The scores. Each is a natural logarithm, and higher is better. With n the count of a cell, m that of its
+// table row, q the number of table rows and r the child's states, a family scores:
+const (
+	// LogLikelihood is sum n ln(n/m).
+	LogLikelihood = "loglik"
+	// BIC is the log-likelihood less q(r-1) ln(rows)/2.
+	BIC = "bic"
+	// AIC is the log-likelihood less q(r-1).
+	AIC = "aic"
+	// K2 is the marginal likelihood under a Dirichlet prior of 1 a cell.
+	K2 = "k2"
+	// BDeu is the same under a prior of weight/(qr) a cell.
+	BDeu = "bdeu"
+	// Dirichlet is the same under a prior of weight times the child's own share of that state.
+	Dirichlet = "dirichlet"
+)
+
+// With no weight given, a Dirichlet family takes the better of two. The usual one suits noisy dependence, but
+// charges so much for a child that its parents settle that a wrong graph with fewer table rows would win.
+const usualWeight, sharpWeight = 12, 0.5
+
+// Terms are summed as integers in units of 2^-28. A sum then does not depend on a table's layout or on which
+// thread made it, and moves between equivalent graphs tie exactly.
+const unit = 1 << 28
+
+func fixed(x float64) int64 { return int64(math.Round(x * unit)) }
+
+// Round rounds a number to the precision of a score, so that adding it to one keeps exact ties.
+func Round(x float64) float64 { return float64(fixed(x)) / unit }
+
+// tabled is how many counts have their term looked up. Past it, Stirling's series is exact to the unit.
+// A score by n ln n has no other term, and so affords a longer table.
+const tabled, tabledAlone = 256, 1 << 14
+
+// A term is a function of a count that is zero at zero: ln Γ(prior+n) - ln Γ(prior), or n ln n with no prior.
+type term struct {
+	small         []int64
+	prior, offset float64
+}
+
+func newTerm(prior float64, rows int) *term {
+	t := &term{prior: prior, small: make([]int64, tabled)}
+	if prior == 0 {
+		t.small = make([]int64, min(rows+1, tabledAlone))
+	}
+	sum := 0.0
+	for n := 1; n < len(t.small); n++ {
+		if prior == 0 {
+			sum = float64(n) * math.Log(float64(n))
+		} else {
+			sum += math.Log(prior + float64(n-1))
+		}
+		t.small[n] = fixed(sum)
+	}
+	if prior > 0 {
+		lgamma, _ := math.Lgamma(prior)
+		t.offset = math.Log(2*math.Pi)/2 - lgamma
+	}
+	return t
+}
+
+func (t *term) at(n uint32) int64 {
+	if int(n) < len(t.small) {
+		return t.small[n]
+	}
+	return t.large(n)
+}
+
+func (t *term) large(n uint32) int64 {
+	x := t.prior + float64(n)
+	if t.prior == 0 {
+		return fixed(x * math.Log(x))
+	}
+	return fixed((x-0.5)*math.Log(x) - x + 1/(12*x) + t.offset)
+}
+
+// A formula scores a table as the sum of its cells' terms, less its rows' terms and a penalty.
+type formula struct {
+	cells   []*term // by the child's state
+	row     *term
+	penalty int64
+	rival   *formula // scores the table instead where it gives more
+}
+
+// formulas makes the formula for each shape of table, once.
+type formulas struct {
+	kind   string
+	weight float64
+	rows   *Rows
+	mu     sync.RWMutex
+	terms  map[float64]*term
+	made   map[[2]int]*formula
+}
+
+func (f *formulas) of(child, combinations int) *formula {
+	key := [2]int{f.rows.sizes[child], combinations}
+	if f.kind == Dirichlet {
+		key = [2]int{child}
+	}
+	f.mu.RLock()
+	made := f.made[key]
+	f.mu.RUnlock()
+	if made == nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		made = f.make(child, combinations, cmp.Or(f.weight, usualWeight))
+		if f.kind == Dirichlet && f.weight == 0 {
+			made.rival = f.make(child, combinations, sharpWeight)
+		}
+		f.made[key] = made
+	}
+	return made
+}
+
+func (f *formulas) make(child, combinations int, weight float64) *formula {
+	states, total := f.rows.sizes[child], float64(max(f.rows.total, 1))
+	made, parameters := &formula{}, int64(combinations*(states-1))
+	var cell, row float64
+	switch f.kind {
+	case BIC:
+		made.penalty = parameters * fixed(math.Log(total)/2)
+	case AIC:
+		made.penalty = parameters * unit
+	case K2:
+		cell, row = 1, float64(states)
+	case BDeu:
+		cell, row = weight/float64(combinations*states), weight/float64(combinations)
+	case Dirichlet:
+		row = weight
+	}
+	for _, count := range f.rows.marginals[child] {
+		if f.kind == Dirichlet {
+			cell = weight * float64(count) / total
+		}
+		made.cells = append(made.cells, f.term(cell))
+	}
+	made.row = f.term(row)
+	return made
+}
+
+func (f *formulas) term(prior float64) *term {
+	if f.terms[prior] == nil {
+		f.terms[prior] = newTerm(prior, f.rows.total)
+	}
+	return f.terms[prior]
+}
+
+// apply scores a table in which the child's next state lies stride cells on.
+func (f *formula) apply(table []uint32, stride int) float64 {
+	sum := -f.penalty
+	for rest := table; len(rest) > 0; rest = rest[stride*len(f.cells):] {
+		for first := range stride {
+			at, total := first, uint32(0)
+			for _, cell := range f.cells {
+				n := rest[at]
+				sum, total, at = sum+cell.at(n), total+n, at+stride
+			}
+			sum -= f.row.at(total)
+		}
+	}
+	if f.rival != nil {
+		return max(float64(sum)/unit, f.rival.apply(table, stride))
+	}
+	return float64(sum) / unit
+}
+
+// applySparse scores a table from a list in which each of its cells and rows that has a count shows it once.
+func (f *formula) applySparse(states []uint8, cells, totals []uint32) float64 {
+	sum := -f.penalty
+	for i, state := range states {
+		sum += f.cells[state].at(cells[i]) - f.row.at(totals[i])
+	}
+	if f.rival != nil {
+		return max(float64(sum)/unit, f.rival.applySparse(states, cells, totals))
+	}
+	return float64(sum) / unit
+}

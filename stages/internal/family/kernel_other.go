@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package family
+
+func shiftIn(to, from []uint32, states []uint8, size uint32) { shiftInPortable(to, from, states, size) }
+
+func tallyOnes(a, b, cellsA, cellsB []uint32) { tallyOnesPortable(a, b, cellsA, cellsB) }

@@ -1,0 +1,264 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+)
+
+// A record is a line of a CSV file, or a row of a worksheet.
+type record struct {
+	cells []string
+	// line is its first, and spans is how many it takes up.
+	line, spans int64
+	// flaw says why it has no cells.
+	flaw string
+}
+
+func (r record) blank() bool {
+	return r.flaw == "" && !slices.ContainsFunc(r.cells, func(c string) bool { return strings.TrimSpace(c) != "" })
+}
+
+// first returns the first cell that is not empty.
+func (r record) first() string {
+	for _, c := range r.cells {
+		if c = strings.TrimSpace(c); c != "" {
+			return c
+		}
+	}
+	return ""
+}
+
+// A sheet is a table as people lay one out: perhaps with a title above it, gaps within, and totals below.
+type sheet struct {
+	*grid
+	// next returns io.EOF at the end.
+	next func() (record, error)
+	// ragged says that a record ends at its last value, as a worksheet's rows do.
+	ragged bool
+
+	names   []string
+	targets []int // the grid's column for each name
+	width   int   // how many cells a row has
+	named   map[string]bool
+	// held has the rows that look like totals or notes, until a row of data shows that they do not end the
+	// table; gap counts blank lines in the same way.
+	held []footer
+	gap  int64
+	// labels has the words for a total that have started a row. One that recurs is a category.
+	labels                    map[string]bool
+	blanks, remarks, repeated int64
+}
+
+// A footer is a record that may stand below the table, with what it looks like.
+type footer struct {
+	record
+	what string
+}
+
+func (s *sheet) read() error {
+	body, err := s.readHead()
+	if err != nil || s.names == nil {
+		return err
+	}
+	if s.targets, err = s.header(s.names); err != nil {
+		return err
+	}
+	s.named = map[string]bool{}
+	for _, name := range s.names {
+		s.named[name] = true
+	}
+	for _, r := range body {
+		if err := s.take(r); err != nil {
+			return err
+		}
+	}
+	for {
+		r, err := s.next()
+		if errors.Is(err, io.EOF) {
+			return s.end()
+		}
+		if err == nil {
+			err = s.take(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// take passes a record to the grid, unless it is not a row of the table.
+func (s *sheet) take(r record) error {
+	switch fits := s.fits(r); {
+	case r.flaw != "":
+		return s.reject(r.line, "%s", r.flaw)
+	case r.blank():
+		s.gap++
+		return nil
+	case !fits && strings.HasPrefix(r.cells[0], "#") && len(r.cells) < s.width/2+1:
+		s.remarks++
+		return nil
+	case !fits:
+		s.skipped += max(0, r.spans-1) // a stray quote may have joined lines that were rows
+		return s.reject(r.line, "has %s where the table has %d", counted(int64(len(r.cells)), "cell"), s.width)
+	case s.repeatsHeader(r):
+		s.repeated++
+		return nil
+	case s.in.spec.HeaderLine == 0 && s.reordersHeader(r):
+		// Leaving the line out would not do: the rows below it would still be misread.
+		at := s.at
+		at.Number = r.line
+		return fault.Input("%s repeats the header with the columns in another order (if it is data, set header_line); split the file there, and give both parts with a glob", at)
+	case isRule(r):
+		s.blanks++
+		return nil
+	}
+	if what := s.footerKind(r); what != "" {
+		s.held = append(s.held, footer{record{cells: slices.Clone(r.cells), line: r.line}, what})
+		return nil
+	}
+	if err := s.release(r.line); err != nil {
+		return err
+	}
+	return s.put(r)
+}
+
+// footerKind says what a record would be if no data followed it, or is empty if it would be data even then.
+func (s *sheet) footerKind(r record) string {
+	const (
+		mostFooters = 20
+		// fewRows are too few to tell a row of averages from the first of a category "Average".
+		fewRows = 20
+	)
+	if len(s.names) < 2 || len(s.held) == mostFooters {
+		return ""
+	}
+	first := r.first()
+	if label := labelOf(first); label != "" && !s.labels[label] {
+		if s.labels == nil {
+			s.labels = map[string]bool{}
+		}
+		if s.labels[label] = true; slices.Contains(totalWords, label) || s.rows >= fewRows {
+			return "a row of totals"
+		}
+	}
+	// A note fills one cell. It is set apart, or starts as notes do.
+	apart := len(s.held) > 0 || s.gap > 0 && s.blanks == 0 && s.rows > 0
+	if (apart || startsNote(first)) && strings.ContainsAny(first, " :") && cell.IsWord(first) && r.filled() == 1 {
+		return "a note below the table"
+	}
+	return ""
+}
+
+// release settles what was waiting for another row to follow. In a table of one column, a blank line
+// between rows is how NULL is written.
+func (s *sheet) release(line int64) error {
+	for ; len(s.names) == 1 && s.gap > 0; s.gap-- {
+		if err := s.endRow(line - s.gap); err != nil {
+			return err
+		}
+	}
+	s.blanks, s.gap = s.blanks+s.gap, 0
+	return s.putHeld()
+}
+
+func (s *sheet) putHeld() error {
+	for _, f := range s.held {
+		if err := s.put(f.record); err != nil {
+			return err
+		}
+	}
+	s.held = nil
+	return nil
+}
+
+func (s *sheet) put(r record) error {
+	for i, text := range r.cells[:min(len(r.cells), len(s.targets))] {
+		s.set(s.targets[i], text)
+	}
+	return s.endRow(r.line)
+}
+
+// fits reports whether a record has the table's width, and nothing past the last name.
+func (s *sheet) fits(r record) bool {
+	if len(r.cells) > len(s.names) && !(record{cells: r.cells[len(s.names):]}).blank() {
+		return false
+	}
+	return s.ragged || len(r.cells) == s.width
+}
+
+// repeatsHeader finds the headers within files that were joined end to end.
+func (s *sheet) repeatsHeader(r record) bool {
+	if len(s.names) < 2 || len(r.cells) < len(s.names) || s.in.spec.NoHeader || !strings.Contains(r.cells[1], s.names[1]) {
+		return false
+	}
+	for i, name := range s.names {
+		if text, _ := cell.Clean(r.cells[i]); text != name {
+			return false
+		}
+	}
+	return slices.ContainsFunc(s.names, cell.IsWord)
+}
+
+// reordersHeader finds the header of a joined file that has the same columns in other places.
+func (s *sheet) reordersHeader(r record) bool {
+	if len(r.cells) < len(s.names) || s.in.spec.NoHeader || !s.named[r.cells[0]] || len(s.names) < 2 || !s.named[r.cells[1]] {
+		return false
+	}
+	names := cleaned(r).cells[:len(s.names)]
+	return !slices.Equal(names, s.names) && slices.ContainsFunc(names, func(name string) bool { return len(name) > 1 && cell.IsWord(name) }) &&
+		slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(s.names)))
+}
+
+// isRule finds a line drawn across the table with dashes.
+func isRule(r record) bool {
+	return len(r.cells) > 1 && !slices.ContainsFunc(r.cells, func(c string) bool { return len(c) < 3 || strings.Trim(c, "-= ") != "" })
+}
+
+var (
+	totalWords   = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale"}
+	summaryWords = append([]string{"average", "avg", "mean", "median"}, totalWords...)
+)
+
+// labelOf returns the one of summaryWords that a cell is, or "".
+func labelOf(text string) string {
+	if len(text) < 3 || len(text) > 14 || text[0] <= '9' {
+		return ""
+	}
+	text = strings.TrimSuffix(text, ":")
+	for _, word := range summaryWords {
+		if len(word) == len(text) && strings.EqualFold(word, text) {
+			return word
+		}
+	}
+	return ""
+}
+
+func startsNote(text string) bool {
+	word, _, found := strings.Cut(text[:min(len(text), len("sources:"))], ":")
+	return found && slices.Contains([]string{"source", "sources", "note", "notes"}, strings.ToLower(word))
+}
+
+func (s *sheet) end() error {
+	for _, passed := range []struct {
+		count int64
+		what  string
+	}{{s.blanks, "blank row"}, {s.remarks, "comment line"}, {s.repeated, "repeated header"}} {
+		if passed.count > 0 {
+			s.in.note("passed over %s in %s", counted(passed.count, passed.what), s.at.File)
+		}
+	}
+	if s.in.spec.HeaderLine > 0 && !s.in.spec.SkipBadRows { // the user has vouched for the layout
+		return s.putHeld()
+	}
+	for _, f := range s.held {
+		if err := s.reject(f.line, "looks like %s (if it is data, set header_line)", f.what); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,16 @@
+package scan
+
+import (
+	"context"
+
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
+)
+
+// A Relation is a table as a SELECT over typed columns. It is valid as long as its database is open.
+type Relation = source.Relation
+
+// OpenRelation reads the table that the options name into db, for a caller that streams its rows through SQL.
+func OpenRelation(ctx context.Context, db *duck.DB, o Options) (*Relation, error) {
+	return source.Open(ctx, db, o.spec())
+}
