@@ -77,8 +77,8 @@ func TestManifestChanges(t *testing.T) {
 	must(t, err)
 	for _, change := range []struct{ from, to, words string }{
 		{`"network_weight": 20`, `"network_weight": 21`, "checksum"},
-		{`"format_version": 1`, `"format_version": 2, "columns": "of another type"`, "has format version 2"},
-		{`"format_version": 1`, `"name": "a web app"`, "not a model"},
+		{`"format_version": 2`, `"format_version": 3, "columns": "of another type"`, "has format version 3"},
+		{`"format_version": 2`, `"name": "a web app"`, "not a model"},
 	} {
 		put(t, path, strings.Replace(string(text), change.from, change.to, 1))
 		_, err := Open(dir)

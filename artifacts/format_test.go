@@ -12,7 +12,9 @@ func TestEveryFieldRoundTrips(t *testing.T) {
 	run := open(t, model)
 	sameContents(t, run, c)
 	got, want := run.Manifest(), c.Manifest
-	want.FormatVersion, want.RunID, want.KeptRows, want.Checksums, want.Seal = 1, filepath.Base(path), 5, got.Checksums, got.Seal
+	want.FormatVersion, want.RunID = FormatVersion, filepath.Base(path)
+	want.KeptRows = 5
+	want.Checksums, want.Seal = got.Checksums, got.Seal
 	equal(t, "manifest", got, want)
 	equal(t, "path", run.Path(), path)
 	must(t, run.Verify(t.Context()))

@@ -3,12 +3,10 @@ package artifacts
 import (
 	"encoding/json"
 	"time"
-
-	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
 // FormatVersion is the version of the stored format that this package writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // A Manifest describes a run. It never holds a secret.
 type Manifest struct {
@@ -44,7 +42,12 @@ type Manifest struct {
 	// EmbeddingModel names the model behind the stored vectors, if there are any.
 	EmbeddingModel string `json:"embedding_model,omitempty"`
 	// Notes tell what the build did that the options do not show, such as an edge that it dropped.
-	Notes   []string `json:"notes,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	// UpdateNotes is how many of the notes, at their end, the last update wrote. The next one replaces them.
+	UpdateNotes int `json:"update_notes,omitempty"`
+	// LLMFailed is set where the graph is from the data alone because the LLM failed. The next build tries again.
+	LLMFailed bool `json:"llm_failed,omitempty"`
+
 	Timings []Timing `json:"timings,omitempty"`
 	// Checksums has an entry for each other file of the run, by its path with forward slashes.
 	Checksums map[string]Checksum `json:"checksums"`
@@ -67,20 +70,6 @@ type File struct {
 	Size int64  `json:"size"`
 	// Digest identifies the content, wherever the file lies.
 	Digest string `json:"digest,omitempty"`
-}
-
-// A Treatment says what a build did with one column, and why.
-type Treatment struct {
-	Column  string       `json:"column"`
-	SQLType string       `json:"sql_type"`
-	Kind    arrowbn.Kind `json:"kind,omitempty"`
-	// Action is "modelled", "derived" or "skipped".
-	Action string `json:"action"`
-	// Reason completes the sentence "The column was skipped (...)", or says how it was read.
-	Reason string `json:"reason,omitempty"`
-	// Spelling is how a text file wrote the values, where that can differ: "." or "," for the decimal mark,
-	// and "dmy" or "mdy" for dates. It settles later rows that leave it unclear.
-	Spelling string `json:"spelling,omitempty"`
 }
 
 // A Timing is how long one stage took.

@@ -116,6 +116,7 @@ func parseManifest(dir string, file io.Reader) (m Manifest, err error) {
 	if err != nil {
 		return m, damaged(dir, manifestFile, err)
 	}
+	migrate(&m)
 	return m, nil
 }
 
@@ -125,6 +126,9 @@ func checkManifest(m Manifest, text []byte) error {
 	}
 	if !layout.IsID(m.RunID) {
 		return fmt.Errorf("%q is not a run id", m.RunID)
+	}
+	if m.UpdateNotes < 0 || m.UpdateNotes > len(m.Notes) {
+		return errors.New("its update_notes does not agree with its notes")
 	}
 	for name := range m.Checksums {
 		if !fs.ValidPath(name) || !filepath.IsLocal(name) || name == manifestFile {

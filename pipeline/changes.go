@@ -83,7 +83,7 @@ func differences(last, next artifacts.Manifest) (changes []string) {
 	if !strings.HasSuffix(last.Program, version.Number) {
 		changes = append(changes, "the program's version changed")
 	}
-	if slices.ContainsFunc(last.Notes, func(note string) bool { return strings.HasPrefix(note, fellBack) }) {
+	if last.LLMFailed {
 		changes = append(changes, "the LLM failed last time")
 	}
 	return changes

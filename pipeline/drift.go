@@ -78,7 +78,7 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 	o := j.scanOptionsFor(nodes, manifest.Columns)
 	o.AllowChanges = true
 	constants := slices.DeleteFunc(slices.Clone(manifest.Columns), func(t artifacts.Treatment) bool {
-		return wasConstant(t) == "" || slices.Contains(ignored, t.Column)
+		return !t.Unvarying() || slices.Contains(ignored, t.Column)
 	})
 	for _, t := range constants {
 		o.Fields = append(o.Fields, scan.ConstantField(t, manifest.TimeZone))
@@ -151,7 +151,7 @@ func noLongerConstant(constants []artifacts.Treatment, sample *scan.Sample) []st
 	for _, t := range constants {
 		retyped := slices.ContainsFunc(sample.Changes, func(c scan.Change) bool { return c.Column == t.Column && c.Now != "" })
 		c := sample.Table.Column(t.Column)
-		if retyped || c != nil && (c.Distinct() > 1 || scan.ConstantReason(c) != wasConstant(t)) {
+		if retyped || (c != nil && !scan.StillConstant(t, c)) {
 			names = append(names, t.Column)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
-// fellBack starts the note of a run whose LLM failed, by which the next build knows to try again.
+// fellBack starts the note of a run whose LLM failed.
 const fellBack = "the graph is from the data alone, since the LLM failed"
 
 func (j *job) searchWithLLM(ctx context.Context, data *arrowbn.Data, o structure.Options, c *artifacts.Contents) (*structure.Result, error) {
@@ -25,6 +25,7 @@ func (j *job) searchWithLLM(ctx context.Context, data *arrowbn.Data, o structure
 	if errors.Is(err, elicit.ErrLLM) && j.LLMFallback && ctx.Err() == nil {
 		// The cause quotes the URL and the server's reply, which have no place in a report that is passed round.
 		c.Manifest.Notes, o.Search = append(c.Manifest.Notes, fellBack+"; the build's log has the cause"), ""
+		c.Manifest.LLMFailed = true
 		j.Log.Warn("searching the data alone", "cause", err)
 		return structure.Learn(ctx, data, o)
 	}

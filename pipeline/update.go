@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -180,17 +179,18 @@ func (j *job) extend(ctx context.Context, source scan.Source, c *artifacts.Conte
 	}
 	c.Edges = withStrengths(c.Edges, c.Network)
 	m.TotalRows, m.SkippedRows = counts.Rows, m.SkippedRows+sample.SkippedRows
-	m.Notes = append(slices.DeleteFunc(slices.Clone(m.Notes), func(note string) bool { return strings.HasPrefix(note, lastUpdate) }),
-		fmt.Sprintf("%s added %s %s; the states, graph and report card are the build's",
-			lastUpdate, humanize.Comma(fresh.Rows), english.PluralWord(int(fresh.Rows), "row", "")))
+	notes := []string{fmt.Sprintf("the last update added %s %s; the states, graph and report card are the build's",
+		humanize.Comma(fresh.Rows), english.PluralWord(int(fresh.Rows), "row", ""))}
 	for _, note := range sample.Notes {
-		m.Notes = append(m.Notes, lastUpdate+": "+note)
+		notes = append(notes, "the last update: "+note)
 	}
+	m.Notes, m.UpdateNotes = slices.Concat(m.Notes[:len(m.Notes)-m.UpdateNotes], notes), len(notes)
 	m.Columns = slices.Clone(m.Columns)
 	for i, t := range m.Columns {
 		// The new rows' values in these columns were not read, so the claim holds only of the build's.
-		if reason := wasConstant(t); reason != "" {
-			m.Columns[i].Reason = atTheBuild + reason
+		if t.Unvarying() {
+			t.BuildOnly = true
+			m.Columns[i] = t.Reworded()
 		}
 	}
 	if c.Rows == nil {
@@ -199,20 +199,6 @@ func (j *job) extend(ctx context.Context, source scan.Source, c *artifacts.Conte
 	vars, _ = shapeOf(counts.Nodes)
 	return tally.Encode(c.Rows, vars)
 }
-
-const atTheBuild = "at the build, "
-
-// wasConstant returns the build's reason for skipping a column that had one value or none, or "" for any other.
-func wasConstant(t artifacts.Treatment) string {
-	reason := strings.TrimPrefix(t.Reason, atTheBuild)
-	if t.Action == "skipped" && (reason == "constant" || reason == "all NULL" || strings.HasPrefix(reason, "constant: ")) {
-		return reason
-	}
-	return ""
-}
-
-// lastUpdate starts the notes that the next update replaces.
-const lastUpdate = "the last update"
 
 // refresh brings what a variable says of its values up to date with new rows. kept may be nil.
 func refresh(v *arrowbn.Variable, fresh, kept *arrowbn.Table) {

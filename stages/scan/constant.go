@@ -14,5 +14,15 @@ func ConstantField(t artifacts.Treatment, timeZone string) arrowbn.Field {
 	return treat.Field(t.Column, t.SQLType, timeZone)
 }
 
-// ConstantReason returns the reason for which a build would skip a column that has one value.
-func ConstantReason(c *arrowbn.Column) string { return treat.Idle(c) }
+// StillConstant reports whether a column holds only what it held when a build skipped it as unvarying.
+// Where the value was withheld, any one value passes.
+func StillConstant(t artifacts.Treatment, c *arrowbn.Column) bool {
+	if t.Cause == artifacts.SkipAllNull {
+		return c.Distinct() == 0
+	}
+	if c.Distinct() != 1 {
+		return false
+	}
+	value := treat.Constant(c)
+	return t.Constant == nil || (value != nil && *value == *t.Constant)
+}

@@ -147,7 +147,10 @@ func (t *table) sampleFields(ctx context.Context, s *Sample) error {
 	for _, c := range t.relation.Columns {
 		if s.Table.Column(c.Name) == nil {
 			kind, _ := treat.KindOf(c.SQLType)
-			s.Treatments = append(s.Treatments, artifacts.Treatment{Column: c.Name, SQLType: c.SQLType, Kind: kind, Action: skipped, Reason: "not in the model"})
+			s.Treatments = append(s.Treatments, artifacts.Treatment{
+				Column: c.Name, SQLType: c.SQLType, Kind: kind,
+				Action: skipped, Cause: artifacts.SkipNotInModel, Reason: "not in the model",
+			})
 		}
 	}
 	if s.Changes = changes; len(changes) > 0 && (!t.options.AllowChanges || len(s.Table.Columns) == 0) {

@@ -74,9 +74,14 @@ func listMarkers(markers map[string]int64) string {
 type candidate struct {
 	collector
 	sampled *arrowbn.Column
-	// skip is why it is not modelled, and note how it was read.
-	skip, note string
+	// cause is why it is not modelled, and reason says so in words.
+	cause  artifacts.SkipCause
+	reason string
+	// note says how it was read.
+	note string
 }
+
+func (c *candidate) skip(cause artifacts.SkipCause, reason string) { c.cause, c.reason = cause, reason }
 
 // sampleAll samples every column that might be modelled, and then keeps those that are.
 func (t *table) sampleAll(ctx context.Context, s *Sample) error {
@@ -89,21 +94,21 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 	}
 	var own []*arrowbn.Column
 	for _, c := range candidates {
-		if c.skip == "" {
-			c.skip = c.judge()
+		if c.cause == "" {
+			c.judge()
 		}
-		if c.skip == "" && c.field.Derivation == "" {
+		if c.cause == "" && c.field.Derivation == "" {
 			own = append(own, c.sampled)
 		}
 	}
 	for _, c := range candidates {
-		if c.skip == "" && c.field.Derivation != "" && !c.wanted {
+		if c.cause == "" && c.field.Derivation != "" && !c.wanted {
 			if like := treat.Like(c.sampled, own); like != nil {
-				c.skip = fmt.Sprintf("the table has %q", like.Name)
+				c.skip(artifacts.SkipDuplicate, fmt.Sprintf("the table has %q", like.Name))
 			}
 		}
 		s.Treatments = append(s.Treatments, c.treatment())
-		if c.skip == "" {
+		if c.cause == "" {
 			s.Table.Columns = append(s.Table.Columns, c.sampled)
 			if remark := treat.Remark(c.sampled); remark != "" {
 				s.Notes = append(s.Notes, fmt.Sprintf("column %q %s", c.field.Name, remark))
@@ -130,12 +135,14 @@ func (t *table) candidates() ([]*candidate, error) {
 			}
 			c := &candidate{collector: collector{reading: &reading{field: field, raw: raw, column: column}}}
 			if field.Derivation == "" {
-				_, c.skip = treat.KindOf(column.SQLType)
+				if _, reason := treat.KindOf(column.SQLType); reason != "" {
+					c.skip(artifacts.SkipType, reason)
+				}
 				c.note = column.Note
 			}
 			c.wanted = t.options.describe(&c.field)
 			if included, excluded := t.options.selects(c.field); excluded {
-				c.skip = "excluded"
+				c.skip(artifacts.SkipExcluded, "excluded")
 			} else if included {
 				c.wanted = true
 			}
@@ -146,7 +153,7 @@ func (t *table) candidates() ([]*candidate, error) {
 }
 
 func (t *table) collectCandidates(ctx context.Context, candidates []*candidate, places []uint64) error {
-	pending := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.skip != "" })
+	pending := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.cause != "" })
 	if len(pending) > MaxColumns {
 		return fault.Input("%s has %d columns to model, and the limit is %d; leave some out with --exclude", t.input.Name, len(pending), MaxColumns)
 	}
@@ -172,19 +179,22 @@ func (t *table) collectCandidates(ctx context.Context, candidates []*candidate, 
 	return nil
 }
 
-// judge returns why a sampled column is skipped, or "".
-func (c *candidate) judge() string {
+// judge skips a sampled column that cannot be modelled, or is not worth it.
+func (c *candidate) judge() {
 	switch {
 	case c.givenUp:
-		return "an id or free text: too many distinct values to hold"
+		c.skip(artifacts.SkipTooLarge, "an id or free text: too many distinct values to hold")
 	case c.column.SQLType == "BLOB" && treat.Binary(c.sampled):
-		return "binary data"
+		c.skip(artifacts.SkipType, "binary data")
+	case !c.varies && c.sampled.Distinct() == 0:
+		c.cause = artifacts.SkipAllNull
 	case !c.varies:
-		return treat.Idle(c.sampled)
-	case c.wanted:
-		return ""
+		c.cause = artifacts.SkipConstant
+	case !c.wanted:
+		if reason := treat.Skip(c.sampled); reason != "" {
+			c.skip(artifacts.SkipDistinct, reason)
+		}
 	}
-	return treat.Skip(c.sampled)
 }
 
 func (c *candidate) treatment() artifacts.Treatment {
@@ -194,10 +204,14 @@ func (c *candidate) treatment() artifacts.Treatment {
 	} else {
 		t.SQLType, t.Action, t.Reason = c.field.SQLType, derived, fmt.Sprintf("the %s of %q", c.field.Derivation, c.field.Source)
 	}
-	if c.skip != "" {
-		t.Action, t.Reason = skipped, c.skip
+	if c.cause != "" {
+		t.Action = skipped
+		t.Cause, t.Reason = c.cause, c.reason
 	}
-	return t
+	if c.cause == artifacts.SkipConstant {
+		t.Constant = treat.Constant(c.sampled)
+	}
+	return t.Reworded()
 }
 
 func (t *table) nothingToModel(s *Sample) error {

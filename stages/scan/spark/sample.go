@@ -100,9 +100,11 @@ func (s *source) profile(ctx context.Context, columns []column) (*profile, error
 // missed lists the columns that the sample took for constant, and that are not.
 func (p *profile) missed(sample *scan.Sample) (names []string) {
 	for i, t := range sample.Treatments {
-		if t.Action == "skipped" && p.varies[t.Column] && (strings.HasPrefix(t.Reason, "constant") || strings.Contains(t.Reason, "NULL")) {
+		if t.Unvarying() && p.varies[t.Column] {
 			names = append(names, t.Column)
-			sample.Treatments[i].Reason = "the same in every sampled row"
+			t.Cause, t.Reason = artifacts.SkipConstantInSample, "the same in every sampled row"
+			t.Constant = nil
+			sample.Treatments[i] = t
 		}
 	}
 	return names
@@ -144,7 +146,10 @@ func (s *source) typeRows(ctx context.Context, rows arrow.Table) (*scan.Sample, 
 func (s *source) withUnread(treatments []artifacts.Treatment) []artifacts.Treatment {
 	for _, c := range s.columns {
 		if !c.modellable() {
-			treatments = append(treatments, artifacts.Treatment{Column: c.name, SQLType: strings.ToUpper(c.sparkType), Action: "skipped", Reason: "nested or binary values"})
+			treatments = append(treatments, artifacts.Treatment{
+				Column: c.name, SQLType: strings.ToUpper(c.sparkType),
+				Action: "skipped", Cause: artifacts.SkipType, Reason: "nested or binary values",
+			})
 		}
 	}
 	return treatments

@@ -27,17 +27,17 @@ const (
 	manyRows = 2000
 )
 
-// Idle returns why a column that has one value in every row of the table, NULL counting as a value,
-// cannot be modelled.
-func Idle(c *arrowbn.Column) string {
+// Constant returns the value of a column that has only one, as a manifest holds it. It returns nil if the
+// column is all NULL, or the value is too long to show.
+func Constant(c *arrowbn.Column) *string {
 	if c.Distinct() == 0 {
-		return "all NULL"
+		return nil
 	}
 	value := c.Format(c.Value(1))
 	if utf8.RuneCountInString(value) > 40 || !utf8.ValidString(value) {
-		return "constant"
+		return nil
 	}
-	return "constant: " + strings.Join(strings.Fields(value), " ")
+	return new(strings.Join(strings.Fields(value), " "))
 }
 
 // Binary reports whether a column's bytes are not text.
