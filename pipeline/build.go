@@ -14,11 +14,11 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/tally"
+	"github.com/tablebayes/tablebayes/pipeline/internal/tune"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 	"github.com/tablebayes/tablebayes/stages/fit"
 	"github.com/tablebayes/tablebayes/stages/scan"
-	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
 // Build learns a model from a table and publishes it. If it fails, the run that was current still is.
@@ -87,23 +87,23 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	if c.Rows, err = j.keptRows(sample.Table, nil); err != nil {
 		return nil, err
 	}
-	var l *learned
+	var learned *tune.Result
 	err = together(ctx,
 		func(ctx context.Context) error { return draft.WriteRows(ctx, c.Rows) },
 		func(ctx context.Context) (err error) {
-			l, err = learn(ctx, sample.Table, j.recipe(sample.Table, c))
+			learned, err = tune.Learn(ctx, sample.Table, j.tuneOptions(sample.Table, c))
 			return err
 		})
 	if err != nil {
 		return nil, err
 	}
-	m.ReportCard, m.NetworkWeight = l.card, l.networkWeight
-	m.Notes = slices.Concat(m.Notes, l.graph.Notes, l.notes)
-	if err := j.checkGain(l.card); err != nil {
+	m.ReportCard, m.NetworkWeight = learned.Card, learned.NetworkWeight
+	m.Notes = slices.Concat(m.Notes, learned.Graph.Notes, learned.Notes)
+	if err := j.checkGain(learned.Card); err != nil {
 		return nil, err
 	}
 	j.stage("count")
-	counts, err := countAll(ctx, source, sample, l.variables, l.graph.Parents)
+	counts, err := countAll(ctx, source, sample, learned.Variables, learned.Graph.Parents)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	if c.Network, err = fit.Network(ctx, counts, j.Fit); err != nil {
 		return nil, err
 	}
-	c.Edges = withStrengths(l.graph.Graph.Edges, c.Network)
+	c.Edges = withStrengths(learned.Graph.Graph.Edges, c.Network)
 	m.Notes = append(m.Notes, checkTerms(j.Terms, c.Network)...)
 	vars, _ := shapeOf(counts.Nodes)
 	return tally.Encode(sample.Table, vars)
@@ -131,18 +131,6 @@ func (j *job) keptRows(a, b *arrowbn.Table) (*arrowbn.Table, error) {
 	default:
 		return scan.Merge(j.Seed, limit, a, b)
 	}
-}
-
-func (j *job) recipe(sample *arrowbn.Table, c *artifacts.Contents) recipe {
-	r := recipe{fit: j.Fit, holdOut: j.holdOut(), networkWeight: j.NetworkWeight, seed: j.Seed, search: structure.Learn, stage: j.stage}
-	r.discretize, r.structure = j.stageOptions(sample.Rows(), len(sample.Columns))
-	if elicit.Handles(r.structure.Search) {
-		r.costly = true
-		r.search = func(ctx context.Context, data *arrowbn.Data, o structure.Options) (*structure.Result, error) {
-			return j.searchWithLLM(ctx, data, o, c)
-		}
-	}
-	return r
 }
 
 func (j *job) checkGain(card *artifacts.ReportCard) error {

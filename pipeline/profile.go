@@ -2,9 +2,14 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"reflect"
 
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/pipeline/internal/tune"
 	"github.com/tablebayes/tablebayes/stages/discretize"
+	"github.com/tablebayes/tablebayes/stages/elicit"
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
@@ -16,11 +21,13 @@ var profiles = map[string]profile{
 		return discretize.Options{}, structure.Options{}
 	},
 	"lucario": func(int, int) (discretize.Options, structure.Options) {
-		return discretize.Options{Binning: discretize.Quantile, States: 5}, structure.Options{Search: "hc", Score: "bic", MaxCost: structure.Off}
+		states := discretize.Options{Binning: discretize.Quantile, States: 5}
+		return states, structure.Options{Search: "hc", Score: "bic", MaxCost: structure.Off}
 	},
 	"structure": func(rows, variables int) (discretize.Options, structure.Options) {
 		// Merging the values of a discrete column would invent edges.
-		return discretize.Options{Binning: discretize.Quantile, ExactValues: 16}, structure.ForRecovery(rows, variables)
+		states := discretize.Options{Binning: discretize.Quantile, ExactValues: 16}
+		return states, structure.ForRecovery(rows, variables)
 	},
 }
 
@@ -34,6 +41,27 @@ func (c *Config) holdOut() float64 {
 		return 0.2
 	}
 	return 0
+}
+
+// tuneOptions returns the user's options for learning, with the profile's wherever the user gave none.
+// A search that asks an LLM leaves its trace and notes in the contents.
+func (j *job) tuneOptions(sample *arrowbn.Table, contents *artifacts.Contents) tune.Options {
+	o := tune.Options{
+		Fit:           j.Fit,
+		HoldOut:       j.holdOut(),
+		NetworkWeight: j.NetworkWeight,
+		Seed:          j.Seed,
+		Search:        structure.Learn,
+		Stage:         j.stage,
+	}
+	o.Discretize, o.Structure = j.stageOptions(sample.Rows(), len(sample.Columns))
+	if elicit.Handles(o.Structure.Search) {
+		o.SearchOnce = true
+		o.Search = func(ctx context.Context, data *arrowbn.Data, search structure.Options) (*structure.Result, error) {
+			return j.searchWithLLM(ctx, data, search, contents)
+		}
+	}
+	return o
 }
 
 // stageOptions returns the user's options, with the profile's wherever the user gave none.

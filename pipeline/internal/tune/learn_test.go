@@ -1,4 +1,4 @@
-package pipeline
+package tune
 
 import (
 	"context"
@@ -18,22 +18,22 @@ import (
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
-func defaultRecipe() recipe {
-	return recipe{holdOut: 0.2, search: structure.Learn, stage: func(string) {}}
+func defaults() Options {
+	return Options{HoldOut: 0.2, Search: structure.Learn, Stage: func(string) {}}
 }
 
-func mustLearn(t *testing.T, table *arrowbn.Table, r recipe) *learned {
+func mustLearn(t *testing.T, table *arrowbn.Table, r Options) *Result {
 	t.Helper()
-	l, err := learn(t.Context(), table, r)
+	l, err := Learn(t.Context(), table, r)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return l
 }
 
-func (l *learned) edgeList() string {
+func (l *Result) edgeList() string {
 	var edges []string
-	for _, e := range l.graph.Graph.Edges {
+	for _, e := range l.Graph.Graph.Edges {
 		edges = append(edges, e.Parent+">"+e.Child)
 	}
 	return strings.Join(edges, " ")
@@ -69,11 +69,11 @@ func TestLearnFindsHiddenRules(t *testing.T) {
 	for seed := range uint64(5) {
 		for from := range 2 {
 			product := func(a, b float64) float64 { return (a + float64(from)) * (b + float64(from)) }
-			if got := mustLearn(t, hiddenRule(seed, 5, product), defaultRecipe()).edgeList(); got != "A>J B>J" {
+			if got := mustLearn(t, hiddenRule(seed, 5, product), defaults()).edgeList(); got != "A>J B>J" {
 				t.Errorf("seed %d: a product of values from %d gave %s", seed, from, got)
 			}
 		}
-		got := mustLearn(t, hiddenRule(seed, 2, func(a, b float64) float64 { return math.Abs(a - b) }), defaultRecipe()).edgeList()
+		got := mustLearn(t, hiddenRule(seed, 2, func(a, b float64) float64 { return math.Abs(a - b) }), defaults()).edgeList()
 		if !slices.Contains([]string{"A>J B>J", "A>B J>B", "B>A J>A"}, got) {
 			t.Errorf("seed %d: xor gave %s", seed, got)
 		}
@@ -85,16 +85,16 @@ func TestLearnClaimsNothingOfNoise(t *testing.T) {
 	for i := range 12 {
 		table.Columns = append(table.Columns, tabletest.Numbers(fmt.Sprint("x", i), arrowbn.Number, 400, func(int) float64 { return random.Float64() }))
 	}
-	if l := mustLearn(t, table, defaultRecipe()); l.edgeList() != "" || l.card.Gain > 0.001 {
-		t.Errorf("independent columns gave the edges %q and a gain of %v", l.edgeList(), l.card.Gain)
+	if l := mustLearn(t, table, defaults()); l.edgeList() != "" || l.Card.Gain > 0.001 {
+		t.Errorf("independent columns gave the edges %q and a gain of %v", l.edgeList(), l.Card.Gain)
 	}
 }
 
 func TestLearnTinyTables(t *testing.T) {
 	for _, rows := range []int{1, 2, 3, 49, 50} {
 		for _, columns := range []int{1, 3} {
-			l := mustLearn(t, linkedMeasures(rows, columns), defaultRecipe())
-			if graded := rows >= 50; (l.card != nil) != graded || (l.notes == nil) != graded || len(l.graph.Parents) != columns || l.networkWeight <= 0 {
+			l := mustLearn(t, linkedMeasures(rows, columns), defaults())
+			if graded := rows >= 50; (l.Card != nil) != graded || (l.Notes == nil) != graded || len(l.Graph.Parents) != columns || l.NetworkWeight <= 0 {
 				t.Errorf("%d rows of %d columns gave %+v", rows, columns, l)
 			}
 		}
@@ -104,48 +104,48 @@ func TestLearnTinyTables(t *testing.T) {
 func TestLearnIgnoresColumnOrderAndThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	table := linkedMeasures(1000, 7)
-	first := mustLearn(t, table, defaultRecipe())
+	first := mustLearn(t, table, defaults())
 	runtime.GOMAXPROCS(3)
 	slices.Reverse(table.Columns)
-	second := mustLearn(t, table, defaultRecipe())
-	slices.Reverse(second.variables)
-	if first.edgeList() != second.edgeList() || !reflect.DeepEqual(first.variables, second.variables) || first.networkWeight != second.networkWeight {
+	second := mustLearn(t, table, defaults())
+	slices.Reverse(second.Variables)
+	if first.edgeList() != second.edgeList() || !reflect.DeepEqual(first.Variables, second.Variables) || first.NetworkWeight != second.NetworkWeight {
 		t.Errorf("got %s, and then %s", first.edgeList(), second.edgeList())
 	}
-	if q := first.card.Questions; first.card.Gain < 0.1 || q.Brier >= q.CountingBrier {
-		t.Errorf("the card is poor: %+v", first.card)
+	if q := first.Card.Questions; first.Card.Gain < 0.1 || q.Brier >= q.CountingBrier {
+		t.Errorf("the card is poor: %+v", first.Card)
 	}
 }
 
 func TestLearnKeepsWhatTheUserSet(t *testing.T) {
-	for _, costly := range []bool{false, true} {
-		r, calls := defaultRecipe(), 0
+	for _, once := range []bool{false, true} {
+		r, calls := defaults(), 0
 		var last *structure.Result
-		r.discretize, r.structure = discretize.Options{States: 3}, structure.Options{Search: "hc", Score: "bic"}
-		r.networkWeight, r.costly = 33, costly
-		r.search = func(ctx context.Context, d *arrowbn.Data, o structure.Options) (_ *structure.Result, err error) {
-			if calls++; !reflect.DeepEqual(o, r.structure) || calls == 2 && d.Rows() != 500 {
+		r.Discretize, r.Structure = discretize.Options{States: 3}, structure.Options{Search: "hc", Score: "bic"}
+		r.NetworkWeight, r.SearchOnce = 33, once
+		r.Search = func(ctx context.Context, d *arrowbn.Data, o structure.Options) (_ *structure.Result, err error) {
+			if calls++; !reflect.DeepEqual(o, r.Structure) || calls == 2 && d.Rows() != 500 {
 				t.Errorf("search %d got %d rows and %+v", calls, d.Rows(), o)
 			}
 			last, err = structure.Learn(ctx, d, o)
 			return last, err
 		}
 		l := mustLearn(t, linkedMeasures(500, 4), r)
-		if l.graph != last || l.networkWeight != 33 || len(l.variables[0].States) != 3 || (calls == 1) != costly {
-			t.Errorf("costly %v: %d searches gave %+v", costly, calls, l)
+		if l.Graph != last || l.NetworkWeight != 33 || len(l.Variables[0].States) != 3 || (calls == 1) != once {
+			t.Errorf("once %v: %d searches gave %+v", once, calls, l)
 		}
 	}
 }
 
 func TestLearnBootstrapsTheRefinedGraph(t *testing.T) {
-	table, r := linkedMeasures(600, 4), defaultRecipe()
+	table, r := linkedMeasures(600, 4), defaults()
 	plain := mustLearn(t, table, r)
-	r.structure.Bootstrap = 5
+	r.Structure.Bootstrap = 5
 	l := mustLearn(t, table, r)
 	if l.edgeList() != plain.edgeList() || l.edgeList() == "" {
 		t.Fatalf("the bootstrap changed %q to %q", plain.edgeList(), l.edgeList())
 	}
-	for _, e := range l.graph.Graph.Edges {
+	for _, e := range l.Graph.Graph.Edges {
 		if e.Confidence == nil || *e.Confidence < 0.4 {
 			t.Errorf("%s > %s has little or no confidence", e.Parent, e.Child)
 		}
@@ -155,12 +155,12 @@ func TestLearnBootstrapsTheRefinedGraph(t *testing.T) {
 func TestLearnStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	r := defaultRecipe()
-	r.search = func(ctx context.Context, d *arrowbn.Data, o structure.Options) (*structure.Result, error) {
+	r := defaults()
+	r.Search = func(ctx context.Context, d *arrowbn.Data, o structure.Options) (*structure.Result, error) {
 		defer cancel()
 		return structure.Learn(ctx, d, o)
 	}
-	if _, err := learn(ctx, linkedMeasures(200, 3), r); !errors.Is(err, context.Canceled) {
+	if _, err := Learn(ctx, linkedMeasures(200, 3), r); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -170,7 +170,7 @@ func BenchmarkLearn(b *testing.B) {
 		b.Run(fmt.Sprint(shape[0], "x", shape[1]), func(b *testing.B) {
 			table := linkedMeasures(shape[0], shape[1])
 			for b.Loop() {
-				if _, err := learn(b.Context(), table, defaultRecipe()); err != nil {
+				if _, err := Learn(b.Context(), table, defaults()); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -1,0 +1,148 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/stages/discretize"
+	"github.com/tablebayes/tablebayes/stages/structure"
+	"github.com/tablebayes/tablebayes/stages/structure/refine"
+)
+
+// The limits of a graph that will be refined.
+const (
+	// The junction tree may have baseCost + costPerVariable × variables entries. A question touches only a part
+	// of it, and takes tens of microseconds.
+	baseCost        = 400_000
+	costPerVariable = 12_000
+	// Each table may have allTableRows / variables rows, within the two bounds. Few tables reach their limit, so
+	// the rows of all of them, each of which is a premise, come to about a quarter of allTableRows.
+	allTableRows = 80_000
+	minTableRows = 700 // room for two parents
+	maxTableRows = 5000
+)
+
+const (
+	// searchEffort is the share of its usual work that a search does when refining will follow.
+	searchEffort = 0.2
+	// levelsPriorWeight is the score's prior weight on levels, whose tables are small and often sharp.
+	levelsPriorWeight = 3
+	// Refining may take max(minRefineWork, refineWorkPerVariable × variables) units of work.
+	minRefineWork         = 600e6
+	refineWorkPerVariable = 20e6
+)
+
+// searchOptions returns the user's options for one search, with the tuner's own where it may choose.
+func (t *tuner) searchOptions() structure.Options {
+	o := t.Structure
+	if !t.SearchOnce {
+		o.Bootstrap = 0 // finish does it, for the winning plan alone
+	}
+	if !t.refines {
+		return o
+	}
+	variables := len(t.sample.Columns)
+	o.MaxCost = cmp.Or(o.MaxCost, baseCost+costPerVariable*variables)
+	if len(o.Required) == 0 && o.Init == nil {
+		o.MaxTableRows = cmp.Or(o.MaxTableRows, min(max(allTableRows/variables, minTableRows), maxTableRows))
+	}
+	o.Effort = cmp.Or(o.Effort, 1) * searchEffort
+	return o
+}
+
+// findGraph finds a graph for some rows.
+//
+// Unless the user chose a search, it takes two steps. A search's score needs rows for every combination of the
+// parents' states, so with many states it affords few parents. The search therefore sees each variable merged
+// into a few levels, and its graph is then refined on the true states.
+func (t *tuner) findGraph(ctx context.Context, p plan, data *arrowbn.Data) (*structure.Result, error) {
+	o := t.searchOptions()
+	if !t.refines {
+		return t.Search(ctx, data, o)
+	}
+	searched := data
+	if p.levels > 0 {
+		var err error
+		searched, err = discretize.Coarsen(ctx, data, p.levels)
+		if err != nil {
+			return nil, err
+		}
+		o.PriorWeight = levelsPriorWeight
+	}
+	found, err := t.Search(ctx, searched, o)
+	if err != nil {
+		return nil, err
+	}
+	refined, err := t.refine(ctx, data, found)
+	if err != nil {
+		return nil, err
+	}
+	return &refined.Result, nil
+}
+
+func (t *tuner) refine(ctx context.Context, data *arrowbn.Data, start *structure.Result) (*refine.Result, error) {
+	budget := max(minRefineWork, refineWorkPerVariable*int64(len(data.Variables)))
+	refined, err := refine.Graph(ctx, data, start.Graph, t.searchOptions(), budget)
+	if err != nil {
+		return nil, err
+	}
+	refined.Notes = start.Notes
+	return refined, nil
+}
+
+// findGraphAgain finds a graph for a candidate that now has all the rows, by refining the graph that it has.
+//
+// Merging states into levels can hide an exact rule, such as c = a × b. So a second search is made on the true
+// states, and its graph is taken if it scores higher. That search is left out when the graph is near the bound on
+// the cost of inference. There the edges compete: a few exact rules with large tables would score highest, but
+// they would use up the bound, and many moderate dependences answer questions better.
+func (t *tuner) findGraphAgain(ctx context.Context, c *candidate) (*structure.Result, error) {
+	if !t.refines {
+		return t.findGraph(ctx, c.plan, c.data)
+	}
+	continued, err := t.refine(ctx, c.data, c.graph)
+	if err != nil {
+		return nil, err
+	}
+	if continued.Crowded {
+		return &continued.Result, nil
+	}
+	fresh, err := t.findGraph(ctx, plan{levels: 0}, c.data)
+	if err != nil {
+		return nil, err
+	}
+	if fresh.Score > continued.Score {
+		return fresh, nil
+	}
+	return &continued.Result, nil
+}
+
+// bootstrap sets each edge's confidence: the share of resampled tables whose graph joins its two variables.
+func (t *tuner) bootstrap(ctx context.Context, c *candidate) error {
+	samples, edges := t.Structure.Bootstrap, c.graph.Graph.Edges
+	if samples == 0 {
+		return nil
+	}
+	random, rows, joined := rand.New(rand.NewPCG(t.Seed, uint64(samples))), make([]int, c.data.Rows()), map[[2]string]int{}
+	for range samples {
+		for i := range rows {
+			rows[i] = random.IntN(len(rows))
+		}
+		slices.Sort(rows)
+		found, err := t.findGraph(ctx, c.plan, pick(c.data, rows))
+		if err != nil {
+			return err
+		}
+		for _, e := range found.Graph.Edges {
+			joined[[2]string{e.Parent, e.Child}]++
+			joined[[2]string{e.Child, e.Parent}]++
+		}
+	}
+	for i, e := range edges {
+		edges[i].Confidence = new(float64(joined[[2]string{e.Parent, e.Child}]) / float64(samples))
+	}
+	return nil
+}
