@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 func main() {
@@ -37,14 +38,14 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	} else if !a.started {
 		err = usageError(cmd, err)
 	}
-	code := exitCode(err)
+	code, message := exitCode(err), fault.Spell(err, fault.Flag)
 	if a.logFormat == "json" && a.log != nil {
-		a.log.Error(err.Error(), "exit_code", code)
+		a.log.Error(message, "exit_code", code)
 	} else {
-		fmt.Fprintln(stderr, "pipeline:", err)
+		fmt.Fprintln(stderr, "pipeline:", message)
 	}
 	if a.json && !a.printed {
-		_ = a.printJSON(map[string]any{"error": err.Error(), "exit_code": code}) // already failing
+		_ = a.printJSON(map[string]any{"error": message, "exit_code": code}) // already failing
 	}
 	return code
 }

@@ -61,23 +61,23 @@ func (a *app) query(ctx context.Context, args []string, f queryFlags) error {
 	if err != nil {
 		return err
 	}
-	opened, err := infer.Open(path)
+	model, err := infer.Open(path)
 	if err != nil {
 		return err
 	}
-	defer opened.Close()
-	model, err := opened.Do(f.do...)
-	if err != nil {
-		return err
+	defer model.Close()
+	request := infer.Request{Do: f.do}
+	if f.explain {
+		request.Kind = infer.KindExplanation
 	}
 	if len(args) == 1 {
-		return a.queryBatch(ctx, model, f)
+		return a.queryBatch(ctx, model, request, f.batch)
 	}
-	question := infer.Question{Target: args[1]}
+	request.Target = args[1]
 	if len(f.given) > 0 {
-		question.Given = f.given[0]
+		request.Given = f.given[0]
 	}
-	result, err := batch.Answer(model, question, f.explain)
+	result, err := model.Answer(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -88,25 +88,28 @@ func (a *app) query(ctx context.Context, args []string, f queryFlags) error {
 	return err
 }
 
-func (a *app) queryBatch(ctx context.Context, model *infer.Model, f queryFlags) error {
-	questions, err := batch.Open(f.batch, a.stdin)
+func (a *app) queryBatch(ctx context.Context, model *infer.Model, shared infer.Request, file string) error {
+	if err := model.Check(shared); err != nil {
+		return err
+	}
+	questions, err := batch.Open(file, a.stdin)
 	if err != nil {
 		return err
 	}
 	defer questions.Close()
-	render := func(result any) ([]byte, error) { return answerLine(result, f.do), nil }
+	render := func(request infer.Request, result any) ([]byte, error) { return answerLine(result, request.Do), nil }
 	if a.json {
 		a.printed, render = true, jsonLine
 	}
 	out := bufio.NewWriter(a.stdout)
-	err = batch.Run(ctx, model, questions, f.explain, render, out)
+	err = batch.Run(ctx, model, questions, shared, render, out)
 	if failure := out.Flush(); failure != nil {
 		return failure
 	}
 	return err
 }
 
-func jsonLine(value any) ([]byte, error) {
+func jsonLine(_ infer.Request, value any) ([]byte, error) {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)

@@ -77,7 +77,7 @@ func (a *Asker) Ask(ctx context.Context, question string) (*Result, error) {
 		return nil, err
 	}
 	if a.options.LLM == nil {
-		return a.askBuiltIn(question)
+		return a.askBuiltIn(ctx, question)
 	}
 	result, err := a.askLLM(ctx, question)
 	if err == nil && a.options.Wording && result.Estimate != nil {
@@ -89,13 +89,13 @@ func (a *Asker) Ask(ctx context.Context, question string) (*Result, error) {
 	return result, nil
 }
 
-func (a *Asker) askBuiltIn(question string) (*Result, error) {
+func (a *Asker) askBuiltIn(ctx context.Context, question string) (*Result, error) {
 	reading, err := a.reader().Read(question)
 	if err != nil {
 		return nil, err
 	}
 	formal := infer.Question{Target: reading.Target, Given: reading.Given}
-	result, err := a.answer(formal)
+	result, err := a.answer(ctx, formal)
 	if isQuestionFault(err) {
 		// The user wrote no SQL, so even a fault in it is only a question that has no answer.
 		return nil, fault.NoAnswer("read as %s: %v", Notation(formal), err)
@@ -116,20 +116,19 @@ func (r *Result) warn(code, message string) {
 	r.Warnings = append(r.Warnings, infer.Warning{Code: code, Message: message})
 }
 
-func (a *Asker) answer(question infer.Question) (*Result, error) {
-	var result *Result
-	if column, ok := a.model.Column(question.Target); ok {
-		d, err := a.model.Distribution(column, question.Given)
-		if err != nil {
-			return nil, err
-		}
-		result = &Result{Question: d.Question, Distribution: d.States, Basis: d.Basis}
-	} else {
-		answer, err := a.model.Query(question)
-		if err != nil {
-			return nil, err
-		}
-		result = &Result{Question: answer.Question, Estimate: &answer.Estimate, TargetNulls: answer.TargetNulls, Basis: answer.Basis}
+func (a *Asker) answer(ctx context.Context, question infer.Question) (*Result, error) {
+	answered, err := a.model.Answer(ctx, infer.Request{Target: question.Target, Given: question.Given})
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Question: question, Basis: *answered.Support()}
+	switch answered := answered.(type) {
+	case *infer.Answer:
+		result.Estimate, result.TargetNulls = &answered.Estimate, answered.TargetNulls
+	case *infer.Distribution:
+		result.Target, result.Distribution = answered.Column, answered.States
+	default:
+		return nil, fault.NoAnswer("only a probability or a distribution can be asked for in English")
 	}
 	result.Answer = sentence(result)
 	return result, nil
@@ -137,8 +136,5 @@ func (a *Asker) answer(question infer.Question) (*Result, error) {
 
 // Notation writes a question as P(target | given).
 func Notation(q infer.Question) string {
-	if strings.TrimSpace(q.Given) == "" {
-		return "P(" + q.Target + ")"
-	}
-	return "P(" + q.Target + " | " + q.Given + ")"
+	return infer.Request{Target: q.Target, Given: q.Given}.String()
 }

@@ -70,7 +70,7 @@ func (a *Asker) askLLM(ctx context.Context, question string) (*Result, error) {
 			return nil, fault.NoAnswer("the LLM could not translate the question: %q", translation.Problem)
 		default:
 			formal := infer.Question{Target: translation.Target, Given: *translation.Given}
-			result, err := a.answer(formal)
+			result, err := a.answer(ctx, formal)
 			if !isQuestionFault(err) {
 				return result, err
 			}

@@ -14,14 +14,14 @@ import (
 // the column are cut. Quotes are optional on both sides. The kept rows do not describe such a world, so its
 // answers have no counts. The result needs no Close, and is valid as long as m is.
 func (m *Model) Do(settings ...string) (*Model, error) {
-	done := *m
-	done.run, done.forced = nil, slices.Clone(m.forced)
+	done := &Model{network: m.network, manifest: m.manifest, premises: m.premises, kept: m.kept}
+	done.forced = slices.Clone(m.forced)
 	for _, setting := range settings {
 		c, err := m.parseSetting(setting)
 		if err != nil {
 			return nil, err
 		}
-		if on(done.forced, c.Variable()) >= 0 {
+		if done.isForced(c.Variable()) {
 			return nil, fault.Input("column %q is set twice; give it one value", m.variable(c).Name)
 		}
 		q, err := m.inquire(nil, []arrowbn.Condition{c})
@@ -35,8 +35,10 @@ func (m *Model) Do(settings ...string) (*Model, error) {
 		}
 		done.kept, done.forced = nil, append(done.forced, c)
 	}
-	return &done, nil
+	return done, nil
 }
+
+func (m *Model) isForced(variable int) bool { return on(m.forced, variable) >= 0 }
 
 // checkReach warns of each intervention from which no arrows lead to a variable. Learned arrows often point
 // from effect to cause, and then "no effect" says nothing about the world.
@@ -67,7 +69,7 @@ func (m *Model) parseSetting(setting string) (arrowbn.Condition, error) {
 		if setting[at] != '=' {
 			continue
 		}
-		if name, ok := m.Column(strings.TrimSpace(setting[:at])); ok && m.network.Index(name) >= 0 {
+		if name, ok := m.columns().Name(strings.TrimSpace(setting[:at])); ok && m.network.Index(name) >= 0 {
 			return m.settingOf(m.network.Nodes()[m.network.Index(name)].Variable, strings.TrimSpace(setting[at+1:]))
 		}
 	}
@@ -75,7 +77,7 @@ func (m *Model) parseSetting(setting string) (arrowbn.Condition, error) {
 	if !found || strings.TrimRight(name, "<>!") != name {
 		return arrowbn.Condition{}, fault.Input("the intervention %q is not of the form COLUMN=VALUE", predicate.Shorten(setting))
 	}
-	return arrowbn.Condition{}, m.noColumn(strings.Trim(name, ` "`))
+	return arrowbn.Condition{}, m.columns().Missing(strings.Trim(name, ` "`))
 }
 
 func (m *Model) settingOf(v *arrowbn.Variable, value string) (arrowbn.Condition, error) {
@@ -93,7 +95,7 @@ func (m *Model) settingOf(v *arrowbn.Variable, value string) (arrowbn.Condition,
 	if err != nil {
 		return arrowbn.Condition{}, err
 	}
-	conditions, err := m.bind(p)
+	conditions, err := m.columns().Bind(p)
 	if err != nil {
 		return arrowbn.Condition{}, err
 	}

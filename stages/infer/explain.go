@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -43,8 +44,7 @@ type WeightedPremise struct {
 	Weight float64 `json:"weight"`
 }
 
-// Explain answers a question as Query does, and says how much each condition moved the answer.
-func (m *Model) Explain(question Question) (*Explanation, error) {
+func (m *Model) explanation(ctx context.Context, question Question) (*Explanation, error) {
 	target, given, err := m.parseQuestion(question)
 	if err != nil {
 		return nil, err
@@ -54,30 +54,30 @@ func (m *Model) Explain(question Question) (*Explanation, error) {
 		return nil, err
 	}
 	// probability answers on the conditions that pass a test. An intervention stays, whatever is left out.
-	probability := func(keep func(arrowbn.Condition) bool) float64 {
-		var some []arrowbn.Condition
-		for _, c := range given {
-			if keep(c) || on(m.forced, c.Variable()) >= 0 {
-				some = append(some, c)
-			}
+	probability := func(keep func(variable int) bool) (float64, error) {
+		some := slices.DeleteFunc(slices.Clone(given), func(c arrowbn.Condition) bool {
+			return !keep(c.Variable()) && !m.isForced(c.Variable())
+		})
+		a, err := m.answer(question, target, some)
+		if err != nil {
+			return 0, err
 		}
-		a, failure := m.answer(question, target, some)
-		if failure != nil {
-			err = cmp.Or(err, failure)
-			return 0
-		}
-		return a.Probability
+		return a.Probability, ctx.Err()
 	}
-	e := &Explanation{Answer: *answer, Effects: []Effect{}, Baseline: probability(func(arrowbn.Condition) bool { return false })}
-	for _, c := range given {
-		if on(m.forced, c.Variable()) < 0 {
-			without := probability(func(d arrowbn.Condition) bool { return d.Variable() != c.Variable() })
-			alone := probability(func(d arrowbn.Condition) bool { return d.Variable() == c.Variable() })
-			e.Effects = append(e.Effects, Effect{c.String(), alone, without, answer.Probability - without})
-		}
-	}
-	if err != nil {
+	e := &Explanation{Answer: *answer, Effects: []Effect{}}
+	if e.Baseline, err = probability(func(int) bool { return false }); err != nil {
 		return nil, err
+	}
+	for _, c := range given {
+		if m.isForced(c.Variable()) {
+			continue
+		}
+		without, withoutErr := probability(func(variable int) bool { return variable != c.Variable() })
+		alone, aloneErr := probability(func(variable int) bool { return variable == c.Variable() })
+		if err := cmp.Or(withoutErr, aloneErr); err != nil {
+			return nil, err
+		}
+		e.Effects = append(e.Effects, Effect{c.String(), alone, without, answer.Probability - without})
 	}
 	slices.SortStableFunc(e.Effects, func(a, b Effect) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
 	if e.Premises, err = m.premisesBehind(target, given); err != nil {
@@ -100,8 +100,10 @@ func (m *Model) premisesBehind(target, given []arrowbn.Condition) ([]WeightedPre
 	chosen := []WeightedPremise{}
 	for i, node := range m.network.Nodes() {
 		informs := on(given, i) >= 0 && slices.ContainsFunc(node.Parents, func(p int) bool { return on(target, p) >= 0 })
+		bears := informs || on(target, i) >= 0
 		// A root's one premise is only its base rates, and would always come first.
-		if on(m.forced, i) >= 0 || !informs && on(target, i) < 0 || len(node.Parents) == 0 && len(given) > 0 {
+		onlyBaseRates := len(node.Parents) == 0 && len(given) > 0
+		if !bears || onlyBaseRates || m.isForced(i) {
 			continue
 		}
 		weighed, err := q.weigh(listed, node.Variable.Name)

@@ -9,60 +9,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/predicate"
-	"github.com/tablebayes/tablebayes/internal/suggest"
 )
-
-// bind binds a predicate, and explains a column that the model lacks.
-func (m *Model) bind(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
-	conditions, err := p.Bind(m.network)
-	if err != nil {
-		for _, name := range p.Columns() {
-			if m.network.Index(name) < 0 {
-				return nil, m.noColumn(name)
-			}
-		}
-	}
-	return conditions, err
-}
-
-// noColumn says why the network has no variable of that name.
-func (m *Model) noColumn(name string) error {
-	var names []string
-	for _, column := range m.manifest.Columns {
-		if column.Action != "skipped" {
-			continue
-		}
-		if strings.EqualFold(column.Column, name) {
-			return skipped(column.Column, column.Reason)
-		}
-		names = append(names, column.Column)
-	}
-	for _, node := range m.network.Nodes() {
-		names = append(names, node.Variable.Name)
-	}
-	return fault.NoAnswer("no column %q in the model%s", predicate.Shorten(name), suggest.Hint(name, names))
-}
-
-// skipped gives the way out that suits the reason: --include cannot help a column with nothing to model.
-func skipped(column, reason string) error {
-	argument := column
-	if predicate.QuoteName(column) != column || strings.Contains(column, "$") {
-		argument = "'" + strings.ReplaceAll(column, "'", `'\''`) + "'"
-	}
-	advice := "build with --include " + argument + " to model it"
-	mentions := func(word string) bool { return strings.Contains(reason, word) }
-	switch {
-	case strings.HasPrefix(reason, "at the build"):
-		advice = "if it varies now, build again to model it"
-	case strings.HasPrefix(reason, "constant") || mentions("NULL"):
-		advice = "it is the same in every row, so leave it out of the question"
-	case reason == "excluded":
-		advice = "build without excluding it to model it"
-	case slices.ContainsFunc([]string{"nested", "binary", "to hold"}, mentions):
-		advice = "build with --sql, and make a plain column of it there"
-	}
-	return fault.NoAnswer("column %q was skipped (%s); %s", column, reason, advice)
-}
 
 // An inquiry is a question on its way to an answer.
 type inquiry struct {
@@ -86,7 +33,7 @@ func (m *Model) parseGiven(text string) ([]arrowbn.Condition, error) {
 }
 
 func (m *Model) bindGiven(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
-	given, err := m.bind(p)
+	given, err := m.columns().Bind(p)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +88,7 @@ func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inqu
 func (m *Model) withDerived(given []arrowbn.Condition) []arrowbn.Condition {
 	all := slices.Clip(given)
 	for _, c := range given {
-		if on(m.forced, c.Variable()) >= 0 {
+		if m.isForced(c.Variable()) {
 			continue // observing its parts would tell of the causes that were cut
 		}
 		for _, part := range c.Derived(m.network) {

@@ -4,10 +4,12 @@ package infer
 import (
 	"errors"
 	"math"
+	"sync/atomic"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/premises"
 )
 
@@ -22,7 +24,8 @@ type Model struct {
 	kept     *keptRows // nil if there are none, or they do not apply
 	premises func() ([]premises.Premise, error)
 	// forced holds the interventions of Do, which every given includes.
-	forced []arrowbn.Condition
+	forced   []arrowbn.Condition
+	lastDone atomic.Pointer[intervention]
 }
 
 // Open opens a model's current run, or one run. A kept column is read when a question first names it.
@@ -72,6 +75,11 @@ func (m *Model) Manifest() artifacts.Manifest { return *m.manifest }
 
 // Run returns the open run, or nil for a model made by New or Do.
 func (m *Model) Run() *artifacts.Run { return m.run }
+
+// columns finds the model's variables by name.
+func (m *Model) columns() lookup.Columns {
+	return lookup.Columns{Network: m.network, Treatments: m.manifest.Columns}
+}
 
 func (m *Model) variable(c arrowbn.Condition) *arrowbn.Variable {
 	return m.network.Nodes()[c.Variable()].Variable

@@ -2,13 +2,10 @@ package infer
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // A Question asks for count(Target AND Given) / count(Given). Both are SQL conditions, and Given may be empty.
@@ -40,6 +37,9 @@ type Basis struct {
 	RunID     string    `json:"run_id"`
 }
 
+// Support returns the basis itself, which makes a Result of each type that embeds it.
+func (b *Basis) Support() *Basis { return b }
+
 // An Answer answers a question.
 type Answer struct {
 	Question
@@ -49,29 +49,6 @@ type Answer struct {
 	Basis
 }
 
-// A Distribution gives the probability of each state of the column that its Target names.
-type Distribution struct {
-	Question
-	States []StateEstimate `json:"distribution"`
-	Basis
-}
-
-// A StateEstimate is the estimate for the state with that label.
-type StateEstimate struct {
-	State string `json:"state"`
-	Estimate
-}
-
-// Query answers a question. A malformed one matches arrowbn.ErrInput, and one with no answer
-// arrowbn.ErrNoAnswer, and also arrowbn.ErrImpossible if the cause is a given that cannot happen.
-func (m *Model) Query(question Question) (*Answer, error) {
-	target, given, err := m.parseQuestion(question)
-	if err != nil {
-		return nil, err
-	}
-	return m.answer(question, target, given)
-}
-
 // parseQuestion parses both halves before it binds either, so that a syntax error is always the one reported.
 func (m *Model) parseQuestion(question Question) (target, given []arrowbn.Condition, err error) {
 	t, targetErr := arrowbn.ParsePredicate(question.Target)
@@ -79,44 +56,19 @@ func (m *Model) parseQuestion(question Question) (target, given []arrowbn.Condit
 	if err := cmp.Or(targetErr, givenErr); err != nil {
 		return nil, nil, err
 	}
-	if target, err = m.bindTarget(t); err != nil {
+	if target, err = m.columns().BindTarget(t); err != nil {
 		return nil, nil, err
 	}
 	given, err = m.bindGiven(g)
 	return target, given, err
 }
 
-// bindTarget binds a target that must be a condition.
-func (m *Model) bindTarget(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
-	if name, ok := p.Name(); ok && m.network.Index(name) >= 0 {
-		return nil, fault.Input("the target %q is only a column, which has a distribution and no one probability; compare it with a value, as in %s = %s",
-			name, predicate.QuoteName(name), exampleValue(m.network.Nodes()[m.network.Index(name)].Variable))
+func (m *Model) probability(question Question) (*Answer, error) {
+	target, given, err := m.parseQuestion(question)
+	if err != nil {
+		return nil, err
 	}
-	target, err := m.bind(p)
-	if err == nil && len(target) == 0 {
-		err = fault.Input("the target names no column; write a condition or a column's name")
-	}
-	return target, err
-}
-
-func exampleValue(v *arrowbn.Variable) string {
-	switch categories := v.Categories(); {
-	case v.Kind == arrowbn.Boolean:
-		return "TRUE"
-	case len(categories) > 0:
-		return predicate.Shorten(predicate.Quote(categories[0]))
-	case len(v.Cells) > 0:
-		return literal(v, arrowbn.Value{Number: v.Cells[0].Low})
-	}
-	return "1"
-}
-
-// literal writes a value as it stands in a question.
-func literal(v *arrowbn.Variable, value arrowbn.Value) string {
-	if v.Kind == arrowbn.Number || v.Kind == arrowbn.Integer || v.Kind == arrowbn.Boolean {
-		return v.Format(value)
-	}
-	return predicate.Shorten(predicate.Quote(v.Format(value)))
+	return m.answer(question, target, given)
 }
 
 func (m *Model) answer(question Question, target, given []arrowbn.Condition) (*Answer, error) {
@@ -197,71 +149,4 @@ func (q *inquiry) basis(found *counts) Basis {
 	q.checkDependencies(found)
 	b.Warnings = q.warnings
 	return b
-}
-
-// Column returns the column that a target names, if the target is that name and nothing else, and so asks
-// for a distribution. An unusual name may go without its double quotes.
-func (m *Model) Column(target string) (name string, ok bool) {
-	p, err := arrowbn.ParsePredicate(target)
-	if err == nil {
-		if name, ok = p.Name(); ok {
-			return name, true
-		}
-	}
-	// A column called "x > 1" must not hide a condition on the column x.
-	if m.network.Index(target) >= 0 && (err != nil || !slices.ContainsFunc(p.Columns(), func(c string) bool { return m.network.Index(c) >= 0 })) {
-		return target, true
-	}
-	return "", false
-}
-
-// Distribution answers for each state of a column, named with or without double quotes. Its errors are Query's.
-func (m *Model) Distribution(column, given string) (*Distribution, error) {
-	conditions, err := m.parseGiven(given)
-	if errors.Is(err, arrowbn.ErrInput) {
-		return nil, err
-	}
-	index := m.network.Index(column)
-	if index < 0 {
-		if name, ok := m.Column(column); ok {
-			column = name
-		}
-		if index = m.network.Index(column); index < 0 {
-			return nil, m.noColumn(strings.TrimSpace(column))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	q, err := m.inquire(nil, conditions, index)
-	if err != nil {
-		return nil, err
-	}
-	return q.distribution(index, given)
-}
-
-func (q *inquiry) distribution(index int, given string) (*Distribution, error) {
-	network, err := q.network.Distribution(index, q.evidence)
-	if err != nil {
-		return nil, q.blame(err)
-	}
-	v := q.network.Nodes()[index].Variable
-	d := &Distribution{Question: Question{v.Name, given}, States: make([]StateEstimate, len(v.States))}
-	var found *counts
-	if q.kept != nil {
-		matched, hits := q.kept.byState(index, q.given)
-		found = &counts{matched: matched}
-		for i, state := range v.States {
-			d.States[i] = StateEstimate{state.Label, q.blend(min(1, network[i]), hits[i], matched)}
-		}
-	} else {
-		rows := q.networkRows()
-		for i, state := range v.States {
-			d.States[i] = StateEstimate{state.Label, alone(min(1, network[i]), rows)}
-		}
-	}
-	q.checkMarkers(v)
-	q.checkReach(index)
-	d.Basis = q.basis(found)
-	return d, nil
 }

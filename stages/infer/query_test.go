@@ -177,7 +177,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"dealy > 1", "", arrowbn.ErrNoAnswer, `did you mean "delay"?`},
 		{"dealy > 1", "hour >", arrowbn.ErrInput, "syntax error"},
-		{`"Trip ID" = 1`, "", arrowbn.ErrNoAnswer, `column "trip id" was skipped (an id); build with --include 'trip id'`},
+		{`"Trip ID" = 1`, "", arrowbn.ErrNoAnswer, "was skipped (an id); build with `include: trip id`"},
 		{"late = TRUE", "year = 2013", arrowbn.ErrNoAnswer, "(constant: 2013); it is the same in every row"},
 		{"carrier <> 'ua'", "", arrowbn.ErrNoAnswer, `did you mean "UA"?`},
 		{"carrier IN ('AA', 'United')", "", arrowbn.ErrNoAnswer, `"UA" (United Air Lines)`},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
@@ -63,7 +64,7 @@ func (q *inquiry) checkValues(c arrowbn.Condition, f arrowbn.Finding, seen bool)
 			return fault.NoAnswer("column %q has no category %q%s", v.Name, predicate.Shorten(value.Text),
 				suggest.Hint(value.Text, q.kept.columns[c.Variable()].values.Texts))
 		}
-		unseen = append(unseen, literal(v, value))
+		unseen = append(unseen, lookup.Literal(v, value))
 	}
 	switch {
 	case !seen:

@@ -21,26 +21,12 @@ type Failure struct {
 	Error string `json:"error"`
 }
 
-// Answer gives a *infer.Distribution if the target is only a column's name, and otherwise an *infer.Answer,
-// or with explain an *infer.Explanation.
-func Answer(m *infer.Model, q infer.Question, explain bool) (any, error) {
-	column, bare := m.Column(q.Target)
-	switch {
-	case explain:
-		return m.Explain(q)
-	case !bare:
-		return m.Query(q)
-	}
-	d, err := m.Distribution(column, q.Given)
-	if err == nil {
-		d.Question = q
-	}
-	return d, err
-}
+// A Render lays out the infer.Result of a request, or its *Failure.
+type Render func(request infer.Request, result any) ([]byte, error)
 
-// Run answers every question, has render turn each result of Answer, or a *Failure, into bytes, and writes
-// them in order. If any question failed, its error matches arrowbn.ErrNoAnswer. A damaged model stops it.
-func Run(ctx context.Context, m *infer.Model, r *Reader, explain bool, render func(result any) ([]byte, error), w io.Writer) error {
+// Run answers every question, with the rest of each request taken from shared. It writes the results in order.
+// If any question failed, its error matches arrowbn.ErrNoAnswer. A damaged model stops it.
+func Run(ctx context.Context, m *infer.Model, r *Reader, shared infer.Request, render Render, w io.Writer) error {
 	var asked, failed int
 	for {
 		block, readErr := r.read(blockSize)
@@ -48,22 +34,25 @@ func Run(ctx context.Context, m *infer.Model, r *Reader, explain bool, render fu
 		err := parallel.For(ctx, len(block), func(_, i int) (err error) {
 			var result any
 			item := &block[i]
+			request := shared
+			request.Target, request.Given = item.question.Target, item.question.Given
 			if item.err == nil {
-				result, item.err = Answer(m, item.question, explain)
+				result, item.err = m.Answer(ctx, request)
 			}
 			if errors.Is(item.err, arrowbn.ErrInput) || errors.Is(item.err, arrowbn.ErrNoAnswer) {
-				result = &Failure{item.question, item.err.Error()}
+				result = &Failure{item.question, fault.Spell(item.err, fault.Flag)}
 			} else if item.err != nil {
 				return item.err
 			}
-			rendered[i], err = render(result)
+			rendered[i], err = render(request, result)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		for i, item := range block {
-			if asked++; item.err != nil {
+			asked++
+			if item.err != nil {
 				failed++
 			}
 			if _, err := w.Write(rendered[i]); err != nil {

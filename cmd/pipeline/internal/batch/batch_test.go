@@ -41,7 +41,7 @@ func run(t *testing.T, m *infer.Model, content string) (string, error) {
 	}
 	defer r.Close()
 	var out strings.Builder
-	err = Run(t.Context(), m, r, false, func(result any) ([]byte, error) {
+	err = Run(t.Context(), m, r, infer.Request{}, func(_ infer.Request, result any) ([]byte, error) {
 		switch r := result.(type) {
 		case *infer.Answer:
 			return fmt.Appendf(nil, "%.3f ", r.Probability), nil

@@ -4,12 +4,11 @@ package inspect
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/premises"
 )
 
@@ -62,7 +61,7 @@ type State struct {
 // Read makes a view of a run.
 func Read(run *artifacts.Run, o Options) (*View, error) {
 	if o.Insights < 0 {
-		return nil, fault.Input("--insights is %d; it must be 0 or more", o.Insights)
+		return nil, fault.Input("%s is %d; it must be 0 or more", fault.Option("insights"), o.Insights)
 	}
 	network, err := run.Network()
 	if err != nil {
@@ -81,9 +80,9 @@ func Read(run *artifacts.Run, o Options) (*View, error) {
 		v.Variables = append(v.Variables, newVariable(network.Nodes(), i))
 	}
 	if o.Variable != "" {
-		at := network.Index(o.Variable)
-		if at < 0 {
-			return nil, v.unknown(o.Variable)
+		at, err := lookup.Columns{Network: network, Treatments: v.Columns}.Find(o.Variable)
+		if err != nil {
+			return nil, err
 		}
 		v.narrow(at)
 	}
@@ -121,17 +120,4 @@ func (v *View) narrow(variable int) {
 	v.Insights = slices.DeleteFunc(v.Insights, func(p premises.Premise) bool {
 		return p.Target != name && !slices.ContainsFunc(p.Conditions, func(c premises.Condition) bool { return c.Variable == name })
 	})
-}
-
-func (v *View) unknown(name string) error {
-	for _, t := range v.Columns {
-		if t.Action == "skipped" && strings.EqualFold(t.Column, name) {
-			return fault.NoAnswer("column %q was skipped (%s), so it has no variable", t.Column, t.Reason)
-		}
-	}
-	var names []string
-	for _, variable := range v.Variables {
-		names = append(names, variable.Name)
-	}
-	return fault.NoAnswer("no variable %q in the model%s", name, suggest.Hint(name, names))
 }
