@@ -70,15 +70,16 @@ func Skipped(t artifacts.Treatment) error {
 	refuse := func(advice string, options ...any) error {
 		return fault.NoAnswer("column %q was skipped (%s); "+advice, append([]any{t.Column, t.Reason}, options...)...)
 	}
-	mentions := func(word string) bool { return strings.Contains(t.Reason, word) }
 	switch {
-	case strings.HasPrefix(t.Reason, "at the build"):
+	case t.BuildOnly:
 		return refuse("if it varies now, build again to model it")
-	case strings.HasPrefix(t.Reason, "constant") || mentions("NULL"):
+	case t.Unvarying():
 		return refuse("it is the same in every row, so leave it out of the question")
-	case t.Reason == "excluded":
+	case t.Cause == artifacts.SkipConstantInSample:
+		return refuse("it is the same in every sampled row, so leave it out of the question")
+	case t.Cause == artifacts.SkipExcluded:
 		return refuse("build without excluding it to model it")
-	case slices.ContainsFunc([]string{"nested", "binary", "to hold"}, mentions):
+	case t.Cause == artifacts.SkipType || t.Cause == artifacts.SkipTooLarge:
 		return refuse("build with %s, and make a plain column of it there", fault.Option("sql"))
 	}
 	return refuse("build with %s to model it", fault.Option("include").Set(t.Column))

@@ -6,8 +6,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/predicate"
-	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 )
 
 // A Measure is what is computed for each row.
@@ -46,9 +45,11 @@ func (e *Engine) bind(g Goal) (*goal, error) {
 	bound := &goal{Goal: g}
 	switch g.Measure {
 	case Probability:
-		return bound, bound.bindTarget(e)
+		var err error
+		bound.targets, err = e.columns().TargetFindings(g.Text)
+		return bound, err
 	case Prediction:
-		index, err := e.column(g.Text)
+		index, err := e.columns().Find(g.Text)
 		if err != nil {
 			return nil, err
 		}
@@ -60,46 +61,9 @@ func (e *Engine) bind(g Goal) (*goal, error) {
 	return bound, nil
 }
 
-func (g *goal) bindTarget(e *Engine) error {
-	target, err := arrowbn.ParsePredicate(g.Text)
-	if err != nil {
-		return err
-	}
-	if len(target.Columns()) == 0 {
-		return fault.Input("the target is empty; write a condition such as \"delay > 15\"")
-	}
-	for _, name := range target.Columns() {
-		if _, err := e.column(name); err != nil {
-			return err
-		}
-	}
-	if name, ok := target.Name(); ok {
-		return fault.Input("the target %q is only a column's name; compare it with a value, or predict the column", name)
-	}
-	conditions, err := target.Bind(e.net)
-	for _, condition := range conditions {
-		if condition.SplitsUnlisted() {
-			return fault.NoAnswer("`%s` is a range over categories that the model does not all list; name the categories with IN", condition)
-		}
-		g.targets = append(g.targets, condition.Finding())
-	}
-	return err
-}
-
-// column finds a variable by its name, which may be in double quotes.
-func (e *Engine) column(name string) (int, error) {
-	if index := e.net.Index(name); index >= 0 {
-		return index, nil
-	}
-	if parsed, err := arrowbn.ParsePredicate(name); err == nil {
-		if bare, ok := parsed.Name(); ok && e.net.Index(bare) >= 0 {
-			return e.net.Index(bare), nil
-		}
-	}
-	if t := e.treatment(name); t != nil && t.Action == "skipped" {
-		return -1, fault.NoAnswer("column %q was skipped (%s); build with --include to model it", t.Column, t.Reason)
-	}
-	return -1, fault.NoAnswer("no column %q in the model%s", predicate.Shorten(name), suggest.Hint(name, e.names()))
+// columns finds the model's variables by name.
+func (e *Engine) columns() lookup.Columns {
+	return lookup.Columns{Network: e.net, Treatments: e.manifest.Columns}
 }
 
 func (g *goal) asksAbout(variable int) bool {

@@ -98,7 +98,7 @@ func (e *Engine) pick(columns, wanted []string) ([]Pick, error) {
 		})
 		place := find(name)
 		if !isSource {
-			index, err := e.column(name)
+			index, err := e.columns().Find(name)
 			if err != nil {
 				return nil, err
 			}

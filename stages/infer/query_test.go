@@ -51,7 +51,10 @@ func trips(t testing.TB) *artifacts.Contents {
 		table.Columns = append(table.Columns, columnOf(field, values[i]))
 	}
 	c := contentsOf(t, table, map[int][]int{1: {0}, 3: {2}})
-	c.Manifest.Columns = []artifacts.Treatment{{Column: "trip id", Action: "skipped", Reason: "an id"}, {Column: "year", Action: "skipped", Reason: "constant: 2013"}}
+	c.Manifest.Columns = []artifacts.Treatment{
+		{Column: "trip id", Action: "skipped", Reason: "an id", Cause: artifacts.SkipDistinct},
+		{Column: "year", Action: "skipped", Reason: "constant: 2013", Cause: artifacts.SkipConstant},
+	}
 	return c
 }
 

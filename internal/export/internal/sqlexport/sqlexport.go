@@ -20,6 +20,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
@@ -42,18 +43,20 @@ type Options struct {
 // Write writes one SELECT that yields the table's columns and "probability", or "bn_probability" if the
 // model's table had a column of that name.
 func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifacts.Manifest, o Options) error {
-	d, known := dialects[cmp.Or(o.Dialect, "duckdb")]
-	if !known {
+	d, ok := dialects[cmp.Or(o.Dialect, "duckdb")]
+	if !ok {
 		return fault.Input("there is no dialect %q%s", o.Dialect, suggest.Hint(o.Dialect, slices.Collect(maps.Keys(dialects))))
 	}
 	if strings.TrimSpace(o.Target) == "" || len(o.Given) == 0 {
-		return fault.Input(`--format sql needs --target and --given-columns, as in --target "delay > 15" --given-columns carrier,hour`)
+		return fault.Input("%s needs a target and its given columns, such as %s and %s", fault.Option("format").Set("sql"),
+			fault.Option("target").Set("delay > 15"), fault.Option("given_columns").Set("carrier,hour"))
 	}
-	target, err := bindTarget(n, o.Target)
+	known := lookup.Columns{Network: n, Treatments: manifest.Columns}
+	target, err := known.TargetFindings(o.Target)
 	if err != nil {
 		return err
 	}
-	given, err := givenVariables(n, target, o.Given)
+	given, err := givenVariables(known, target, o.Given)
 	if err != nil {
 		return err
 	}
@@ -80,38 +83,18 @@ func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifa
 	return d.statement(w, name, cmp.Or(o.From, "input"), digits, scores)
 }
 
-func bindTarget(n *arrowbn.Network, text string) ([]arrowbn.Finding, error) {
-	p, err := arrowbn.ParsePredicate(text)
-	if err != nil {
-		return nil, err
-	}
-	if name, bare := p.Name(); bare {
-		return nil, fault.Input("the target %q is only a column's name; compare it with a value", name)
-	}
-	conditions, err := p.Bind(n)
-	findings := make([]arrowbn.Finding, len(conditions))
-	for i, c := range conditions {
-		if c.SplitsUnlisted() {
-			return nil, fault.NoAnswer("`%s` is a range over categories that the model does not all list; name the categories with IN", c)
-		}
-		findings[i] = c.Finding()
-	}
-	return findings, err
-}
-
 // givenVariables lists the variables that the columns give. A date gives its parts too, and the target's own
 // columns give nothing.
-func givenVariables(n *arrowbn.Network, target []arrowbn.Finding, columns []string) ([]int, error) {
+func givenVariables(known lookup.Columns, target []arrowbn.Finding, columns []string) ([]int, error) {
+	n := known.Network
 	asked := func(name string) bool {
 		return slices.ContainsFunc(target, func(f arrowbn.Finding) bool { return f.Variable == n.Index(name) })
 	}
 	var given []int
 	for _, column := range columns {
-		var names []string
 		matched := false
 		for i, node := range n.Nodes() {
 			v := node.Variable
-			names = append(names, v.Name)
 			gives := func(name string) bool {
 				return strings.EqualFold(name, v.Name) || v.Derivation != "" && strings.EqualFold(name, v.Source)
 			}
@@ -123,7 +106,7 @@ func givenVariables(n *arrowbn.Network, target []arrowbn.Finding, columns []stri
 			}
 		}
 		if !matched {
-			return nil, fault.NoAnswer("no column %q in the model%s", column, suggest.Hint(column, names))
+			return nil, known.Missing(column)
 		}
 	}
 	slices.Sort(given)
