@@ -6,45 +6,73 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
+// An answer has two sources. Counting the matching rows has no bias, but is noisy where they are few. The network
+// pools all the rows, so it is steady, but it is biased wherever its graph or its states leave something out.
+// This file combines the two, and puts an interval round the result.
+//
+// Every interval is the Jeffreys interval of an imagined sample whose frequency is the estimate p: the 5% and 95%
+// points of Beta(p·n + ½, (1-p)·n + ½). Unlike p ± z·σ it stays within 0 and 1, and keeps its width when there
+// are no hits. So all that is left to choose is n, the effective sample size.
+
 const (
+	// DefaultNetworkWeight is how many matching rows the network's answer counts as, where none were held out to tell.
+	DefaultNetworkWeight = 10
 	// tail is the probability outside each end of the interval, and tailZ its normal quantile.
 	tail  = 0.05
 	tailZ = 1.6448536269514722
-	// unconfirmedRows is the most that the network is worth, in the interval, when no row bears it out.
+	// unconfirmedRows bounds the effective sample size of a network's answer that no matching row bears out.
 	unconfirmedRows = 8
 	// usualNetworkError stands in for the mean error of a network that has no report card.
 	usualNetworkError = 0.04
 )
 
-// blend weighs the count against the network. The interval is that of a sample whose frequency is the
-// estimate. Its size is the matched rows plus the network's worth, which grows with the rows that could have
-// shown it wrong, and the size shrinks if they do.
-func (m *Model) blend(network float64, hits, matched int64) Estimate {
-	weight, rows := m.networkWeight(), float64(matched)
-	p := network
-	if matched > 0 {
-		p = min(1, (float64(hits)+weight*network)/(rows+weight))
+// BestEstimate is an answer's probability: (hits + weight·network) / (rows + weight). That is the posterior mean
+// under a Beta prior that is centred on the network's answer and counts as weight rows.
+func BestEstimate(network, hits, rows, weight float64) float64 {
+	if rows == 0 {
+		return network
 	}
+	return min(1, (hits+weight*network)/(rows+weight))
+}
+
+// blend gives the best estimate and its interval. With m the network's weight, the effective sample size is
+//
+//	n = rows + 1 / (1/m + 1/(rows + unconfirmedRows))
+//
+// The network is right only on average, so it counts for its full m once enough rows could have shown it wrong.
+// If they do show it wrong, the estimate has the bias b = excess · m/(rows + m). Then n shrinks until the
+// variance s/n takes that in too: s/n' = s/n + b², where s is p(1-p), kept off zero by half a row.
+func (m *Model) blend(network float64, hits, matched int64) Estimate {
+	e := m.blendSample(network, float64(hits), float64(matched))
+	e.Hits = &hits
+	return e
+}
+
+func (m *Model) blendSample(network, hits, rows float64) Estimate {
+	weight := m.networkWeight()
+	p := BestEstimate(network, hits, rows, weight)
 	size := rows + combined(weight, rows+unconfirmedRows)
-	if bias := excess(network, hits, matched, 1) * weight / (rows + weight); bias > 0 {
+	bias := excess(network, hits, rows, 1) * weight / (rows + weight)
+	if bias > 0 {
 		spread := (p*(1-p)*size + 0.5) / (size + 1)
 		size = spread / (spread/size + bias*bias)
 	}
-	e := Estimate{Probability: p, Network: network, Hits: &hits}
+	e := Estimate{Probability: p, Network: network}
 	e.setInterval(size)
 	return e
 }
 
-// excess is how far a frequency lies from p, beyond that many standard errors and half a row.
-func excess(p float64, hits, matched int64, errors float64) float64 {
-	if matched == 0 {
+// excess is how far a frequency lies from p, beyond that many standard errors and a continuity correction of
+// half a row: |hits/rows - p| - errors·√(p(1-p)/rows) - ½/rows. It is negative where chance explains the gap.
+func excess(p, hits, rows, errors float64) float64 {
+	if rows == 0 {
 		return 0
 	}
-	rows := float64(matched)
-	return math.Abs(float64(hits)/rows-p) - errors*math.Sqrt(p*(1-p)/rows) - 0.5/rows
+	return math.Abs(hits/rows-p) - errors*math.Sqrt(p*(1-p)/rows) - 0.5/rows
 }
 
-// combined is the size of a sample that has the errors of two samples of sizes a and b together.
+// combined is the size of a sample that has the errors of two samples of sizes a and b together. Variances add,
+// and each is in inverse proportion to its sample's size, so 1/combined = 1/a + 1/b.
 func combined(a, b float64) float64 { return a * b / (a + b) }
 
 // alone is the network's answer with the interval of a sample of that size, or none if the size is zero.
@@ -56,7 +84,7 @@ func alone(network, size float64) Estimate {
 	return e
 }
 
-// networkRows is what the network's answer is worth without kept rows: the rows that it expects to have met
+// networkRows is the effective sample size without kept rows: the rows that it expects to have met
 // the given, limited by its own error on held-out rows. It is zero where no sample says anything.
 func (q *inquiry) networkRows() float64 {
 	if q.manifest.TotalRows <= 0 || q.forced != nil {
@@ -84,7 +112,9 @@ func (e *Estimate) setInterval(size float64) {
 
 // lowerQuantile returns the point of Beta(a, b) that has probability tail below it, for a and b of 0.5 or more.
 // It works on the log odds, which are nearly normal: a Cornish-Fisher expansion is close enough
-// for large a and b, and starts Newton's method otherwise.
+// for large a and b, and starts Newton's method otherwise. The cumulants of the log odds are ψ(a) - ψ(b),
+// ψ'(a) + ψ'(b) and ψ"(a) - ψ"(b), here from the first terms of their series. A general inverse of the incomplete
+// beta function would take longer than the rest of the answer.
 func lowerQuantile(a, b float64) float64 {
 	const large, mostSteps = 20, 30
 	mean := math.Log(a/b) - 0.5/a + 0.5/b - 1/(12*a*a) + 1/(12*b*b)
@@ -101,7 +131,8 @@ func lowerQuantile(a, b float64) float64 {
 		density := math.Exp(a*math.Log(x) + b*math.Log1p(-x) - logBeta)
 		step := math.Log(below/tail) * below / density // the log of the tail is concave, so this converges
 		odds -= step
-		if x = 1 / (1 + math.Exp(-odds)); math.Abs(step) < 0.01 {
+		x = 1 / (1 + math.Exp(-odds))
+		if math.Abs(step) < 0.01 {
 			break
 		}
 	}

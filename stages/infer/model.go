@@ -13,9 +13,6 @@ import (
 	"github.com/tablebayes/tablebayes/premises"
 )
 
-// defaultNetworkWeight serves a manifest that sets none.
-const defaultNetworkWeight = 20
-
 // A Model is one run, ready for questions. It is safe for concurrent use.
 type Model struct {
 	network  *arrowbn.Network
@@ -50,7 +47,8 @@ func New(c *artifacts.Contents) (*Model, error) {
 	}
 	manifest, rows, listed := c.Manifest, c.Rows, c.Premises
 	m := &Model{network: c.Network, manifest: &manifest, premises: func() ([]premises.Premise, error) { return listed, nil }}
-	if manifest.KeptRows = 0; rows == nil {
+	manifest.KeptRows = 0
+	if rows == nil {
 		return m, nil
 	}
 	manifest.KeptRows = int64(rows.Rows())
@@ -89,7 +87,7 @@ func (m *Model) networkWeight() float64 {
 	if weight := m.manifest.NetworkWeight; weight > 0 && !math.IsInf(weight, 0) {
 		return weight
 	}
-	return defaultNetworkWeight
+	return DefaultNetworkWeight
 }
 
 // keepsAll reports whether the kept rows are the whole table, so that what they lack never occurred.

@@ -120,7 +120,9 @@ func (q *inquiry) checkMarkers(v *arrowbn.Variable) {
 func (q *inquiry) checkAgreement(network float64, found *counts) {
 	const standardErrors, worthSaying = 3, 0.05
 	weight := q.networkWeight()
-	if excess(network, found.hits, found.matched, standardErrors)*weight/(float64(found.matched)+weight) > worthSaying {
+	hits, rows := float64(found.hits), float64(found.matched)
+	bias := excess(network, hits, rows, standardErrors) * weight / (rows + weight)
+	if bias > worthSaying {
 		q.warn("network_disagrees", fmt.Sprintf("%d of the %d matching rows meet the target, which the network's %.3g does not explain",
 			found.hits, found.matched, network))
 	}
