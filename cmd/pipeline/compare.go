@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/insightdiff"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/inspect"
 	"github.com/tablebayes/tablebayes/internal/graphfile"
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
@@ -41,14 +41,14 @@ went or moved from A to B.`,
 			if err != nil {
 				return err
 			}
-			insights, err := insightdiff.Runs(paths[0], paths[1])
+			insights, err := inspect.CompareInsights(paths[0], paths[1])
 			if err != nil {
 				return err
 			}
 			if a.json {
 				return a.printJSON(struct {
 					*structure.Comparison
-					Insights *insightdiff.Diff `json:"insights,omitempty"`
+					Insights *inspect.InsightDiff `json:"insights,omitempty"`
 				}{comparison, insights})
 			}
 			_, err = io.WriteString(a.stdout, wordComparison(comparison)+wordInsightDiff(insights))
@@ -89,7 +89,7 @@ func wordComparison(c *structure.Comparison) string {
 	return text.String()
 }
 
-func wordInsightDiff(d *insightdiff.Diff) string {
+func wordInsightDiff(d *inspect.InsightDiff) string {
 	const shown = 5
 	if d == nil {
 		return ""

@@ -32,7 +32,7 @@ const minWeight, maxWeight = 1e-6, 1e9
 type Options struct {
 	// Method is LogLinear, the default, or Marginal.
 	Method string `json:"method,omitempty" yaml:"method,omitempty"`
-	// Weight is how many rows the prior is worth in each row of a table. By default each node takes the one
+	// Weight is how many rows the prior counts as, in each row of a table. By default each node takes the one
 	// that best predicts each of its rows from the others.
 	Weight float64 `json:"weight,omitempty" yaml:"weight,omitempty"`
 }
@@ -40,11 +40,13 @@ type Options struct {
 // Validate reports every fault in the options.
 func (o Options) Validate() error {
 	var faults []error
-	if methods := []string{LogLinear, Marginal}; o.Method != "" && !slices.Contains(methods, o.Method) {
+	methods := []string{LogLinear, Marginal}
+	if o.Method != "" && !slices.Contains(methods, o.Method) {
 		faults = append(faults, fault.Input("unknown smoothing method %q%s", o.Method, suggest.Hint(o.Method, methods)))
 	}
 	if o.Weight != 0 && !(minWeight <= o.Weight && o.Weight <= maxWeight) {
-		faults = append(faults, fault.Input("the smoothing weight is %v; it must be from %v to %v", o.Weight, minWeight, maxWeight))
+		faults = append(faults, fault.Input("the smoothing weight is %v; it must be from %v to %v",
+			o.Weight, minWeight, maxWeight))
 	}
 	return errors.Join(faults...)
 }
@@ -72,7 +74,8 @@ func Network(ctx context.Context, counts *arrowbn.Counts, o Options) (*arrowbn.N
 		} else {
 			prior = f.LogLinear(ctx, smooth.Thorough)
 		}
-		if s.Weight = cmp.Or(s.Weight, o.Weight); s.Weight == 0 {
+		s.Weight = cmp.Or(s.Weight, o.Weight)
+		if s.Weight == 0 {
 			s.Weight, _ = prior.BestWeight()
 		}
 		nodes[i].Probabilities = prior.Posterior(s.Weight)
@@ -86,7 +89,7 @@ func Network(ctx context.Context, counts *arrowbn.Counts, o Options) (*arrowbn.N
 
 // check refuses a node whose counts do not suit its family.
 func check(nodes []arrowbn.Node, i int) error {
-	node, cells := nodes[i], 1.0
+	node, entries := nodes[i], 1.0
 	for _, member := range append(slices.Clone(node.Parents), i) {
 		if member < 0 || member >= len(nodes) || nodes[member].Variable == nil {
 			return fault.Input("node %d or one of its parents has no variable", i)
@@ -95,10 +98,11 @@ func check(nodes []arrowbn.Node, i int) error {
 		if len(v.States) == 0 || len(v.States) > arrowbn.MaxStates {
 			return fault.Input("variable %q has %d states; it must have 1 to %d", v.Name, len(v.States), arrowbn.MaxStates)
 		}
-		cells *= float64(len(v.States))
+		entries *= float64(len(v.States))
 	}
-	if float64(len(node.Counts)) != cells || slices.Min(node.Counts) < 0 {
-		return fault.Input("variable %q needs %.0f counts, none negative, and has %d", node.Variable.Name, cells, len(node.Counts))
+	if float64(len(node.Counts)) != entries || slices.Min(node.Counts) < 0 {
+		return fault.Input("variable %q needs %.0f counts, none negative, and has %d",
+			node.Variable.Name, entries, len(node.Counts))
 	}
 	if err := (Options{node.Smoothing.Method, node.Smoothing.Weight}).Validate(); err != nil {
 		return fault.Input("variable %q: %w", node.Variable.Name, err)

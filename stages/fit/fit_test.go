@@ -45,7 +45,7 @@ func TestMarginalMatchesItsFormula(t *testing.T) {
 	node := child(t, star([]int64{6, 0, 1, 2, 0, 0}, ordered("a", 3), ordered("b", 2)), Options{Method: Marginal, Weight: 4})
 	for i, want := range []float64{0.9, 0.1, 4.0 / 7, 3.0 / 7, 0.75, 0.25} { // the marginal is 7.5 and 2.5 in 10
 		if math.Abs(node.Probabilities[i]-want) > 1e-12 {
-			t.Errorf("cell %d is %v, want %v", i, node.Probabilities[i], want)
+			t.Errorf("entry %d is %v, want %v", i, node.Probabilities[i], want)
 		}
 	}
 }
@@ -65,8 +65,8 @@ func TestLogLinearFillsASparseTable(t *testing.T) {
 	}
 	random, counts := rand.New(rand.NewPCG(1, 1)), make([]int64, len(truth))
 	for drawn := 0; drawn < rows; {
-		if cell := random.IntN(len(truth)); random.Float64() < truth[cell] {
-			counts[cell]++
+		if entry := random.IntN(len(truth)); random.Float64() < truth[entry] {
+			counts[entry]++
 			drawn++
 		}
 	}
@@ -85,14 +85,14 @@ func TestCountsOverruleThePrior(t *testing.T) {
 	xor := []int64{500, 0, 0, 500, 0, 500, 500, 0} // which no log-linear model can express
 	for i, p := range child(t, star(xor, ordered("a", 2), ordered("b", 2), ordered("c", 2)), Options{}).Probabilities {
 		if math.Abs(p-float64(xor[i])/500) > 0.001 {
-			t.Errorf("cell %d is %v", i, p)
+			t.Errorf("entry %d is %v", i, p)
 		}
 	}
 }
 
 func TestAnyCountsGivePositiveTablesThatRefitAlike(t *testing.T) {
 	for seed := range uint64(300) {
-		random, cells := rand.New(rand.NewPCG(seed, 0)), 1
+		random, entries := rand.New(rand.NewPCG(seed, 0)), 1
 		var vars []*arrowbn.Variable
 		for i := range 1 + random.IntN(4) {
 			v := ordered(fmt.Sprint("v", i), 1+random.IntN(6))
@@ -102,11 +102,11 @@ func TestAnyCountsGivePositiveTablesThatRefitAlike(t *testing.T) {
 			if random.IntN(3) == 0 {
 				v.States = append(v.States, arrowbn.State{Label: "NULL", Null: true})
 			}
-			vars, cells = append(vars, v), cells*len(v.States)
+			vars, entries = append(vars, v), entries*len(v.States)
 		}
-		counts := make([]int64, cells)
-		for range random.IntN(cells + 1) {
-			counts[random.IntN(cells)] = 1 << random.IntN(1+int(seed)%45)
+		counts := make([]int64, entries)
+		for range random.IntN(entries + 1) {
+			counts[random.IntN(entries)] = 1 << random.IntN(1+int(seed)%45)
 		}
 		input := star(counts, vars...)
 		node := child(t, input, Options{})

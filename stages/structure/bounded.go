@@ -11,7 +11,7 @@ import (
 )
 
 // rebuild takes some edges out of a graph, and climbs again: at first without some of them, and
-// at about the given price a cell; then freely.
+// at about the given price an entry; then freely.
 func rebuild(ctx context.Context, b *budget, candidates [][]int, price float64, from scored, random *rand.Rand) scored {
 	space := b.space
 	g := slices.Clone(from.graph)
@@ -19,7 +19,8 @@ func rebuild(ctx context.Context, b *budget, candidates [][]int, price float64, 
 	var barred []moves.Move
 	for child, parents := range from.graph {
 		for _, parent := range parents {
-			if (slices.Contains(picked, child) || slices.Contains(picked, parent)) && !space.Required.Has(parent, child) {
+			inRegion := slices.Contains(picked, child) || slices.Contains(picked, parent)
+			if inRegion && !space.Required.Has(parent, child) {
 				g[child] = dag.Without(g[child], parent)
 				if random.IntN(3) == 0 {
 					barred = append(barred, moves.Move{Kind: moves.Add, Parent: parent, Child: child})
@@ -45,8 +46,8 @@ func rebuild(ctx context.Context, b *budget, candidates [][]int, price float64, 
 	return scored{walk.Graph(), space.Score(walk.Graph())}
 }
 
-// economize climbs as one fills a knapsack: first by the moves that gain most for the cells that they add to
-// the junction tree, and then by less and less thrifty ones. It returns the price of a cell at which the bound
+// economize climbs as one fills a knapsack: first by the moves that gain most for the entries that they add to
+// the junction tree, and then by less and less thrifty ones. It returns the price of an entry at which the bound
 // was nearly reached, or zero.
 func economize(ctx context.Context, space *moves.Space, walk *moves.Walk) (price float64) {
 	first := walk.Best(1, moves.Tolerance, nil)

@@ -23,7 +23,7 @@ const (
 // A budget counts a search's work against a limit, so that the result never depends on a clock.
 type budget struct {
 	space    *moves.Space
-	extra    atomic.Int64 // the work that is not the scorer's
+	extra    atomic.Int64 // the work that is not the criterion's
 	allowed  int64
 	attempts int
 }
@@ -34,10 +34,10 @@ func effort(space *moves.Space) float64 { return cmp.Or(space.Settings.Effort, 1
 func newBudget(space *moves.Space) *budget {
 	n := float64(len(space.Names))
 	bySize := min(max(workPerPair*float64(space.Rows.Total())*n*n, leastWork), mostWork)
-	return &budget{space: space, allowed: int64(max(bySize, float64(space.Scorer.Work())/2) * effort(space))}
+	return &budget{space: space, allowed: int64(max(bySize, float64(space.Criterion.Work())/2) * effort(space))}
 }
 
-func (b *budget) used() int64 { return b.space.Scorer.Work() + b.extra.Load() }
+func (b *budget) used() int64 { return b.space.Criterion.Work() + b.extra.Load() }
 
 // A scored is a graph and its score.
 type scored struct {

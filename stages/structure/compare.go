@@ -26,7 +26,7 @@ type Comparison struct {
 	EdgesB    int      `json:"edges_b"`
 	// SHD counts the pairs of variables on which the two CPDAGs differ. A wrong direction counts once.
 	SHD int `json:"shd"`
-	// NHD is the share of cells in which the graphs' adjacency matrices differ. A reversed edge is two cells.
+	// NHD is the share of entries in which the graphs' adjacency matrices differ. A reversed edge counts twice.
 	NHD float64 `json:"nhd"`
 	// Directed counts an edge as found only if it points the same way; Skeleton, either way.
 	Directed Agreement `json:"directed"`

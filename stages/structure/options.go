@@ -20,9 +20,9 @@ const Off = -1
 type Options struct {
 	// Search is order (the default), hc, tabu, ges, pc or none.
 	Search string `json:"search,omitempty" yaml:"search,omitempty"`
-	// Score is dirichlet (the default), bic, aic, k2 or bdeu.
+	// Score names the criterion: dirichlet (the default), bic, aic, k2 or bdeu.
 	Score string `json:"score,omitempty" yaml:"score,omitempty"`
-	// PriorWeight is the prior's worth in rows: in the whole table for bdeu (10), and in each row of it for
+	// PriorWeight is the prior's weight in rows: in the whole table for bdeu (10), and in each row of it for
 	// dirichlet, where by default each table takes the better of 12 and 0.5.
 	PriorWeight float64 `json:"prior_weight,omitempty" yaml:"prior_weight,omitempty"`
 	// EdgePenalty is taken from the score for each edge: by default ln(variables) for dirichlet, else nothing.
@@ -35,7 +35,7 @@ type Options struct {
 	MaxTableRows int `json:"max_table_rows,omitempty" yaml:"max_table_rows,omitempty"`
 	// MaxTableCells limits those combinations times the variable's own states (100,000).
 	MaxTableCells int `json:"max_table_cells,omitempty" yaml:"max_table_cells,omitempty"`
-	// MaxCost limits the cells of the junction tree, and so the time of an exact answer (300,000, or 3,000 a
+	// MaxCost limits the entries of the junction tree, and so the time of an exact answer (300,000, or 3,000 a
 	// variable if that is more).
 	MaxCost int `json:"max_cost,omitempty" yaml:"max_cost,omitempty"`
 	// Required lists edges that the graph must have, and Forbidden edges that it must not.
@@ -58,7 +58,7 @@ type Options struct {
 const (
 	// maxSetting keeps a weight, a penalty or an effort far from overflowing a score or a budget.
 	maxSetting = 1e6
-	// minWeight keeps the prior of a single cell from vanishing.
+	// minWeight keeps the prior of a single entry from vanishing.
 	minWeight = 1e-6
 	// maxBootstrap is ten times the samples that fix a confidence to within a few percent.
 	maxBootstrap = 10_000

@@ -20,7 +20,7 @@ const pcWork = 20e9
 // A tester makes G-tests of conditional independence.
 type tester struct {
 	rows  *family.Rows
-	fit   *family.Scorer
+	fit   *family.Criterion
 	level float64
 }
 
@@ -115,11 +115,11 @@ func (t *trial) separate(p dag.Pattern, size int) {
 // Skipping such tests instead would leave a small table's graph dense with edges that nothing supports.
 func (t *trial) try(pool, given []int, more int) {
 	sizes := t.rows.Sizes()
-	freedom, cells := (sizes[t.a]-1)*(sizes[t.b]-1), sizes[t.a]*sizes[t.b]
+	freedom, entries := (sizes[t.a]-1)*(sizes[t.b]-1), sizes[t.a]*sizes[t.b]
 	for _, v := range given {
-		freedom, cells = freedom*sizes[v], cells*sizes[v]
+		freedom, entries = freedom*sizes[v], entries*sizes[v]
 	}
-	if t.independent || cells > family.MaxCells {
+	if t.independent || entries > family.MaxEntries {
 		return
 	}
 	if more == 0 {

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/stages/internal/dag"
 	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
@@ -42,56 +41,52 @@ func Learn(ctx context.Context, data *arrowbn.Data, o Options) (*Result, error) 
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	space, err := moves.New(ctx, data, moves.Settings(o))
+	result, err := learnOnce(ctx, data, o)
 	if err != nil {
 		return nil, err
 	}
-	start, result := space.Required, &Result{Parents: make([][]int, len(data.Variables))}
-	if o.Init != nil {
-		if start, result.Notes, err = space.Import(ctx, o.Init); err != nil {
-			return nil, err
-		}
-	}
-	run := searches[cmp.Or(o.Search, "order")]
-	found, notes := run(ctx, space, start)
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	result.Graph, result.Score, result.Notes = space.Export(found, o.Init), space.Score(found), append(result.Notes, notes...)
-	for child, parents := range found {
-		for _, parent := range parents {
-			result.Parents[space.Columns[child]] = append(result.Parents[space.Columns[child]], space.Columns[parent])
-		}
-	}
-	if err := bootstrap(ctx, space, run, start, result.Graph.Edges); err != nil {
+	err = result.Bootstrap(data, o.Bootstrap, o.Seed, func(resampled *arrowbn.Data) (*Result, error) {
+		return learnOnce(ctx, resampled, o)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return result, nil
 }
 
-// bootstrap sets each edge's confidence: the share of resampled tables whose graph joins its two variables.
-func bootstrap(ctx context.Context, space *moves.Space, run search, start dag.Graph, edges []arrowbn.Edge) error {
-	graphs := make([]dag.Graph, space.Settings.Bootstrap)
-	err := parallel.For(ctx, len(graphs), func(_, i int) error {
-		rows, err := space.Rows.Resample(ctx, newRandom(space, "bootstrap", i))
-		if err == nil {
-			graphs[i], _ = run(ctx, space.On(ctx, rows), start)
-		}
-		return err
-	})
-	if err != nil || len(graphs) == 0 {
-		return err
+// learnOnce runs one search, with no bootstrap.
+func learnOnce(ctx context.Context, data *arrowbn.Data, o Options) (*Result, error) {
+	space, err := moves.New(ctx, data, moves.Settings(o))
+	if err != nil {
+		return nil, err
 	}
-	for i, e := range edges {
-		joined := 0
-		for _, g := range graphs {
-			if g.Adjacent(space.Index(e.Parent), space.Index(e.Child)) {
-				joined++
-			}
+	start := space.Required
+	var dropped []string
+	if o.Init != nil {
+		start, dropped, err = space.Import(ctx, o.Init)
+		if err != nil {
+			return nil, err
 		}
-		edges[i].Confidence = new(float64(joined) / float64(len(graphs)))
 	}
-	return nil
+	found, notes := searches[cmp.Or(o.Search, "order")](ctx, space, start)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	result := newResult(space, found, o.Init, append(dropped, notes...))
+	result.Score = space.Score(found)
+	return &result, ctx.Err()
+}
+
+// newResult gives a graph in the data's own names and indexes. Edges keep the origins that they have in source.
+func newResult(space *moves.Space, g dag.Graph, source *arrowbn.Graph, notes []string) Result {
+	result := Result{Graph: space.Export(g, source), Parents: make([][]int, len(g)), Notes: notes}
+	for child, parents := range g {
+		column := space.Columns[child]
+		for _, parent := range parents {
+			result.Parents[column] = append(result.Parents[column], space.Columns[parent])
+		}
+	}
+	return result
 }
 
 // newRandom returns the i-th stream of random numbers for a purpose.

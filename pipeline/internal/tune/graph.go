@@ -3,13 +3,10 @@ package tune
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/structure"
-	"github.com/tablebayes/tablebayes/stages/structure/refine"
 )
 
 // The limits of a graph that will be refined.
@@ -28,7 +25,7 @@ const (
 const (
 	// searchEffort is the share of its usual work that a search does when refining will follow.
 	searchEffort = 0.2
-	// levelsPriorWeight is the score's prior weight on levels, whose tables are small and often sharp.
+	// levelsPriorWeight is the criterion's prior weight on levels, whose tables are small and often sharp.
 	levelsPriorWeight = 3
 	// Refining may take max(minRefineWork, refineWorkPerVariable × variables) units of work.
 	minRefineWork         = 600e6
@@ -55,7 +52,7 @@ func (t *tuner) searchOptions() structure.Options {
 
 // findGraph finds a graph for some rows.
 //
-// Unless the user chose a search, it takes two steps. A search's score needs rows for every combination of the
+// Unless the user chose a search, it takes two steps. A search's criterion needs rows for every combination of the
 // parents' states, so with many states it affords few parents. The search therefore sees each variable merged
 // into a few levels, and its graph is then refined on the true states.
 func (t *tuner) findGraph(ctx context.Context, p plan, data *arrowbn.Data) (*structure.Result, error) {
@@ -83,14 +80,9 @@ func (t *tuner) findGraph(ctx context.Context, p plan, data *arrowbn.Data) (*str
 	return &refined.Result, nil
 }
 
-func (t *tuner) refine(ctx context.Context, data *arrowbn.Data, start *structure.Result) (*refine.Result, error) {
-	budget := max(minRefineWork, refineWorkPerVariable*int64(len(data.Variables)))
-	refined, err := refine.Graph(ctx, data, start.Graph, t.searchOptions(), budget)
-	if err != nil {
-		return nil, err
-	}
-	refined.Notes = start.Notes
-	return refined, nil
+func (t *tuner) refine(ctx context.Context, d *arrowbn.Data, start *structure.Result) (*structure.Refinement, error) {
+	budget := max(minRefineWork, refineWorkPerVariable*int64(len(d.Variables)))
+	return structure.Refine(ctx, d, start, t.searchOptions(), budget)
 }
 
 // findGraphAgain finds a graph for a candidate that now has all the rows, by refining the graph that it has.
@@ -107,7 +99,7 @@ func (t *tuner) findGraphAgain(ctx context.Context, c *candidate) (*structure.Re
 	if err != nil {
 		return nil, err
 	}
-	if continued.Crowded {
+	if continued.NearCostBound {
 		return &continued.Result, nil
 	}
 	fresh, err := t.findGraph(ctx, plan{levels: 0}, c.data)
@@ -118,31 +110,4 @@ func (t *tuner) findGraphAgain(ctx context.Context, c *candidate) (*structure.Re
 		return fresh, nil
 	}
 	return &continued.Result, nil
-}
-
-// bootstrap sets each edge's confidence: the share of resampled tables whose graph joins its two variables.
-func (t *tuner) bootstrap(ctx context.Context, c *candidate) error {
-	samples, edges := t.Structure.Bootstrap, c.graph.Graph.Edges
-	if samples == 0 {
-		return nil
-	}
-	random, rows, joined := rand.New(rand.NewPCG(t.Seed, uint64(samples))), make([]int, c.data.Rows()), map[[2]string]int{}
-	for range samples {
-		for i := range rows {
-			rows[i] = random.IntN(len(rows))
-		}
-		slices.Sort(rows)
-		found, err := t.findGraph(ctx, c.plan, pick(c.data, rows))
-		if err != nil {
-			return err
-		}
-		for _, e := range found.Graph.Edges {
-			joined[[2]string{e.Parent, e.Child}]++
-			joined[[2]string{e.Child, e.Parent}]++
-		}
-	}
-	for i, e := range edges {
-		edges[i].Confidence = new(float64(joined[[2]string{e.Parent, e.Child}]) / float64(samples))
-	}
-	return nil
 }

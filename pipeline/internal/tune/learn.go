@@ -120,7 +120,9 @@ func (t *tuner) finish(ctx context.Context, c *candidate) (err error) {
 			return err
 		}
 	}
-	return t.bootstrap(ctx, c)
+	return c.graph.Bootstrap(c.data, t.Structure.Bootstrap, t.Seed, func(d *arrowbn.Data) (*structure.Result, error) {
+		return t.findGraph(ctx, c.plan, d)
+	})
 }
 
 // split draws the held-out rows by selection sampling: each row is taken with the chance
@@ -143,26 +145,11 @@ func split(rows int, share float64, seed uint64) (train, heldOut []int) {
 	return train, heldOut
 }
 
-// pick returns some rows of the data, or all of it if rows is nil.
-func pick(d *arrowbn.Data, rows []int) *arrowbn.Data {
-	if rows == nil {
-		return d
-	}
-	part := &arrowbn.Data{Variables: d.Variables, States: make([][]uint8, len(d.States))}
-	for i, states := range d.States {
-		part.States[i] = make([]uint8, len(rows))
-		for j, row := range rows {
-			part.States[i][j] = states[row]
-		}
-	}
-	return part
-}
-
 // encode returns the states of some rows of the sample, or of all if rows is nil.
 func (t *tuner) encode(vars []*arrowbn.Variable, rows []int) (*arrowbn.Data, error) {
 	data, err := tally.Encode(t.sample, vars)
 	if err != nil {
 		return nil, err
 	}
-	return pick(data, rows), nil
+	return tally.Select(data, rows), nil
 }

@@ -10,10 +10,10 @@ import (
 const (
 	// block is how many rows are indexed at a time: few enough to stay in the first-level cache.
 	block = 1024
-	// batchCells is how many cells are filled in one pass: few enough to stay in the second-level cache.
-	batchCells = 1 << 17
-	// threadRows and threadCells are the least rows to count, and cells to score, that repay another thread.
-	threadRows, threadCells = 1 << 15, 1 << 12
+	// batchEntries is how many entries are filled in one pass: few enough to stay in the second-level cache.
+	batchEntries = 1 << 17
+	// threadRows and threadEntries are the least rows to count, and entries to score, that repay another thread.
+	threadRows, threadEntries = 1 << 15, 1 << 12
 )
 
 // scratch is one thread's working space.
@@ -38,44 +38,44 @@ type lane struct {
 	members, wanted []int
 	codes           []uint8
 	size            int
-	low, high       int // its place among the pass's cells
+	low, high       int // its place among the pass's entries
 }
 
 // count scores and caches the child with its parents and each candidate. It uses up the list of candidates.
-func (s *Scorer) count(child int, parents, candidates []int) {
+func (c *Criterion) count(child int, parents, candidates []int) {
 	family := append(slices.Clone(parents), child)
-	cells, rows := s.rows.combinations(family), len(s.rows.weights)
+	entries, rows := c.rows.combinations(family), len(c.rows.weights)
 	var sparse []int
 	candidates = slices.DeleteFunc(candidates, func(v int) bool {
-		if cells*s.rows.sizes[v] <= 3*rows {
+		if entries*c.rows.sizes[v] <= 3*rows {
 			return false
 		}
 		sparse = append(sparse, v)
 		return true
 	})
 	if len(sparse) > 0 {
-		s.countSparse(child, parents, sparse)
+		c.countSparse(child, parents, sparse)
 	}
-	lanes := s.plan(cells, candidates)
-	for len(lanes) > 0 && s.ctx.Err() == nil {
+	lanes := c.plan(entries, candidates)
+	for len(lanes) > 0 && c.ctx.Err() == nil {
 		n, used := 0, 0
-		for ; n < len(lanes) && (n < 2 || used+cells*lanes[n].size <= batchCells); n++ {
-			lanes[n].low, lanes[n].high = used, used+cells*lanes[n].size
+		for ; n < len(lanes) && (n < 2 || used+entries*lanes[n].size <= batchEntries); n++ {
+			lanes[n].low, lanes[n].high = used, used+entries*lanes[n].size
 			used = lanes[n].high
 		}
-		s.pass(family, lanes[:n])
+		c.pass(family, lanes[:n])
 		lanes = lanes[n:]
 	}
 }
 
 // plan puts candidates in packs wherever taking the pack's table apart costs less than the passes saved.
-func (s *Scorer) plan(cells int, candidates []int) []lane {
+func (c *Criterion) plan(entries int, candidates []int) []lane {
 	var lanes []lane
-	for _, packing := range s.rows.packings {
+	for _, packing := range c.rows.packings {
 		var alone []int
 		for len(candidates) > 0 {
 			p := packing[candidates[0]]
-			if cells*p.size*6 > len(s.rows.weights) {
+			if entries*p.size*6 > len(c.rows.weights) {
 				alone, candidates = append(alone, candidates[0]), candidates[1:]
 				continue
 			}
@@ -96,48 +96,48 @@ func (s *Scorer) plan(cells int, candidates []int) []lane {
 	}
 	for i, v := range candidates {
 		only := candidates[i : i+1]
-		lanes = append(lanes, lane{members: only, wanted: only, codes: s.rows.columns[v], size: s.rows.sizes[v]})
+		lanes = append(lanes, lane{members: only, wanted: only, codes: c.rows.columns[v], size: c.rows.sizes[v]})
 	}
 	return lanes
 }
 
 // pass fills the lanes' tables, each thread from its own rows, and scores them.
-func (s *Scorer) pass(family []int, lanes []lane) {
-	rows, cells := len(s.rows.weights), lanes[len(lanes)-1].high
+func (c *Criterion) pass(family []int, lanes []lane) {
+	rows, entries := len(c.rows.weights), lanes[len(lanes)-1].high
 	spaces := make([]*scratch, max(1, min(parallel.Workers(), rows/threadRows)))
 	for i := range spaces {
 		spaces[i] = scratches.Get().(*scratch)
 		defer scratches.Put(spaces[i])
 	}
-	s.each(len(spaces), len(spaces), func(part int) {
-		tables := sized(&spaces[part].tables, cells)
+	c.each(len(spaces), len(spaces), func(part int) {
+		tables := sized(&spaces[part].tables, entries)
 		clear(tables)
-		s.rows.fill(spaces[part], family, lanes, part*rows/len(spaces), (part+1)*rows/len(spaces))
+		c.rows.fill(spaces[part], family, lanes, part*rows/len(spaces), (part+1)*rows/len(spaces))
 	})
-	s.each(min(len(spaces), cells/threadCells+1), len(lanes), func(i int) {
+	c.each(min(len(spaces), entries/threadEntries+1), len(lanes), func(i int) {
 		l := &lanes[i]
 		table := spaces[0].tables[l.low:l.high]
 		for _, other := range spaces[1:] {
-			for cell, n := range other.tables[l.low:l.high] {
-				table[cell] += n
+			for entry, n := range other.tables[l.low:l.high] {
+				table[entry] += n
 			}
 		}
 		space := scratches.Get().(*scratch)
 		defer scratches.Put(space)
 		for _, v := range l.wanted {
-			s.record(family, v, s.rows.unpack(space, table, l.members, v))
+			c.record(family, v, c.rows.unpack(space, table, l.members, v))
 		}
 	})
 }
 
 // each runs a loop, on several threads if more than one would pay.
-func (s *Scorer) each(threads, n int, work func(i int)) {
+func (c *Criterion) each(threads, n int, work func(i int)) {
 	if threads > 1 {
-		// The only error is the context's, which the scorer's caller checks.
-		_ = parallel.For(s.ctx, n, func(_, i int) error { work(i); return nil })
+		// The only error is the context's, which the criterion's caller checks.
+		_ = parallel.For(c.ctx, n, func(_, i int) error { work(i); return nil })
 		return
 	}
-	for i := 0; i < n && s.ctx.Err() == nil; i++ {
+	for i := 0; i < n && c.ctx.Err() == nil; i++ {
 		work(i)
 	}
 }
@@ -192,31 +192,31 @@ func (r *Rows) unpack(space *scratch, table []uint32, members []int, v int) []ui
 
 // record scores a table over the parents, the child and the candidate. Where counting it cost far more than
 // scoring does, it also scores it with each of the others as the child, since a search will ask for those.
-func (s *Scorer) record(family []int, candidate int, table []uint32) {
+func (c *Criterion) record(family []int, candidate int, table []uint32) {
 	members := append(slices.Clip(family), candidate)
-	rows, child := len(s.rows.weights), family[len(family)-1]
+	rows, child := len(c.rows.weights), family[len(family)-1]
 	work := rows + 3*len(table)
 	rotate := 4*len(table)*len(members) < rows
 	if rotate {
 		work = rows/len(members) + 3*len(table)
 	}
-	all, stride := s.key(child, members)-s.asChild[child], len(table)
+	all, stride := c.key(child, members)-c.asChild[child], len(table)
 	for _, v := range members {
-		stride /= s.rows.sizes[v]
+		stride /= c.rows.sizes[v]
 		if v == child || rotate {
-			score := s.formulas.of(v, len(table)/s.rows.sizes[v]).apply(table, stride)
-			s.store(all-s.asParent[v]+s.asChild[v], score, work)
+			score := c.formulas.of(v, len(table)/c.rows.sizes[v]).apply(table, stride)
+			c.store(all-c.asParent[v]+c.asChild[v], score, work)
 		}
 	}
 }
 
-// countSparse scores tables with more cells than there are rows, visiting only the cells that a row falls in.
-func (s *Scorer) countSparse(child int, parents, candidates []int) {
-	r := s.rows
-	rows, states, key := len(r.weights), r.columns[child], s.key(child, parents)
+// countSparse scores tables with more entries than there are rows, visiting only the entries that a row falls in.
+func (c *Criterion) countSparse(child int, parents, candidates []int) {
+	r := c.rows
+	rows, states, key := len(r.weights), r.columns[child], c.key(child, parents)
 	index := make([]uint32, rows)
 	r.index(index, parents, 0)
-	s.each(rows/threadRows, len(candidates), func(i int) {
+	c.each(rows/threadRows, len(candidates), func(i int) {
 		space := scratches.Get().(*scratch)
 		defer scratches.Put(space)
 		v := candidates[i]
@@ -228,10 +228,10 @@ func (s *Scorer) countSparse(child int, parents, candidates []int) {
 		shiftIn(inTable, inTotals, states, uint32(r.sizes[child]))
 		tallyTwo(totals, table, inTotals, inTable, r.weights)
 		for row := range rows {
-			total, cell := &totals[inTotals[row]], &table[inTable[row]]
-			inTotals[row], inTable[row] = *total, *cell
-			*total, *cell = 0, 0
+			total, entry := &totals[inTotals[row]], &table[inTable[row]]
+			inTotals[row], inTable[row] = *total, *entry
+			*total, *entry = 0, 0
 		}
-		s.store(key+s.asParent[v], s.formulas.of(child, combinations).applySparse(states, inTable, inTotals), 6*rows)
+		c.store(key+c.asParent[v], c.formulas.of(child, combinations).applySparse(states, inTable, inTotals), 6*rows)
 	})
 }

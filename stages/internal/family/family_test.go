@@ -112,24 +112,23 @@ func TestShiftInMatchesThePortableLoop(t *testing.T) {
 func TestTallyOnesMatchesThePortableLoop(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for n := range 20 {
-		cells := make([]uint32, 2*n)
-		for i := range cells {
-			cells[i] = random.Uint32N(4)
+		entries := make([]uint32, 2*n)
+		for i := range entries {
+			entries[i] = random.Uint32N(4)
 		}
 		var got, want [6]uint32 // the two tables overlap
-		tallyOnes(got[:], got[2:], cells[:n], cells[n:])
-		tallyOnesPortable(want[:], want[2:], cells[:n], cells[n:])
+		tallyOnes(got[:], got[2:], entries[:n], entries[n:])
+		tallyOnesPortable(want[:], want[2:], entries[:n], entries[n:])
 		if got != want {
 			t.Fatalf("%d rows: got %v, want %v", n, got, want)
 		}
 	}
 }
 
-func TestSampleFollowsFoldedWeights(t *testing.T) {
+func TestRepeatedRowsAreFolded(t *testing.T) {
 	column := append(make([]uint8, 9000), slices.Repeat([]uint8{1}, 1000)...)
 	rows, _ := NewRows(t.Context(), [][]uint8{column})
-	sample, _ := rows.Resample(t.Context(), rand.New(rand.NewPCG(1, 1)))
-	if got := sample.marginals[0]; len(rows.weights) != 2 || got[0]+got[1] != 10_000 || got[1] < 900 || got[1] > 1100 || got[1] == 1000 {
-		t.Errorf("%d distinct rows resample to %v", len(rows.weights), got)
+	if len(rows.weights) != 2 || !slices.Equal(rows.marginals[0], []uint32{9000, 1000}) {
+		t.Errorf("%d distinct rows count as %v", len(rows.weights), rows.marginals[0])
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// The scores. Each is a natural logarithm, and higher is better. With n the count of a cell, m that of its
+// The scores. Each is a natural logarithm, and higher is better. With n the count of an entry, m that of its
 // table row, q the number of table rows and r the child's states, a family scores:
 const (
 	// LogLikelihood is sum n ln(n/m).
@@ -15,9 +15,9 @@ const (
 	BIC = "bic"
 	// AIC is the log-likelihood less q(r-1).
 	AIC = "aic"
-	// K2 is the marginal likelihood under a Dirichlet prior of 1 a cell.
+	// K2 is the marginal likelihood under a Dirichlet prior of 1 an entry.
 	K2 = "k2"
-	// BDeu is the same under a prior of weight/(qr) a cell.
+	// BDeu is the same under a prior of weight/(qr) an entry.
 	BDeu = "bdeu"
 	// Dirichlet is the same under a prior of weight times the child's own share of that state.
 	Dirichlet = "dirichlet"
@@ -82,9 +82,9 @@ func (t *term) large(n uint32) int64 {
 	return fixed((x-0.5)*math.Log(x) - x + 1/(12*x) + t.offset)
 }
 
-// A formula scores a table as the sum of its cells' terms, less its rows' terms and a penalty.
+// A formula scores a table as the sum of its entries' terms, less its rows' terms and a penalty.
 type formula struct {
-	cells   []*term // by the child's state
+	entries []*term // by the child's state
 	row     *term
 	penalty int64
 	rival   *formula // scores the table instead where it gives more
@@ -123,24 +123,24 @@ func (f *formulas) of(child, combinations int) *formula {
 func (f *formulas) make(child, combinations int, weight float64) *formula {
 	states, total := f.rows.sizes[child], float64(max(f.rows.total, 1))
 	made, parameters := &formula{}, int64(combinations*(states-1))
-	var cell, row float64
+	var entry, row float64
 	switch f.kind {
 	case BIC:
 		made.penalty = parameters * fixed(math.Log(total)/2)
 	case AIC:
 		made.penalty = parameters * unit
 	case K2:
-		cell, row = 1, float64(states)
+		entry, row = 1, float64(states)
 	case BDeu:
-		cell, row = weight/float64(combinations*states), weight/float64(combinations)
+		entry, row = weight/float64(combinations*states), weight/float64(combinations)
 	case Dirichlet:
 		row = weight
 	}
 	for _, count := range f.rows.marginals[child] {
 		if f.kind == Dirichlet {
-			cell = weight * float64(count) / total
+			entry = weight * float64(count) / total
 		}
-		made.cells = append(made.cells, f.term(cell))
+		made.entries = append(made.entries, f.term(entry))
 	}
 	made.row = f.term(row)
 	return made
@@ -153,15 +153,15 @@ func (f *formulas) term(prior float64) *term {
 	return f.terms[prior]
 }
 
-// apply scores a table in which the child's next state lies stride cells on.
+// apply scores a table in which the child's next state lies stride entries on.
 func (f *formula) apply(table []uint32, stride int) float64 {
 	sum := -f.penalty
-	for rest := table; len(rest) > 0; rest = rest[stride*len(f.cells):] {
+	for rest := table; len(rest) > 0; rest = rest[stride*len(f.entries):] {
 		for first := range stride {
 			at, total := first, uint32(0)
-			for _, cell := range f.cells {
+			for _, entry := range f.entries {
 				n := rest[at]
-				sum, total, at = sum+cell.at(n), total+n, at+stride
+				sum, total, at = sum+entry.at(n), total+n, at+stride
 			}
 			sum -= f.row.at(total)
 		}
@@ -172,14 +172,14 @@ func (f *formula) apply(table []uint32, stride int) float64 {
 	return float64(sum) / unit
 }
 
-// applySparse scores a table from a list in which each of its cells and rows that has a count shows it once.
-func (f *formula) applySparse(states []uint8, cells, totals []uint32) float64 {
+// applySparse scores a table from a list in which each of its entries and rows that has a count shows it once.
+func (f *formula) applySparse(states []uint8, entries, totals []uint32) float64 {
 	sum := -f.penalty
 	for i, state := range states {
-		sum += f.cells[state].at(cells[i]) - f.row.at(totals[i])
+		sum += f.entries[state].at(entries[i]) - f.row.at(totals[i])
 	}
 	if f.rival != nil {
-		return max(float64(sum)/unit, f.rival.applySparse(states, cells, totals))
+		return max(float64(sum)/unit, f.rival.applySparse(states, entries, totals))
 	}
 	return float64(sum) / unit
 }

@@ -8,30 +8,30 @@ func shiftInPortable(to, from []uint32, states []uint8, size uint32) {
 	}
 }
 
-// tally adds each row's weight to its cell.
-func tally(table, cells, weights []uint32) {
-	weights = weights[:len(cells)]
-	for i, cell := range cells {
-		table[cell] += weights[i]
+// tally adds each row's weight to its entry.
+func tally(table, entries, weights []uint32) {
+	weights = weights[:len(entries)]
+	for i, entry := range entries {
+		table[entry] += weights[i]
 	}
 }
 
-// tallyTwo is tally for two tables. Neighbouring rows often share a cell, and then each addition waits for the
+// tallyTwo is tally for two tables. Neighbouring rows often share an entry, and then each addition waits for the
 // one before; a second table gives the processor something to do meanwhile.
-func tallyTwo(a, b, cellsA, cellsB, weights []uint32) {
-	cellsB, weights = cellsB[:len(cellsA)], weights[:len(cellsA)]
+func tallyTwo(a, b, entriesA, entriesB, weights []uint32) {
+	entriesB, weights = entriesB[:len(entriesA)], weights[:len(entriesA)]
 	for i, weight := range weights {
-		a[cellsA[i]] += weight
-		b[cellsB[i]] += weight
+		a[entriesA[i]] += weight
+		b[entriesB[i]] += weight
 	}
 }
 
 // tallyOnesPortable is tallyTwo where every weight is one.
-func tallyOnesPortable(a, b, cellsA, cellsB []uint32) {
-	cellsB = cellsB[:len(cellsA)]
-	for i, cell := range cellsA {
-		other := cellsB[i]
-		a[cell]++
+func tallyOnesPortable(a, b, entriesA, entriesB []uint32) {
+	entriesB = entriesB[:len(entriesA)]
+	for i, entry := range entriesA {
+		other := entriesB[i]
+		a[entry]++
 		b[other]++
 	}
 }

@@ -19,17 +19,17 @@ func shiftIn(to, from []uint32, states []uint8, size uint32) {
 //go:noescape
 func shiftInAVX2(to, from *uint32, states *uint8, n int, size uint32)
 
-// tallyOnes is tallyOnesPortable, but reads sixteen cells before it writes any: on many virtual machines a load
-// may not pass an earlier store whose address is still unknown. It does not check that the cells are in the tables.
-func tallyOnes(a, b, cellsA, cellsB []uint32) {
-	done := len(cellsA) &^ 7
+// tallyOnes is tallyOnesPortable, but reads sixteen entries before it writes any: on many virtual machines a load
+// may not pass an earlier store whose address is still unknown. It does not check that the entries are in the tables.
+func tallyOnes(a, b, entriesA, entriesB []uint32) {
+	done := len(entriesA) &^ 7
 	if done > 0 {
-		tallyOnesBatched(&a[0], &b[0], &cellsA[0], &cellsB[:done][0], done)
+		tallyOnesBatched(&a[0], &b[0], &entriesA[0], &entriesB[:done][0], done)
 	}
-	tallyOnesPortable(a, b, cellsA[done:], cellsB[done:])
+	tallyOnesPortable(a, b, entriesA[done:], entriesB[done:])
 }
 
 // tallyOnesBatched needs n to be a positive multiple of 8.
 //
 //go:noescape
-func tallyOnesBatched(a, b, cellsA, cellsB *uint32, n int)
+func tallyOnesBatched(a, b, entriesA, entriesB *uint32, n int)

@@ -29,7 +29,7 @@ loop:
 	VZEROUPPER
 	RET
 
-// TWO counts the two cells of table a that x holds, and the two of table b that y holds.
+// TWO counts the two entries of table a that x holds, and the two of table b that y holds.
 #define TWO(x, y) \
 	MOVL x, R15      \
 	SHRQ $32, x      \
@@ -40,12 +40,12 @@ loop:
 	INCL (DI)(x*4)   \
 	INCL (SI)(y*4)
 
-// func tallyOnesBatched(a, b, cellsA, cellsB *uint32, n int)
+// func tallyOnesBatched(a, b, entriesA, entriesB *uint32, n int)
 TEXT ·tallyOnesBatched(SB), NOSPLIT, $0-40
 	MOVQ a+0(FP), DI
 	MOVQ b+8(FP), SI
-	MOVQ cellsA+16(FP), DX
-	MOVQ cellsB+24(FP), R14
+	MOVQ entriesA+16(FP), DX
+	MOVQ entriesB+24(FP), R14
 	MOVQ n+32(FP), CX
 
 loop:

@@ -4,4 +4,4 @@ package family
 
 func shiftIn(to, from []uint32, states []uint8, size uint32) { shiftInPortable(to, from, states, size) }
 
-func tallyOnes(a, b, cellsA, cellsB []uint32) { tallyOnesPortable(a, b, cellsA, cellsB) }
+func tallyOnes(a, b, entriesA, entriesB []uint32) { tallyOnesPortable(a, b, entriesA, entriesB) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -45,29 +44,6 @@ func (r *Rows) unweighted() bool { return len(r.weights) == r.total }
 
 // Sizes returns the number of states that each variable takes in the rows.
 func (r *Rows) Sizes() []int { return r.sizes }
-
-// Resample returns as many rows again, drawn with replacement.
-func (r *Rows) Resample(ctx context.Context, random *rand.Rand) (*Rows, error) {
-	owners := make([]int32, 0, r.total)
-	for row, weight := range r.weights {
-		for range weight {
-			owners = append(owners, int32(row))
-		}
-	}
-	drawn := make([]uint32, len(r.weights))
-	sample := &Rows{columns: slices.Clone(r.columns), total: r.total}
-	for range sample.total {
-		drawn[owners[random.IntN(r.total)]]++
-	}
-	var kept []int32
-	for row, weight := range drawn {
-		if weight > 0 {
-			kept, sample.weights = append(kept, int32(row)), append(sample.weights, weight)
-		}
-	}
-	sample.keep(kept)
-	return sample, sample.summarize(ctx)
-}
 
 // repetitive guesses from a few thousand rows whether folding would repay its cost.
 func (r *Rows) repetitive() bool {

@@ -32,9 +32,9 @@ type Settings struct {
 const (
 	// Each row of a table becomes a premise that is worded, stored and indexed.
 	defaultTableRows = 5_000
-	// A table with more cells than this has too few rows in most of them.
+	// A table with more entries than this has too few rows in most of them.
 	defaultTableCells = 100_000
-	// This many cells keep an exact answer well under a millisecond. A wide table gets more, since a
+	// This many entries keep an exact answer well under a millisecond. A wide table gets more, since a
 	// question touches only a part of its network.
 	defaultCost, defaultCostPerVariable = 300_000, 3_000
 )
@@ -49,8 +49,8 @@ func (o Settings) resolved(variables int) Settings {
 	}
 	o.EdgePenalty = family.Round(max(o.EdgePenalty, 0))
 	o.MaxParents = limit(o.MaxParents, variables, math.MaxInt)
-	o.MaxTableRows = limit(o.MaxTableRows, defaultTableRows, family.MaxCells)
-	o.MaxTableCells = limit(o.MaxTableCells, defaultTableCells, family.MaxCells)
+	o.MaxTableRows = limit(o.MaxTableRows, defaultTableRows, family.MaxEntries)
+	o.MaxTableCells = limit(o.MaxTableCells, defaultTableCells, family.MaxEntries)
 	o.MaxCost = limit(o.MaxCost, max(defaultCost, defaultCostPerVariable*variables), math.MaxInt)
 	return o
 }

@@ -26,9 +26,9 @@ type Space struct {
 	// Columns gives each variable's index in the data, and Sizes its number of states.
 	Columns, Sizes []int
 	// Required is the graph of the required edges.
-	Required dag.Graph
-	Rows     *family.Rows
-	Scorer   *family.Scorer
+	Required  dag.Graph
+	Rows      *family.Rows
+	Criterion *family.Criterion
 
 	byName map[string]int
 	barred []dag.Set // by child, the parents that it may not have
@@ -75,7 +75,7 @@ func New(ctx context.Context, data *arrowbn.Data, settings Settings) (*Space, er
 
 // On returns the same space scored on other rows of the same variables.
 func (s Space) On(ctx context.Context, rows *family.Rows) *Space {
-	s.Rows, s.Scorer = rows, family.New(ctx, rows, s.Settings.Score, s.Settings.PriorWeight)
+	s.Rows, s.Criterion = rows, family.New(ctx, rows, s.Settings.Score, s.Settings.PriorWeight)
 	return &s
 }
 
@@ -145,7 +145,7 @@ func (s *Space) checkRequired() (faults []error) {
 		}
 	}
 	if !s.Affords(s.NewMeter(), s.Required) {
-		faults = append(faults, fault.Input("the variables and required edges alone take inference past max_cost, %d cells; raise the limit", s.Settings.MaxCost))
+		faults = append(faults, fault.Input("the variables and required edges alone take inference past max_cost, %d entries; raise the limit", s.Settings.MaxCost))
 	}
 	return faults
 }
@@ -243,7 +243,7 @@ func (s *Space) priors(child int, parents []int) float64 {
 
 // Family scores a family that fits, with its edges' priors.
 func (s *Space) Family(child int, parents []int) float64 {
-	return s.Scorer.Family(child, parents) + s.priors(child, parents)
+	return s.Criterion.Family(child, parents) + s.priors(child, parents)
 }
 
 // Score is the sum of a graph's families' scores.
@@ -273,9 +273,9 @@ func (s *Space) Additions(child int, parents, candidates []int) []Addition {
 			open = append(open, v)
 		}
 	}
-	before := s.Scorer.Family(child, parents)
+	before := s.Criterion.Family(child, parents)
 	additions := make([]Addition, len(open))
-	for i, after := range s.Scorer.Extend(child, parents, open) {
+	for i, after := range s.Criterion.Extend(child, parents, open) {
 		additions[i] = Addition{open[i], after - before + s.Prior(open[i], child)}
 	}
 	slices.SortFunc(additions, func(a, b Addition) int {

@@ -70,7 +70,7 @@ func (s *Space) Trim(ctx context.Context, given dag.Graph) (dag.Graph, []string)
 	for child, parents := range g {
 		for _, parent := range parents {
 			if !bounded.Has(parent, child) {
-				drop(parent, child, fmt.Sprintf("would take inference past max_cost, %d cells", s.Settings.MaxCost))
+				drop(parent, child, fmt.Sprintf("would take inference past max_cost, %d entries", s.Settings.MaxCost))
 			}
 		}
 	}

@@ -72,7 +72,7 @@ const Tolerance = 1e-6
 type Walk struct {
 	// Candidates, if set before the first move is listed, holds the only parents that each child may gain.
 	Candidates [][]int
-	// Price is the least that a move must gain for each cell that it adds to the junction tree.
+	// Price is the least that a move must gain for each entry that it adds to the junction tree.
 	Price float64
 	// Sparing puts off scoring an edge while it would close a cycle. That saves much of one climb's counting, but
 	// leaves fewer scores cached for a search that comes back with other graphs.
@@ -102,7 +102,9 @@ type childMoves struct {
 
 // Walk starts at a graph that keeps to the constraints and limits, such as Required or what Trim returns.
 func (s *Space) Walk(g dag.Graph) *Walk {
-	w := &Walk{space: s, graph: make(dag.Graph, len(g)), families: make([]childMoves, len(g)), meter: s.NewMeter(), joined: dag.NewSets(len(g))}
+	n := len(g)
+	w := &Walk{space: s, graph: make(dag.Graph, n), families: make([]childMoves, n), joined: dag.NewSets(n)}
+	w.meter = s.NewMeter()
 	w.Jump(g)
 	return w
 }
@@ -110,7 +112,7 @@ func (s *Space) Walk(g dag.Graph) *Walk {
 // Graph returns the graph that the walk stands on. Later moves do not change it.
 func (w *Walk) Graph() dag.Graph { return w.graph }
 
-// Work measures the walk's effort so far, apart from the scorer's and in the same units.
+// Work measures the walk's effort so far, apart from the criterion's and in the same units.
 func (w *Walk) Work() int64 { return 10*w.steps + int64(40+len(w.graph)/4)*w.meter.Steps }
 
 // Apply makes a move that Best returned.
@@ -158,7 +160,8 @@ func (w *Walk) learn(child int, ancestors []dag.Set) *childMoves {
 
 // reversible reports whether the graph has this edge, and no other path between its ends.
 func (w *Walk) reversible(parent, child int, ancestors []dag.Set) bool {
-	return w.graph.Has(parent, child) && !slices.ContainsFunc(w.graph[child], func(v int) bool { return ancestors[v].Has(parent) })
+	belowParent := func(v int) bool { return ancestors[v].Has(parent) }
+	return w.graph.Has(parent, child) && !slices.ContainsFunc(w.graph[child], belowParent)
 }
 
 // Best returns up to n legal moves that gain more than floor, the best first and ties by name. It leaves out
@@ -190,11 +193,11 @@ func (w *Walk) Climb(ctx context.Context) {
 	}
 }
 
-// Slack returns how many more cells the bound allows the junction tree.
+// Slack returns how many more entries the bound allows the junction tree.
 func (w *Walk) Slack() float64 { return float64(w.space.Settings.MaxCost) - w.cost }
 
-// worth reports whether a move may raise the cost by so much.
-func (w *Walk) worth(gain, rise float64) bool {
+// paysFor reports whether a move with this gain may raise the cost by so much.
+func (w *Walk) paysFor(gain, rise float64) bool {
 	return rise <= w.Slack() && (w.Price == 0 || rise*w.Price <= gain)
 }
 
@@ -203,10 +206,11 @@ func (w *Walk) affords(q queued) bool {
 		return true
 	}
 	rise := w.meter.Cost(q.On(w.graph)) - w.cost
-	if w.worth(q.Gain, rise) {
+	if w.paysFor(q.Gain, rise) {
 		return true
 	}
-	if w.refusals++; q.Kind == Add {
+	w.refusals++
+	if q.Kind == Add {
 		w.families[q.Child].rises[q.rank] = rise
 	}
 	return false
@@ -221,11 +225,11 @@ func (w *Walk) hopeless(child int, a Addition) bool {
 		return false
 	}
 	shares := func(v int) bool { return w.joined[v].Has(a.Parent) || w.joined[a.Parent].Has(v) }
-	cells, inside := w.space.Sizes[child], shares(child)
+	entries, inside := w.space.Sizes[child], shares(child)
 	for _, v := range w.graph[child] {
-		cells, inside = cells*w.space.Sizes[v], inside && shares(v)
+		entries, inside = entries*w.space.Sizes[v], inside && shares(v)
 	}
-	return !inside && !w.worth(a.Gain, float64(cells*(w.space.Sizes[a.Parent]-2)))
+	return !inside && !w.paysFor(a.Gain, float64(entries*(w.space.Sizes[a.Parent]-2)))
 }
 
 func (w *Walk) enqueueAll(ancestors []dag.Set, floor float64) {
@@ -255,7 +259,9 @@ func (w *Walk) enqueueAddition(child, rank int, ancestors []dag.Set, floor float
 	f := &w.families[child]
 	for ; rank < len(f.additions) && f.additions[rank].Gain > floor; rank++ {
 		w.steps++
-		if a := f.additions[rank]; w.worth(a.Gain, f.rises[rank]) && !ancestors[a.Parent].Has(child) && !w.hopeless(child, a) {
+		a := f.additions[rank]
+		closesCycle := ancestors[a.Parent].Has(child)
+		if !closesCycle && w.paysFor(a.Gain, f.rises[rank]) && !w.hopeless(child, a) {
 			w.push(queued{Move{Add, a.Parent, child, a.Gain}, rank}, floor)
 			return
 		}

@@ -26,7 +26,7 @@ const (
 //	ln P(y | x) = b[y] + sum over parents j, their features f and the child's features g of θ[j,f,g] f(x[j]) g(y) + constant
 //
 // Each θ has a normal prior, whose variance is learned from the counts too. So it can fill in a table that has
-// far more cells than there are rows.
+// far more entries than there are rows.
 type logLinear struct {
 	*Family
 	child        basis
@@ -55,8 +55,11 @@ func newLogLinear(f *Family) *logLinear {
 	m.precision = filled(f.width, vaguePrecision)
 	largest := 0
 	for j, parent := range f.parents {
-		cells := len(parent.States) * f.width
-		t := term{scale: 1, offset: len(m.precision), observed: make([]float64, cells), expected: make([]float64, cells), factors: make([]float64, cells)}
+		entries := len(parent.States) * f.width
+		t := term{scale: 1, offset: len(m.precision)}
+		t.observed = make([]float64, entries)
+		t.expected = make([]float64, entries)
+		t.factors = make([]float64, entries)
 		rows := make([]float64, len(parent.States))
 		for _, row := range f.seen {
 			state := int(row.states[j])
@@ -72,7 +75,7 @@ func newLogLinear(f *Family) *logLinear {
 				m.precision = append(m.precision, 1/(a*b))
 			}
 		}
-		m.terms, largest = append(m.terms, t), max(largest, cells)
+		m.terms, largest = append(m.terms, t), max(largest, entries)
 	}
 	m.coefficients, m.scratch = make([]float64, len(m.precision)), make([]float64, largest)
 	return m

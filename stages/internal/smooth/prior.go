@@ -30,7 +30,8 @@ type Prior struct {
 
 // Marginal guesses the variable's own distribution for every row.
 func (f *Family) Marginal() *Prior {
-	return &Prior{Family: f, table: slices.Repeat(f.shares(), len(f.counts)/f.width), freedom: float64(f.width - 1), Work: int64(5 * len(f.counts))}
+	table := slices.Repeat(f.shares(), len(f.counts)/f.width)
+	return &Prior{Family: f, table: table, freedom: float64(f.width - 1), Work: int64(5 * len(f.counts))}
 }
 
 // LogLinear guesses from a regression of the variable on its parents. Once ctx ends, the guess is poor.
@@ -41,7 +42,8 @@ func (f *Family) LogLinear(ctx context.Context, effort Effort) *Prior {
 	model := newLogLinear(f)
 	p := &Prior{Family: f, freedom: model.train(ctx, effort)}
 	p.table = model.table()
-	// One row's worth of the marginal keeps the model from calling anything far rarer than the counts can show.
+	// Mixing in the marginal, with the weight of one row, keeps the model from calling anything
+	// far rarer than the counts can show.
 	share, shares := 1/(sum(f.marginal)+2), f.shares()
 	for row := range slices.Chunk(p.table, f.width) {
 		scale(row, 1-share)
@@ -52,37 +54,42 @@ func (f *Family) LogLinear(ctx context.Context, effort Effort) *Prior {
 }
 
 // BestWeight returns the prior's weight under which each counted row is likeliest when it is left out, and
-// the sum of the logs of those likelihoods.
-func (p *Prior) BestWeight() (best, bestScore float64) {
-	bestScore = math.Inf(-1)
+// the sum of the logs of those likelihoods: Σ n ln((n − 1 + weight × prior) / (total − 1 + weight)).
+func (p *Prior) BestWeight() (best, bestSum float64) {
+	bestSum = math.Inf(-1)
 	for weight := maxWeight; weight >= minWeight; weight /= 2 {
-		score := 0.0
+		logSum := 0.0
 		for _, row := range p.seen {
 			for y, n := range row.counts {
 				if n > 0 {
-					score += float64(n) * math.Log((float64(n-1)+weight*p.table[row.start+y])/(row.total-1+weight))
+					leftOut := (float64(n-1) + weight*p.table[row.start+y]) / (row.total - 1 + weight)
+					logSum += float64(n) * math.Log(leftOut)
 				}
 			}
 		}
-		if score < bestScore-1e-6 {
+		if logSum < bestSum-1e-6 {
 			break
 		}
-		if score > bestScore+1e-6 {
-			best, bestScore = weight, score
+		if logSum > bestSum+1e-6 {
+			best, bestSum = weight, logSum
 		}
 	}
-	return best, bestScore
+	return best, bestSum
 }
 
-// Score estimates the log-likelihood of as many new rows as were counted. The prior has seen the row that is
-// left out, which Akaike's correction allows for, so far as the prior has a say.
-func (p *Prior) Score() float64 {
-	weight, score := p.BestWeight()
-	say := 0.0
+// LogLikelihood estimates the log-likelihood of as many new rows as were counted. It is BestWeight's sum, less
+//
+//	the prior's effective parameters × the mean over the table's seen rows of weight / (total − 1 + weight)
+//
+// The prior was fitted with the row that is left out, which flatters that sum. Akaike's correction takes off one
+// nat a parameter, and the second factor scales it by the prior's share in the estimate.
+func (p *Prior) LogLikelihood() float64 {
+	weight, leftOut := p.BestWeight()
+	priorShares := 0.0
 	for _, row := range p.seen {
-		say += weight / (row.total - 1 + weight)
+		priorShares += weight / (row.total - 1 + weight)
 	}
-	return score - p.freedom*say/float64(max(len(p.seen), 1))
+	return leftOut - p.freedom*priorShares/float64(max(len(p.seen), 1))
 }
 
 // Expected returns the table that leans on the prior most, whose errors on the counted rows are nearest to

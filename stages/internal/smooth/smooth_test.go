@@ -64,7 +64,9 @@ func TestMinimizeFindsTheFloorOfAValley(t *testing.T) {
 
 func TestScoreAndScreenPreferTrueParents(t *testing.T) {
 	d := chain(500)
-	score := func(parents ...int) float64 { return familyOf(d, parents...).LogLinear(t.Context(), Quick).Score() }
+	score := func(parents ...int) float64 {
+		return familyOf(d, parents...).LogLinear(t.Context(), Quick).LogLikelihood()
+	}
 	if none, one, both, extra := score(), score(0), score(0, 1), score(0, 1, 2); one < none+50 || both < one+50 || extra > both+5 {
 		t.Errorf("no parent scores %.0f, one %.0f, both %.0f, and a false third %.0f", none, one, both, extra)
 	}

@@ -1,4 +1,4 @@
-package refine
+package structure
 
 import (
 	"math/rand/v2"
@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
 // sums returns few rows of many states, in which total depends on a and b, and noise on nothing.
@@ -24,21 +23,21 @@ func sums() *arrowbn.Data {
 	return d
 }
 
-func TestGraphKeepsToTheOptions(t *testing.T) {
+func TestRefineKeepsToTheOptions(t *testing.T) {
 	noise, tiers := []arrowbn.Edge{{Parent: "noise", Child: "a"}}, [][]string{{"a", "b"}, {"total"}}
 	for name, c := range map[string]struct {
-		o     structure.Options
+		o     Options
 		edges int
 		has   []string
 	}{
-		"free":      {structure.Options{Tiers: tiers}, 2, []string{"a>total", "b>total"}},
-		"required":  {structure.Options{Tiers: tiers, Required: noise}, 3, []string{"noise>a"}},
-		"forbidden": {structure.Options{Tiers: tiers, Forbidden: []arrowbn.Edge{{Parent: "a", Child: "total"}}}, 1, []string{"b>total"}},
-		"parents":   {structure.Options{Tiers: tiers, MaxParents: 1}, 1, nil},
-		"cost":      {structure.Options{Tiers: tiers, MaxCost: 1000}, 1, nil},
+		"free":      {Options{Tiers: tiers}, 2, []string{"a>total", "b>total"}},
+		"required":  {Options{Tiers: tiers, Required: noise}, 3, []string{"noise>a"}},
+		"forbidden": {Options{Tiers: tiers, Forbidden: []arrowbn.Edge{{Parent: "a", Child: "total"}}}, 1, []string{"b>total"}},
+		"parents":   {Options{Tiers: tiers, MaxParents: 1}, 1, nil},
+		"cost":      {Options{Tiers: tiers, MaxCost: 1000}, 1, nil},
 	} {
 		data := sums()
-		result, err := Graph(t.Context(), data, &arrowbn.Graph{Edges: noise}, c.o, 1e9)
+		result, err := Refine(t.Context(), data, &Result{Graph: &arrowbn.Graph{Edges: noise}}, c.o, 1e9)
 		if err != nil {
 			t.Fatal(err)
 		}

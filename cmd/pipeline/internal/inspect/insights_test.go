@@ -1,4 +1,4 @@
-package insightdiff
+package inspect
 
 import (
 	"math"
@@ -15,8 +15,8 @@ func insight(rank int, yes float64, given ...string) premises.Premise {
 	return p
 }
 
-func TestCompare(t *testing.T) {
-	d := compare(
+func TestDiffInsights(t *testing.T) {
+	d := diffInsights(
 		[]premises.Premise{insight(1, 0.9, "a", "b"), insight(2, 0.8, "c"), insight(3, 0.7, "gone")},
 		[]premises.Premise{insight(1, 0.91, "b", "a"), insight(2, 0.9, "new"), insight(3, 0.6, "c")})
 	if len(d.Came) != 1 || d.Came[0].Conditions[0].Variable != "new" || len(d.Went) != 1 || d.Went[0].Rank != 3 ||
