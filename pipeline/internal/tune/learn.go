@@ -24,8 +24,8 @@ import (
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/fit"
+	"github.com/tablebayes/tablebayes/stages/infer"
 	"github.com/tablebayes/tablebayes/stages/structure"
-	"github.com/tablebayes/tablebayes/stages/validate"
 )
 
 // Options says how to get from a sample to a graph. What it sets is never tuned away.
@@ -94,7 +94,7 @@ func Learn(ctx context.Context, sample *arrowbn.Table, o Options) (*Result, erro
 	result := &Result{
 		Variables:     best.data.Variables,
 		Graph:         best.graph,
-		NetworkWeight: cmp.Or(o.NetworkWeight, validate.DefaultNetworkWeight),
+		NetworkWeight: cmp.Or(o.NetworkWeight, infer.DefaultNetworkWeight),
 		Card:          best.card,
 	}
 	if best.card != nil {
