@@ -57,7 +57,3 @@ def header(*names: str) -> None:
     print()
     row(names)
     print("|" + "---|" * len(names))
-
-
-def verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"

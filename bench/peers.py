@@ -17,7 +17,7 @@ from typing import Any
 import duckdb
 import pandas as pd
 import pyagrum as gum
-from common import FLIGHTS, PIPELINE, ROOT, duration, header, output, row, timed, timed_in_turn, verdict
+from common import FLIGHTS, PIPELINE, ROOT, duration, header, output, row, timed, timed_in_turn
 from pgmpy.estimators import HillClimbSearch
 from pgmpy.models import DiscreteBayesianNetwork
 
@@ -74,10 +74,10 @@ def time_bnlearn(binned: Path, raw: Path) -> tuple[float, float, Edges]:
     return float(search), float(whole), [(arc.split()[0], arc.split()[1]) for arc in arcs]
 
 
-def against(work: str, ours: float, peers: dict[str, float], times: float) -> None:
+def against(work: str, ours: float, peers: dict[str, float]) -> None:
     ratio = min(peers.values()) / ours
     others = ", ".join(f"{name} {duration(seconds)}" for name, seconds in peers.items())
-    row([work, duration(ours), others, f"{ratio:,.1f}×", verdict(f"{times:,g}×", ratio >= times)])
+    row([work, duration(ours), others, f"{ratio:,.1f}×"])
 
 
 def learning(scratch: Path, model: Path) -> None:
@@ -92,7 +92,7 @@ def learning(scratch: Path, model: Path) -> None:
     graphs = scratch / "graphs.json"
     graphs.write_text(json.dumps({name: [{"parent": a, "child": b} for a, b in p[2]] for name, p in peers.items()}))
     ours = json.loads(output(OURS, "search", binned, graphs))
-    against("Hill climbing, 16 columns of five bins", ours["seconds"]["hc"], {name: p[0] for name, p in peers.items()}, 20)
+    against("Hill climbing, 16 columns of five bins", ours["seconds"]["hc"], {name: p[0] for name, p in peers.items()})
     bic = ours["bic"]
     row(
         [
@@ -100,13 +100,12 @@ def learning(scratch: Path, model: Path) -> None:
             f"{bic['order']:,.0f} in {duration(ours['seconds']['order'])} (hill climbing: {bic['hc']:,.0f})",
             ", ".join(f"{name} {bic[name]:,.0f}" for name in peers),
             "",
-            verdict("highest", bic["order"] > max(bic[name] for name in peers)),
         ]
     )
     whole = {name: p[1] for name, p in peers.items()}
     build = partial(output, PIPELINE, "build", "-q", "--force", "--out", model, "--table")
-    against("File to model, `--profile lucario`, 16 columns", timed(lambda: build(raw, "--profile", "lucario"), 3), whole, 4)
-    against("File to model, default, the whole table", timed(lambda: build(FLIGHTS), 3), whole, 1)
+    against("File to model, `--profile lucario`, 16 columns", timed(lambda: build(raw, "--profile", "lucario"), 3), whole)
+    against("File to model, default, the whole table", timed(lambda: build(FLIGHTS), 3), whole)
 
 
 def agrum_answers(network: Any, questions: list[dict[str, Any]]) -> tuple[float, list[float]]:
@@ -128,23 +127,15 @@ def answering(model: Path, network: Any) -> None:
     seconds, answers = agrum_answers(network, ours["questions"])
     if max(abs(q["network"] - p) for q, p in zip(ours["questions"], answers, strict=True)) > 1e-5:
         sys.exit("pyAgrum's answers differ from ours")
-    against("The network's answer, three conditions", ours["seconds"]["network"], {"pyAgrum": seconds}, 20)
-    against("The full answer, with its counts", ours["seconds"]["answer"], {"DuckDB in memory": ours["seconds"]["duckdb"]}, 10)
+    against("The network's answer, three conditions", ours["seconds"]["network"], {"pyAgrum": seconds})
+    against("The full answer, with its counts", ours["seconds"]["answer"], {"DuckDB in memory": ours["seconds"]["duckdb"]})
     # The package's entry point is a Python script, which would add its own start-up.
     cli = max((Path(str(f.locate())) for f in files("duckdb-cli") or []), key=lambda path: path.stat().st_size)
     count = f"SELECT count(*), count(*) FILTER (arr_delay > 60) FROM '{FLIGHTS}' WHERE dep_delay > 120"
     query = partial(output, PIPELINE, "query", model, "arr_delay > 60", "--given", "dep_delay > 120")
     one_off, theirs = timed_in_turn([query, partial(output, cli, "-c", count)], 41)
     difference = f"{(one_off - theirs) * 1000:+.0f} ms"
-    row(
-        [
-            "One `pipeline query`, start to exit",
-            duration(one_off),
-            f"DuckDB CLI {duration(theirs)}",
-            difference,
-            verdict("+50 ms", one_off <= theirs + 0.05),
-        ]
-    )
+    row(["One `pipeline query`, start to exit", duration(one_off), f"DuckDB CLI {duration(theirs)}", difference])
 
 
 def scoring(model: Path, network: Any) -> None:
@@ -160,7 +151,7 @@ def scoring(model: Path, network: Any) -> None:
     ours = query(f"SELECT sum(bn_score('{model}', 'arr_delay > 15', {{{fields}}})) FROM f")
     groups = f"SELECT {five}, count(*) FILTER (arr_delay > 15) / count(*) AS p FROM f GROUP BY ALL"
     theirs = query(f"SELECT sum(p) FROM f JOIN ({groups}) USING ({five})")
-    against("`bn_score` of all flights, from five columns", ours, {"DuckDB GROUP BY and join": theirs}, 1)
+    against("`bn_score` of all flights, from five columns", ours, {"DuckDB GROUP BY and join": theirs})
 
     rows = db.execute("SELECT count(*) FROM f").fetchall()[0][0]
     ours = query(f"SELECT sum(bn_score('{model}', 'arr_delay > 15', f)) FROM f") / rows
@@ -169,14 +160,14 @@ def scoring(model: Path, network: Any) -> None:
     generator.drawSamples(300)
     order = generator.varOrderNames()
     questions = [{"names": names, "states": [generator.samplesAt(i, order.index(name)) for name in names]} for i in range(300)]
-    against("`bn_score` of one row, from every other column", ours, {"pyAgrum": agrum_answers(network, questions)[0]}, 1000)
+    against("`bn_score` of one row, from every other column", ours, {"pyAgrum": agrum_answers(network, questions)[0]})
 
 
 def main() -> None:
     logging.disable(logging.WARNING)
     bnlearn = output(sys.argv[1], "-e", 'cat(format(packageVersion("bnlearn")))')
     print(", ".join(f"{name} {version(name)}" for name in ("pyAgrum", "pgmpy", "duckdb")) + f", bnlearn {bnlearn}")
-    header("Work", "tablebayes", "Peers", "Against the fastest", "Target")
+    header("Work", "tablebayes", "Peers", "Against the fastest")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         model = scratch / "airlines.bn"

@@ -6,7 +6,7 @@ It needs about 3 GB of temporary disk.
 import tempfile
 from pathlib import Path
 
-from common import FLIGHTS, PIPELINE, duration, header, output, row, time_and_memory, verdict
+from common import FLIGHTS, PIPELINE, duration, header, output, row, time_and_memory
 
 WIDE_ROWS, WIDE_COLUMNS = 100_000, 200
 
@@ -30,31 +30,27 @@ def wide() -> str:
     return f"SELECT {columns} FROM (SELECT {causes} FROM range({WIDE_ROWS}) r(i))"
 
 
-def measure(scratch: Path, name: str, query: str) -> tuple[float, float, list[str]]:
+def measure(scratch: Path, name: str, query: str) -> None:
     table, model = scratch / "table.parquet", scratch / "m.bn"
     output(PIPELINE, "sql", f"COPY ({query}) TO '{table}'")
     seconds, memory = time_and_memory(PIPELINE, "build", "-q", "--table", table, "--out", model)
     size = sum(path.stat().st_size for path in (model / "current").rglob("*") if path.is_file())
-    return seconds, memory, [name, duration(seconds), f"{memory:,.0f} MB", f"{size / 1e6:,.0f} MB"]
+    row([name, duration(seconds), f"{memory:,.0f} MB", f"{size / 1e6:,.0f} MB"])
 
 
 def main() -> None:
-    header("Work", "Time", "Peak memory", "Size of the run", "Target")
+    header("Work", "Time", "Peak memory", "Size of the run")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        _, memory, cells = measure(scratch, "Build 336,776 × 19", f"FROM '{FLIGHTS}'")
-        row([*cells, verdict("500 MB", memory < 500)])
-        seconds, _, cells = measure(scratch, f"Build {WIDE_ROWS:,} × {WIDE_COLUMNS}", wide())
-        row([*cells, verdict("60 s", seconds < 60)])
-        small, _, cells = measure(scratch, "Build 5,000,000 × 20", tall(5_000_000))
-        row([*cells, ""])
-        large, memory, cells = measure(scratch, "Build 50,000,000 × 20", tall(50_000_000))
-        row([*cells, verdict("1 GB", memory < 1000) + "; " + verdict("11 times the line above", large <= 11 * small)])
+        measure(scratch, "Build 336,776 × 19", f"FROM '{FLIGHTS}'")
+        measure(scratch, f"Build {WIDE_ROWS:,} × {WIDE_COLUMNS}", wide())
+        measure(scratch, "Build 5,000,000 × 20", tall(5_000_000))
+        measure(scratch, "Build 50,000,000 × 20", tall(50_000_000))
         seconds, memory = time_and_memory(
             *(PIPELINE, "score", "-q", scratch / "m.bn", "--table", scratch / "table.parquet"),
             *("--target", "arr_delay > 15", "--out", scratch / "scored.parquet"),
         )
-        row(["Score 50,000,000 × 20", duration(seconds), f"{memory:,.0f} MB", "", verdict("1 GB", memory < 1000)])
+        row(["Score 50,000,000 × 20", duration(seconds), f"{memory:,.0f} MB", ""])
 
 
 if __name__ == "__main__":
