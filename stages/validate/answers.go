@@ -5,12 +5,10 @@ import (
 	"slices"
 
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 const (
-	// DefaultNetworkWeight is how many matching rows the network's answer is worth where none were held out
-	// to tell.
-	DefaultNetworkWeight = 10
 	// commonRows is how many held-out rows make a frequency that is worth comparing with.
 	commonRows = 20
 	bands      = 10
@@ -24,8 +22,9 @@ type answer struct {
 
 func (a answer) truth() float64 { return a.heldOut.hits / a.heldOut.matched }
 
+// estimate is what a model that kept the training rows would answer. The exam has counted them already.
 func (a answer) estimate(weight float64) float64 {
-	return (a.train.hits + weight*a.network) / (a.train.matched + weight)
+	return infer.BestEstimate(a.network, a.train.hits, a.train.matched, weight)
 }
 
 func (a answer) counting() float64 {
@@ -43,8 +42,8 @@ func (a answer) brier(guess float64) float64 { return guess*guess - 2*guess*a.tr
 func bestWeight(answers []answer) float64 {
 	const penalty = 0.5 // about what chance alone moves the sum by
 	best, least := 0.0, math.Inf(1)
-	for _, weight := range []float64{3, 5, 7, DefaultNetworkWeight, 14, 20, 28, 40, 56, 80} {
-		score := penalty * math.Pow(math.Log(weight/DefaultNetworkWeight), 2)
+	for _, weight := range []float64{3, 5, 7, infer.DefaultNetworkWeight, 14, 20, 28, 40, 56, 80} {
+		score := penalty * math.Pow(math.Log(weight/infer.DefaultNetworkWeight), 2)
 		for _, a := range answers {
 			score += a.brier(a.estimate(weight))
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // An Exam is a table's held-out rows, and random questions with their counts in those rows and in the others.
-// The questions are about raw values, so networks with different states can sit the same exam.
+// The questions are about raw values, so networks with different states can take the same exam.
 type Exam struct {
 	columns   []*column // in order of name
 	heldOut   []int
@@ -63,6 +63,8 @@ type column struct {
 	*arrowbn.Column
 	levelOf []uint8  // by code
 	upTo    []rowSet // for each level, the rows at or below it
+	// The codes at the ends of each level.
+	leastCode, greatestCode [maxLevels + 1]uint32
 	// The training rows, by code and by level.
 	trained   []int64
 	levelRows [maxLevels + 1]int64
@@ -79,7 +81,12 @@ func newColumn(raw *arrowbn.Column, heldOut []int, random *rand.Rand) *column {
 		c.levelRanges(random)
 	}
 	for code, rows := range c.trained {
-		c.levelRows[c.levelOf[code]] += rows
+		level := c.levelOf[code]
+		c.levelRows[level] += rows
+		if c.leastCode[level] == 0 {
+			c.leastCode[level] = uint32(code)
+		}
+		c.greatestCode[level] = uint32(code)
 	}
 	c.upTo = make([]rowSet, slices.Max(c.levelOf)+1)
 	for level := range c.upTo {

@@ -9,30 +9,30 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
-// A sitting is one network taking an exam.
-type sitting struct {
+// A grading is one network taking an exam.
+type grading struct {
 	*Exam
 	net     *arrowbn.Network
-	nodeOf  []int       // by column
-	stateOf [][]uint8   // by node, and then by code
-	shares  [][]float64 // by column: for each level, the share of each state that lies in it
+	nodeOf  []int     // by column
+	stateOf [][]uint8 // by node, and then by code
 }
 
 // Report grades a network that was fitted to the training rows, and has a state for every value in the table.
 // The weight is how many matching rows the network's answer is worth in the best estimate. If it is 0, the
 // one that does best is chosen. The card has it either way.
 func (e *Exam) Report(ctx context.Context, net *arrowbn.Network, weight float64) (*artifacts.ReportCard, error) {
-	s, err := e.seat(ctx, net)
+	g, err := e.newGrading(ctx, net)
 	if err != nil {
 		return nil, err
 	}
 	card := &artifacts.ReportCard{TrainRows: int64(e.trainRows), HeldOutRows: int64(len(e.heldOut)), NetworkWeight: weight}
-	if err := s.gradeRows(ctx, card); err != nil {
+	if err := g.gradeRows(ctx, card); err != nil {
 		return nil, err
 	}
-	answers, err := s.answer(ctx)
+	answers, err := g.answer(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,65 +43,100 @@ func (e *Exam) Report(ctx context.Context, net *arrowbn.Network, weight float64)
 	return card, nil
 }
 
-func (e *Exam) seat(ctx context.Context, net *arrowbn.Network) (*sitting, error) {
+func (e *Exam) newGrading(ctx context.Context, net *arrowbn.Network) (*grading, error) {
 	n := len(e.columns)
-	if len(net.Nodes()) != n {
-		return nil, fault.Input("the network has %d variables, and the table %d columns; they must be the same", len(net.Nodes()), n)
+	nodes := slices.Clone(net.Nodes())
+	if len(nodes) != n {
+		return nil, fault.Input("the network has %d variables, and the table %d columns; they must be the same",
+			len(nodes), n)
 	}
-	s := &sitting{Exam: e, net: net, nodeOf: make([]int, n), stateOf: make([][]uint8, n), shares: make([][]float64, n)}
-	return s, parallel.For(ctx, n, func(_, i int) error {
-		c, node := e.columns[i], net.Index(e.columns[i].Name)
+	g := &grading{Exam: e, nodeOf: make([]int, n), stateOf: make([][]uint8, n)}
+	err := parallel.For(ctx, n, func(_, i int) (err error) {
+		c := e.columns[i]
+		node := net.Index(c.Name)
 		if node < 0 {
 			return fault.Input("the network has no variable for the column %q", c.Name)
 		}
-		v := net.Nodes()[node].Variable
-		size := len(v.States)
-		stateOf, shares, totals := make([]uint8, len(c.trained)), make([]float64, len(c.upTo)*size), make([]float64, size)
-		for code, rows := range c.trained {
-			state := v.StateOf(c.Value(uint32(code)))
-			if state < 0 && (code > 0 || slices.Contains(c.Codes, 0)) {
-				return fault.Input("variable %q has no state for the value %s", v.Name, v.Format(c.Value(uint32(code))))
-			}
-			if state >= 0 {
-				const unseen = 0.01 // rows for a value that is only among the held-out, so that no given is impossible
-				stateOf[code] = uint8(state)
-				shares[int(c.levelOf[code])*size+state] += float64(rows) + unseen
-				totals[state] += float64(rows) + unseen
-			}
-		}
-		for j, share := range shares {
-			if share > 0 {
-				shares[j] = share / totals[j%size]
-			}
-		}
-		s.nodeOf[i], s.stateOf[node], s.shares[i] = node, stateOf, shares
-		return nil
+		g.nodeOf[i] = node
+		nodes[node].Variable = c.asTrained(nodes[node].Variable)
+		g.stateOf[node], err = c.states(nodes[node].Variable)
+		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	g.net, err = arrowbn.NewNetwork(nodes)
+	return g, err
+}
+
+// states returns the state of each code.
+func (c *column) states(v *arrowbn.Variable) ([]uint8, error) {
+	stateOf := make([]uint8, len(c.trained))
+	for code := range stateOf {
+		value := c.Value(uint32(code))
+		state := v.StateOf(value)
+		if state >= 0 {
+			stateOf[code] = uint8(state)
+		} else if !value.Null || slices.Contains(c.Codes, 0) {
+			return nil, fault.Input("variable %q has no state for the value %s", v.Name, v.Format(value))
+		}
+	}
+	return stateOf, nil
+}
+
+// asTrained returns a copy of a variable whose cells count the training rows alone. A question takes its share
+// of a state from the cells, so the held-out rows would otherwise help to answer the questions about them.
+// Only shares matter, so the counts are in hundredths of a row, and every value gets one more, so that one which
+// is only among the held-out rows can still be given.
+func (c *column) asTrained(v *arrowbn.Variable) *arrowbn.Variable {
+	const perRow = 100
+	trained := *v
+	trained.FunctionOf = nil // it only leads to warnings
+	trained.Cells = slices.Clone(v.Cells)
+	for i := range trained.Cells {
+		trained.Cells[i].Count = 0
+	}
+	rest := slices.IndexFunc(v.Cells, func(cell arrowbn.Cell) bool { return cell.Rest })
+	cell := -1
+	for code := 1; code < len(c.trained); code++ {
+		value := c.Value(uint32(code))
+		// Numbers rise with their codes, so most lie in the cell of the one before.
+		if cell < 0 || c.Kind == arrowbn.Text || value.Number > v.Cells[cell].High {
+			cell = v.CellOf(value)
+		}
+		if cell < 0 {
+			cell = rest
+		}
+		if cell >= 0 {
+			trained.Cells[cell].Count += perRow*c.trained[code] + 1
+		}
+	}
+	return &trained
 }
 
 // gradeRows fills in the log-losses. A variable's is that of its state given its parents' states.
-func (s *sitting) gradeRows(ctx context.Context, card *artifacts.ReportCard) error {
-	nodes := s.net.Nodes()
+func (g *grading) gradeRows(ctx context.Context, card *artifacts.ReportCard) error {
+	nodes := g.net.Nodes()
 	columns := make([]*column, len(nodes))
-	for i, node := range s.nodeOf {
-		columns[node] = s.columns[i]
+	for i, node := range g.nodeOf {
+		columns[node] = g.columns[i]
 	}
 	card.Variables = make([]artifacts.VariableCard, len(nodes))
 	err := parallel.For(ctx, len(nodes), func(_, i int) error {
 		node, size := nodes[i], len(nodes[i].Variable.States)
-		cells := make([]int, len(s.heldOut))
+		cells := make([]int, len(g.heldOut))
 		for _, member := range append(slices.Clone(node.Parents), i) {
-			for j, row := range s.heldOut {
-				cells[j] = cells[j]*len(nodes[member].Variable.States) + int(s.stateOf[member][columns[member].Codes[row]])
+			for j, row := range g.heldOut {
+				cells[j] = cells[j]*len(nodes[member].Variable.States) + int(g.stateOf[member][columns[member].Codes[row]])
 			}
 		}
 		const prior = 0.5 // Jeffreys'
 		base := make([]float64, size)
 		for code, rows := range columns[i].trained {
-			base[s.stateOf[i][code]] += float64(rows)
+			base[g.stateOf[i][code]] += float64(rows)
 		}
 		for state, rows := range base {
-			base[state] = -math.Log((rows + prior) / (float64(s.trainRows) + prior*float64(size)))
+			base[state] = -math.Log((rows + prior) / (float64(g.trainRows) + prior*float64(size)))
 		}
 		var loss, baseline float64
 		for _, cell := range cells {
@@ -112,7 +147,7 @@ func (s *sitting) gradeRows(ctx context.Context, card *artifacts.ReportCard) err
 		card.Variables[i] = artifacts.VariableCard{Name: node.Variable.Name, LogLoss: loss, BaselineLogLoss: baseline, Gain: gain(loss, baseline)}
 		return nil
 	})
-	for _, node := range s.nodeOf {
+	for _, node := range g.nodeOf {
 		card.LogLoss += card.Variables[node].LogLoss
 		card.BaselineLogLoss += card.Variables[node].BaselineLogLoss
 	}
@@ -127,31 +162,22 @@ func gain(loss, baseline float64) float64 {
 	return 1 - loss/baseline
 }
 
-// answer puts the questions to the network. It leaves out those that the network cannot answer, as one with
-// an unbounded graph may not, since that is no fault of the build.
-func (s *sitting) answer(ctx context.Context) ([]answer, error) {
-	answers := make([]answer, len(s.questions))
-	err := parallel.For(ctx, len(answers), func(_, i int) error {
-		q := &s.questions[i]
-		given := make([]arrowbn.Finding, len(q.given))
-		for j, c := range q.given {
-			given[j] = s.finding(c)
+// answer puts the questions to the network as they are put to a published model. It leaves out those that are
+// refused, as some may be with an unbounded graph, since that is no fault of the build.
+func (g *grading) answer(ctx context.Context) ([]answer, error) {
+	model, err := infer.New(&artifacts.Contents{Network: g.net})
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]answer, len(g.questions))
+	err = parallel.For(ctx, len(answers), func(_, i int) error {
+		q := &g.questions[i]
+		if a, refusal := infer.As[*infer.Answer](model.Answer(ctx, g.request(q))); refusal == nil {
+			answers[i] = answer{question: q, network: a.Network, base: g.baseRate(q.target)}
 		}
-		if p, refusal := s.net.Probability([]arrowbn.Finding{s.finding(q.target)}, given); refusal == nil {
-			answers[i] = answer{question: q, network: p, base: s.baseRate(q.target)}
-		}
-		return nil
+		return ctx.Err()
 	})
 	return slices.DeleteFunc(answers, func(a answer) bool { return a.question == nil }), err
-}
-
-func (s *sitting) finding(c condition) arrowbn.Finding {
-	node := s.nodeOf[c.column]
-	weights := make([]float64, len(s.net.Nodes()[node].Variable.States))
-	for j, share := range s.shares[c.column][c.first*len(weights) : (c.last+1)*len(weights)] {
-		weights[j%len(weights)] = min(weights[j%len(weights)]+share, 1)
-	}
-	return arrowbn.Finding{Variable: node, Weights: weights}
 }
 
 // baseRate is the share of the training rows that meet a condition.

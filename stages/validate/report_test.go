@@ -9,6 +9,10 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/tabletest"
+	"github.com/tablebayes/tablebayes/internal/tally"
+	"github.com/tablebayes/tablebayes/stages/discretize"
+	"github.com/tablebayes/tablebayes/stages/fit"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 // noisyCopy returns a table in which a is a fair coin and b agrees with it 9 times in 10, and half of its rows.
@@ -24,7 +28,8 @@ func gradeCopy(t *testing.T, agreement, weight float64) *artifacts.ReportCard {
 	t.Helper()
 	coin := func(name string) *arrowbn.Variable {
 		states := []arrowbn.State{{Label: "0", Low: math.Inf(-1), High: 1}, {Label: "1", Low: 1, High: math.Inf(1)}}
-		return &arrowbn.Variable{Field: arrowbn.Field{Name: name, Kind: arrowbn.Integer}, States: states}
+		cells := []arrowbn.Cell{{State: 0, Low: 0, High: 0}, {State: 1, Low: 1, High: 1}}
+		return &arrowbn.Variable{Field: arrowbn.Field{Name: name, Kind: arrowbn.Integer}, States: states, Cells: cells}
 	}
 	net, err := arrowbn.NewNetwork([]arrowbn.Node{
 		{Variable: coin("b"), Parents: []int{1}, Probabilities: []float64{agreement, 1 - agreement, 1 - agreement, agreement}},
@@ -105,6 +110,60 @@ func TestQuestionCountsMatchAScan(t *testing.T) {
 	}
 }
 
+// The exam counts by levels, and a model by the SQL that it is given, so each checks the other.
+func TestCardGradesTheServedEstimate(t *testing.T) {
+	const rows, trainRows, weight = 600, 450, 7
+	random := rand.New(rand.NewPCG(3, 3))
+	numbers := func(name string, kind arrowbn.Kind, sqlType string, value func() float64) *arrowbn.Column {
+		c := tabletest.Numbers(name, kind, rows, func(int) float64 { return value() })
+		c.SQLType = sqlType
+		return c
+	}
+	table := tabletest.Of(
+		numbers("x y", arrowbn.Number, "DOUBLE", func() float64 { return math.Sqrt(random.Float64() - 0.2) }),
+		numbers("tiny", arrowbn.Number, "FLOAT", func() float64 { return float64(random.Float32() * 1e-6) }),
+		numbers("flag", arrowbn.Boolean, "BOOLEAN", func() float64 { return float64(random.IntN(2)) }),
+		numbers("day", arrowbn.Date, "DATE", func() float64 { return float64(random.IntN(20_000)) }),
+		numbers("at", arrowbn.Timestamp, "TIMESTAMP", func() float64 { return float64(random.Int64N(1e15)) }),
+		numbers("clock", arrowbn.Time, "TIME", func() float64 { return float64(random.Int64N(86_400e6)) }),
+		tabletest.Texts("it's", rows, func(int) string { return "'" + string(rune('a'+random.IntN(26))) }))
+	var heldOut []int
+	for row := trainRows; row < rows; row++ {
+		heldOut = append(heldOut, row)
+	}
+	exam := must(NewExam(t.Context(), table, heldOut, 1))
+	variables := must(discretize.Table(t.Context(), table, discretize.Options{}))
+	counts := must(tally.Table(t.Context(), table, variables, [][]int{nil, {0}, {1}, {2}, nil, nil, {2}}))
+	g := must(exam.newGrading(t.Context(), must(fit.Network(t.Context(), counts, fit.Options{}))))
+	answers := must(g.answer(t.Context()))
+	if len(answers) != examQuestions {
+		t.Fatalf("%d questions were refused", examQuestions-len(answers))
+	}
+
+	train := &arrowbn.Table{}
+	for _, c := range table.Columns {
+		head := *c
+		head.Codes = c.Codes[:trainRows]
+		train.Columns = append(train.Columns, &head)
+	}
+	manifest := artifacts.Manifest{NetworkWeight: weight}
+	served := must(infer.New(&artifacts.Contents{Network: g.net, Rows: train, Manifest: manifest}))
+	for _, a := range answers {
+		request := exam.request(a.question)
+		got := must(infer.As[*infer.Answer](served.Answer(t.Context(), request)))
+		if math.Abs(got.Probability-a.estimate(weight)) > 1e-12 {
+			t.Fatalf("%s is served as %v, and graded as %v", request, got.Probability, a.estimate(weight))
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
 func TestBestWeightFollowsTheNetworksMerit(t *testing.T) {
 	weight := func(miss float64) float64 {
 		var answers []answer
@@ -114,7 +173,7 @@ func TestBestWeightFollowsTheNetworksMerit(t *testing.T) {
 		}
 		return bestWeight(answers)
 	}
-	if good, bad, unknown := weight(0), weight(0.3), bestWeight(nil); good < 20 || bad >= 7 || unknown != DefaultNetworkWeight {
+	if good, bad, unknown := weight(0), weight(0.3), bestWeight(nil); good < 20 || bad >= 7 || unknown != infer.DefaultNetworkWeight {
 		t.Errorf("a right network is worth %v rows, a wrong one %v and an untried one %v", good, bad, unknown)
 	}
 }
