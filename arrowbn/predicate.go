@@ -54,7 +54,7 @@ func (p *Predicate) Bind(n *Network) ([]Condition, error) {
 	for i, conjunct := range p.conjuncts {
 		index := n.Index(conjunct.Column)
 		if index < 0 {
-			return nil, unknownColumn(n, conjunct.Column)
+			return nil, n.NoColumn(conjunct.Column)
 		}
 		b := binder{variable: n.Nodes()[index].Variable, work: &work}
 		truth, err := b.bind(conjunct.Expr)
@@ -78,10 +78,12 @@ func (p *Predicate) Bind(n *Network) ([]Condition, error) {
 	return conditions, nil
 }
 
-func unknownColumn(n *Network, name string) error {
-	var names []string
+// NoColumn refuses a name that is no variable's, and suggests the nearest among theirs and any others. The error
+// matches ErrNoAnswer.
+func (n *Network) NoColumn(name string, others ...string) error {
+	names := slices.Clone(others)
 	for _, node := range n.Nodes() {
 		names = append(names, node.Variable.Name)
 	}
-	return fault.NoAnswer("no column %q%s", predicate.Shorten(name), suggest.Hint(name, names))
+	return fault.NoAnswer("no column %q in the model%s", predicate.Shorten(name), suggest.Hint(name, names))
 }

@@ -156,5 +156,6 @@ func damaged(dir, name string, cause error) error {
 	case errors.As(cause, &system):
 		return fmt.Errorf("cannot read %s: %w", path, system.Err)
 	}
-	return fault.Input("%s is damaged: %w; restore it, open an earlier run, or build the model again with --force", path, cause)
+	return fault.Input("%s is damaged: %w; restore it, open an earlier run, or build the model again with %s",
+		path, cause, fault.Option("force"))
 }

@@ -41,7 +41,8 @@ func (j *job) searchWithLLM(ctx context.Context, data *arrowbn.Data, o structure
 func Propose(ctx context.Context, c Config) (*arrowbn.Graph, error) {
 	j := newJob(c)
 	if !j.LLM.Named() {
-		return nil, fault.Input("propose needs an LLM; name one with --llm-model or --llm-url")
+		return nil, fault.Input("propose needs an LLM; name one with %s or %s",
+			fault.Option("llm.model"), fault.Option("llm.url"))
 	}
 	if err := j.readFiles(); err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package duck
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -117,7 +116,7 @@ func failure(ctx context.Context, message string) error {
 		return ctx.Err()
 	case strings.HasPrefix(message, "Out of Memory"):
 		first, _, _ := strings.Cut(message, "\n")
-		return fmt.Errorf("%s; raise --memory-limit or lower --threads", first)
+		return fault.Errorf("%s; raise %s or lower %s", first, fault.Option("memory_limit"), fault.Option("threads"))
 	case strings.HasPrefix(message, "INTERNAL"), strings.HasPrefix(message, "FATAL"),
 		strings.Contains(message, "Could not write"), strings.Contains(message, "No space left"):
 		return errors.New(message)

@@ -9,8 +9,6 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/predicate"
-	"github.com/tablebayes/tablebayes/internal/suggest"
 )
 
 // Columns is a table's columns as a model knows them: its network, and its manifest's Columns.
@@ -59,10 +57,7 @@ func (c Columns) Missing(name string) error {
 		}
 		names = append(names, treatment.Column)
 	}
-	for _, node := range c.Network.Nodes() {
-		names = append(names, node.Variable.Name)
-	}
-	return fault.NoAnswer("no column %q in the model%s", predicate.Shorten(name), suggest.Hint(name, names))
+	return c.Network.NoColumn(name, names...)
 }
 
 // Skipped refuses a column that the build left out, with the way out that suits the reason.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/stages/ask/internal/english"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
@@ -56,13 +57,13 @@ func New(model *infer.Model, options Options) *Asker {
 	manifest := model.Manifest()
 	name, _, _ := strings.Cut(path.Base(manifest.Source.Table), ".")
 	a := &Asker{model: model, options: options}
-	a.table = english.Table{Name: name, Subject: manifest.Subject, Terms: manifest.Terms, Skipped: map[string]string{}}
+	a.table = english.Table{Name: name, Subject: manifest.Subject, Terms: manifest.Terms, Skipped: map[string]error{}}
 	for _, node := range model.Network().Nodes() {
 		a.table.Variables = append(a.table.Variables, node.Variable)
 	}
 	for _, treatment := range manifest.Columns {
 		if treatment.Action == "skipped" {
-			a.table.Skipped[treatment.Column] = treatment.Reason
+			a.table.Skipped[treatment.Column] = lookup.Skipped(treatment)
 		}
 	}
 	a.reader = sync.OnceValue(func() *english.Reader { return english.NewReader(a.table) })

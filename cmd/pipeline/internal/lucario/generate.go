@@ -77,7 +77,8 @@ func Generate(ctx context.Context, model *infer.Model, questions int, seed uint6
 		} else if len(open) == 0 && len(seen) == 0 {
 			return nil, fault.Input("this model gives no questions, which need an edge between variables whose states can be named")
 		} else if len(open) == 0 {
-			return nil, fault.Input("this model's graph gives only %d different questions; ask for fewer with --questions", len(seen))
+			return nil, fault.Input("this model's graph gives only %d different questions; ask for fewer with %s",
+				len(seen), fault.Option("questions"))
 		}
 		kind := slices.MinFunc(open, func(a, b string) int { return made[a] - made[b] })
 		four, key, err := g.question(kind, len(seen)+1)

@@ -34,8 +34,8 @@ type Table struct {
 	// Name is the table's own, whose words say nothing of any one row.
 	Name      string
 	Variables []*arrowbn.Variable
-	// Skipped gives, for each column that is not modelled, the reason.
-	Skipped map[string]string
+	// Skipped gives, for each column that is not modelled, the refusal of a question that names it.
+	Skipped map[string]error
 	// Subject is what one row stands for.
 	Subject string
 	// Terms gives names to conditions in SQL.

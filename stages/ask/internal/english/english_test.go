@@ -15,7 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 )
 
 // A corpus is a file of testdata: a table's outline, and questions about it.
@@ -45,14 +47,14 @@ func corpora(t testing.TB) (all []corpus) {
 }
 
 func readOutline(t testing.TB, outline string) Table {
-	table := Table{Skipped: map[string]string{}, Terms: map[string]string{}}
+	table := Table{Skipped: map[string]error{}, Terms: map[string]string{}}
 	for line := range strings.Lines(outline) {
 		names, rest, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		kind, values, _ := strings.Cut(rest, " ")
 		for name := range strings.SplitSeq(names, ", ") {
 			switch kind {
 			case "skipped":
-				table.Skipped[name] = "an id"
+				table.Skipped[name] = lookup.Skipped(artifacts.Treatment{Column: name, Reason: "an id"})
 			case "term":
 				table.Terms[name] = values
 			case "config":

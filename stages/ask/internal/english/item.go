@@ -28,7 +28,7 @@ type item struct {
 	denies     bool
 	values     []value
 	term       string
-	skipped    string
+	skipped    error
 	unit       *unit
 	operand    *operand
 	comparison *comparison
@@ -57,7 +57,7 @@ func (s *sentence) findItems() {
 			if n == numeric {
 				it.operand = operand
 			}
-			if it.known() || it.skipped != "" || n == 1 {
+			if it.known() || it.skipped != nil || n == 1 {
 				s.items = append(s.items, it)
 				i += n
 				break
@@ -253,8 +253,8 @@ func (s *sentence) checkKnown() error {
 		if it.known() {
 			continue
 		}
-		if it.skipped != "" {
-			return fault.NoAnswer("column %s was skipped (%s); build with --include to model it", s.quote(i, i), it.skipped)
+		if it.skipped != nil {
+			return it.skipped
 		}
 		for !s.at(i + 1).known() {
 			i++

@@ -41,7 +41,7 @@ type entry struct {
 	term    string
 	unit    *unit
 	subject bool
-	skipped string
+	skipped error
 }
 
 // A value is a category, a labelled number, or a state by its natural label.
@@ -79,8 +79,8 @@ func newLexicon(t Table) *lexicon {
 			}
 		}
 	}
-	for name, reason := range t.Skipped {
-		l.add(name, entry{skipped: reason})
+	for name, refusal := range t.Skipped {
+		l.add(name, entry{skipped: refusal})
 	}
 	l.add(t.Subject, entry{subject: true})
 	for word := range strings.FieldsSeq(`probability likelihood chance chances likely probable percentage percent fraction proportion

@@ -56,7 +56,7 @@ func TestHintsOnTypedColumns(t *testing.T) {
 func TestDatabasesAndSQL(t *testing.T) {
 	b := newBench(t)
 	b.exec(`ATTACH 'd.db' AS d; USE d; CREATE TABLE a AS FROM (VALUES (1, 'x'), (2, 'y')) v(k, s); CREATE VIEW v AS SELECT sum(k) AS n FROM a; USE memory; DETACH d`)
-	b.check("a choice", Spec{Table: "d.db"}, "has 2 tables: a, v; choose one with --from")
+	b.check("a choice", Spec{Table: "d.db"}, "has 2 tables: a, v; choose one with `from`")
 	b.check("a table", Spec{Table: "d.db", Dialect: Dialect{From: "A"}}, "k INTEGER,s VARCHAR; 1,x; 2,y")
 	b.check("a view", Spec{Table: "d.db", Dialect: Dialect{From: "v"}}, "n HUGEINT; 3")
 	b.check("a join", Spec{Table: "d.db", SQL: "SELECT s, n FROM a JOIN v ON n > k + 1; "}, "s VARCHAR,n HUGEINT; x,3")

@@ -112,7 +112,7 @@ func (g *grid) reject(line int64, format string, args ...any) error {
 	at.Number = line
 	cause := at.String() + " " + fmt.Sprintf(format, args...)
 	if !g.in.spec.SkipBadRows {
-		return fault.Input("%s; correct it, or leave such rows out with --skip-bad-rows", cause)
+		return fault.Input("%s; correct it, or leave such rows out with %s", cause, fault.Option("skip_bad_rows"))
 	}
 	if g.skipped++; g.skipped == 1 {
 		g.firstSkip = cause

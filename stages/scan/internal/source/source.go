@@ -194,5 +194,6 @@ func distinctNames(names []string) []string {
 }
 
 func (in *Input) tooWide() error {
-	return fault.Input("%s has more than %d columns, which is the limit; check the delimiter, or select fewer with --sql", in.Name, MaxColumns)
+	return fault.Input("%s has more than %d columns, which is the limit; check the delimiter, or select fewer with %s",
+		in.Name, MaxColumns, fault.Option("sql"))
 }

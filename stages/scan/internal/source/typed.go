@@ -100,7 +100,8 @@ func (in *Input) castOrHint(c *Column) (*Hint, error) {
 	has, _ := treat.KindOf(c.SQLType)
 	want := cmp.Or(hint.Kind, has)
 	if has == "" && want != "" && want != arrowbn.Text {
-		return nil, fault.Input("column %q is %s, which cannot be read as %s; set its type to text, or convert it with --sql", c.Name, c.SQLType, want)
+		return nil, fault.Input("column %q is %s, which cannot be read as %s; set its type to text, or convert it with %s",
+			c.Name, c.SQLType, want, fault.Option("sql"))
 	}
 	if len(hint.Markers) == 0 && hint.DateFormat == "" && (hint.Decimal == "" || has != arrowbn.Text) {
 		widens := want == arrowbn.Text || has == arrowbn.Integer && want == arrowbn.Number || has == arrowbn.Date && want == arrowbn.Timestamp

@@ -32,7 +32,8 @@ func (in *Input) choose(noun string, names []string) (int, error) {
 	case from == "" && len(names) == 1:
 		return 0, nil
 	case from == "":
-		return 0, fault.Input("%s has %s: %s; choose one with --from", in.Name, counted(int64(len(names)), noun), strings.Join(names, ", "))
+		return 0, fault.Input("%s has %s: %s; choose one with %s",
+			in.Name, counted(int64(len(names)), noun), strings.Join(names, ", "), fault.Option("from"))
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, from) }); i >= 0 {
 		return i, nil
