@@ -37,7 +37,7 @@ func (c Condition) Alphabetical() bool {
 
 // SplitsUnlisted reports whether the condition is a range of text on a variable that does not list all its
 // categories. Its Finding is then only a guess.
-func (c Condition) SplitsUnlisted() bool { return c.variable.hasUnlisted() && c.Alphabetical() }
+func (c Condition) SplitsUnlisted() bool { return c.variable.HasUnlisted() && c.Alphabetical() }
 
 // Holds reports whether the condition is true of a value.
 func (c Condition) Holds(v Value) bool {

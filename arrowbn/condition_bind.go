@@ -287,7 +287,7 @@ func (b *binder) texts(c comparison, castByUser bool) (predicate.Set[string], er
 		if c.op != predicate.In {
 			break
 		}
-		if !b.variable.lists(value.Text) && !b.variable.hasUnlisted() {
+		if !b.variable.lists(value.Text) && !b.variable.HasUnlisted() {
 			return predicate.Set[string]{}, b.unknownCategory(value.Text)
 		}
 		b.named = append(b.named, Value{Text: value.Text})

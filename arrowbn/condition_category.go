@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/predicate"
@@ -35,13 +36,30 @@ func (v *Variable) lists(category string) bool {
 	})
 }
 
-// hasUnlisted reports whether the table had categories that the variable does not name.
-func (v *Variable) hasUnlisted() bool {
+// HasUnlisted reports whether the table had categories that the variable does not name.
+func (v *Variable) HasUnlisted() bool {
 	if len(v.Cells) == 0 {
 		return v.OtherState() >= 0
 	}
 	last := v.Cells[len(v.Cells)-1]
 	return last.Rest && last.Count > 0
+}
+
+// Spellings maps each value of a type to the category that spells it, as '02134' spells 2134 and 'yes' spells true.
+// Where several do, it takes the one that is written as the number prints, or else the first.
+func (v *Variable) Spellings(t predicate.Type, zone *time.Location) map[float64]string {
+	spellings := map[float64]string{}
+	for _, category := range v.Categories() {
+		cast, err := predicate.String(category).Cast(t, zone)
+		if err != nil {
+			continue
+		}
+		_, taken := spellings[cast.Number]
+		if !taken || category == strconv.FormatFloat(cast.Number, 'f', -1, 64) {
+			spellings[cast.Number] = category
+		}
+	}
+	return spellings
 }
 
 func (b *binder) unknownCategory(category string) error {
@@ -68,7 +86,7 @@ func (b *binder) castCategories(c comparison, castByUser bool) (predicate.Set[st
 	var none predicate.Set[string]
 	v, common := b.variable, c.path[len(c.path)-1]
 	categories := v.Categories()
-	if !castByUser && c.op != predicate.In || v.hasUnlisted() || isText(common) {
+	if !castByUser && c.op != predicate.In || v.HasUnlisted() || isText(common) {
 		return none, fault.Input("column %q holds text, and cannot be compared with %v in this way; name its categories in single quotes%s",
 			v.Name, common.Kind, suggest.Hint(c.values[0].Text, categories))
 	}

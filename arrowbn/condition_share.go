@@ -35,7 +35,7 @@ func (c Condition) Evidence() (f Finding, seen bool) {
 	}
 	// Each selected state gets about one row's worth, so that a large one does not drown a small one.
 	for i, state := range v.States {
-		if shareOf(c.truth.yes.texts, state.Members) > 0 || state.Other && v.hasUnlisted() && !c.truth.yes.texts.Empty() ||
+		if shareOf(c.truth.yes.texts, state.Members) > 0 || state.Other && v.HasUnlisted() && !c.truth.yes.texts.Empty() ||
 			v.Kind != Text && !state.Null && v.admits(c.truth.yes.numbers, state.Low, state.High) {
 			f.Weights[i] = 1 / float64(state.Count+1)
 		}

@@ -20,22 +20,22 @@ const (
 // States come from the network's exact distribution given the conditions, and each raw value from the
 // counts of the values in its state that meet them. A date's month, weekday and hour are those of the date drawn.
 type Sampler struct {
-	network *Network
-	engine  *exact.Sampler
-	random  *rand.Rand
-	given   []*Condition // by variable
-	urns    [][]urn      // by variable and state
-	parts   [][]int      // by variable: those derived from it
-	derived []bool
-	states  []int
-	row     []Value
+	network  *Network
+	engine   *exact.Sampler
+	random   *rand.Rand
+	given    []*Condition // by variable
+	mixtures [][]mixture  // by variable and state
+	parts    [][]int      // by variable: those derived from it
+	derived  []bool
+	states   []int
+	row      []Value
 }
 
 // NewSampler returns a sampler of rows that meet the conditions, which must be bound to this network.
 func (n *Network) NewSampler(seed uint64, given ...Condition) (*Sampler, error) {
 	size := len(n.nodes)
 	s := &Sampler{network: n, random: rand.New(rand.NewPCG(seed, 0x9E3779B97F4A7C15)), given: make([]*Condition, size),
-		urns: make([][]urn, size), parts: make([][]int, size), derived: make([]bool, size), states: make([]int, size), row: make([]Value, size)}
+		mixtures: make([][]mixture, size), parts: make([][]int, size), derived: make([]bool, size), states: make([]int, size), row: make([]Value, size)}
 	for _, c := range given {
 		if c.index >= size || c.variable != n.nodes[c.index].Variable {
 			return nil, fault.Input("the condition %q is bound to another network", c.text)
@@ -51,10 +51,10 @@ func (n *Network) NewSampler(seed uint64, given ...Condition) (*Sampler, error) 
 		if c := s.given[i]; c != nil {
 			allowed = c.truth.yes
 		}
-		s.urns[i] = v.urns(allowed)
+		s.mixtures[i] = v.mixtures(allowed)
 		if c := s.given[i]; c != nil {
 			f, _ := c.Evidence()
-			for state, u := range s.urns[i] {
+			for state, u := range s.mixtures[i] {
 				if len(u) == 0 {
 					f.Weights[state] = 0
 				}
@@ -103,7 +103,7 @@ func (s *Sampler) draw() bool {
 }
 
 func (s *Sampler) value(i int) Value {
-	return s.urns[i][s.states[i]].draw(s.random, &s.network.nodes[i].Variable.Field)
+	return s.mixtures[i][s.states[i]].draw(s.random, &s.network.nodes[i].Variable.Field)
 }
 
 // drawDate draws the value whose parts best match their drawn states, and reports whether they meet the given.
@@ -114,7 +114,7 @@ func (s *Sampler) drawDate(i int) bool {
 		if matches := s.setDate(i, date); matches > most {
 			best, most = date, matches
 		}
-		if s.urns[i][s.states[i]].constant() {
+		if s.mixtures[i][s.states[i]].constant() {
 			break
 		}
 	}

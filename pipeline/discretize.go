@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -14,6 +13,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
+	"github.com/tablebayes/tablebayes/internal/statesql"
 	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/scan"
 )
@@ -107,22 +107,20 @@ func valueSQL(v *arrowbn.Variable) string {
 	column := duck.Quote(v.Source)
 	switch {
 	case v.Derivation != "":
-		return map[arrowbn.Derivation]string{arrowbn.Month: "month", arrowbn.Weekday: "isodow", arrowbn.Hour: "hour"}[v.Derivation] + "(" + column + ")"
-	case v.Kind == arrowbn.Text && v.SQLType == "BLOB":
+		return statesql.DuckDB.Part(v, column, "") // the database is in the model's time zone
+	case v.SQLType == "BLOB":
 		return "decode(" + column + ")"
-	case v.Kind == arrowbn.Text:
-		return column + "::VARCHAR"
-	case slices.Contains([]arrowbn.Kind{arrowbn.Number, arrowbn.Date, arrowbn.Timestamp}, v.Kind):
-		return fmt.Sprintf("CASE WHEN isfinite(%s) THEN %[1]s END", column)
-	default:
-		return column
+	case v.SQLType == "INTERVAL" && v.Kind != arrowbn.Text:
+		return "epoch(" + column + ")"
 	}
+	return column
 }
 
 func labelSQL(v *arrowbn.Variable) string {
-	var text strings.Builder
-	for s, state := range v.States {
-		fmt.Fprintf(&text, " WHEN %s THEN %s", v.Condition(s), duck.Literal(state.Label))
-	}
-	return "CASE" + text.String() + " END"
+	return statesql.Case(statesql.DuckDB.Exact(v, duck.Quote(v.Name)), func(state int) string {
+		if state < 0 {
+			return "NULL"
+		}
+		return duck.Literal(v.States[state].Label)
+	})
 }

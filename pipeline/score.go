@@ -17,6 +17,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
+	"github.com/tablebayes/tablebayes/internal/rowfile"
 	"github.com/tablebayes/tablebayes/internal/rowscore"
 	"github.com/tablebayes/tablebayes/stages/infer"
 	"github.com/tablebayes/tablebayes/stages/scan"
@@ -30,7 +31,7 @@ type ScoreConfig struct {
 	Stdin   io.Reader
 	Dialect scan.Dialect
 	infer.ScoreOptions
-	// Out ends in .parquet, in .arrow or .feather for an Arrow file, or in .arrows for an Arrow stream.
+	// Out ends in .parquet, .csv or .jsonl, in .arrow or .feather for an Arrow file, or in .arrows for a stream.
 	Out string
 
 	// Threads, and MemoryLimit in bytes, bound DuckDB. Zero means a default.
@@ -57,7 +58,10 @@ type ScoreResult struct {
 // Score streams a table to a file that has its rows in order, with their scores from the model or run at path.
 // The file appears in one atomic step, and memory does not grow with the table.
 func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error) {
-	write, err := scoreWriter(c.Out)
+	if lake.IsURL(c.Out) {
+		return nil, fault.Input("the output %s is a URL; write a local file, and copy it there", lake.Name(c.Out))
+	}
+	format, err := rowfile.FormatOf(c.Out)
 	if err := errors.Join(err, c.Dialect.Validate()); err != nil {
 		return nil, err
 	}
@@ -66,7 +70,7 @@ func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error
 		return nil, err
 	}
 	defer model.Close()
-	engine, err := rowscore.New(model.Network(), model.Manifest())
+	engine, err := model.RowEngine()
 	if err != nil {
 		return nil, err
 	}
@@ -74,15 +78,15 @@ func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error
 		return nil, err
 	}
 	if !lake.IsURL(c.Table) {
-		return c.score(ctx, model, engine, write)
+		return c.score(ctx, model, engine, format)
 	}
 	return withDownload(ctx, c.Table, func(local string) (*ScoreResult, error) {
 		c.Table = local
-		return c.score(ctx, model, engine, write)
+		return c.score(ctx, model, engine, format)
 	})
 }
 
-func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *rowscore.Engine, write writeScores) (_ *ScoreResult, err error) {
+func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *rowscore.Engine, format rowfile.Format) (_ *ScoreResult, err error) {
 	db, err := duck.Open(ctx, duck.Options{Threads: c.Threads, MemoryLimit: c.MemoryLimit, TimeZone: model.Manifest().TimeZone})
 	if err != nil {
 		return nil, err
@@ -98,11 +102,7 @@ func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *row
 		if query, result, err = c.query(model, engine, relation); err != nil {
 			return err
 		}
-		s := scoring{db, query, result.Rows, len(relation.Columns) + len(result.Added), nil}
-		if c.Progress != nil {
-			s.progress = func(done, total int64) { c.Progress("score", done, total) }
-		}
-		return write(ctx, s, file)
+		return c.write(ctx, rowfile.Query{DB: db, SQL: query, Columns: len(relation.Columns) + len(result.Added)}, result.Rows, format, file)
 	})
 	if err != nil {
 		return nil, err
@@ -192,21 +192,4 @@ func appendNew(list, more []string) []string {
 		}
 	}
 	return list
-}
-
-type writeScores func(context.Context, scoring, *os.File) error
-
-func scoreWriter(out string) (writeScores, error) {
-	if lake.IsURL(out) {
-		return nil, fault.Input("the output %s is a URL; write a local file, and copy it there", lake.Name(out))
-	}
-	switch extension := strings.ToLower(filepath.Ext(out)); extension {
-	case ".parquet":
-		return func(ctx context.Context, s scoring, file *os.File) error { return s.toParquet(ctx, file.Name()) }, nil
-	case ".arrow", ".feather", ".arrows":
-		return func(ctx context.Context, s scoring, file *os.File) error {
-			return s.toArrow(ctx, file, extension == ".arrows")
-		}, nil
-	}
-	return nil, fault.Input("the output %q must end in .parquet, .arrow, .feather or .arrows; for other formats, use pipeline sql", out)
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/export"
 	"github.com/tablebayes/tablebayes/internal/atomicfile"
-	"github.com/tablebayes/tablebayes/internal/export"
 )
 
 func init() { commands = append(commands, (*app).exportCommand) }

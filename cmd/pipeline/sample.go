@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/export"
 	"github.com/tablebayes/tablebayes/internal/atomicfile"
-	"github.com/tablebayes/tablebayes/internal/export"
+	"github.com/tablebayes/tablebayes/internal/rowfile"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
@@ -66,15 +67,15 @@ func (a *app) sample(ctx context.Context, model string, f sampleFlags) error {
 	rows := export.Rows{Network: opened.Network(), Sampler: sampler, Count: f.rows}
 	if f.out == "" || f.out == "-" {
 		if a.json {
-			return rows.JSONLines(ctx, a.stdout)
+			return rows.Write(ctx, rowfile.JSON, a.stdout)
 		}
-		return rows.CSV(ctx, a.stdout)
+		return rows.Write(ctx, rowfile.CSV, a.stdout)
 	}
-	format, err := export.RowFormatOf(f.out)
+	format, err := rowfile.FormatOf(f.out)
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(f.out, func(w *os.File) error { return format(rows, ctx, w) }); err != nil {
+	if err := atomicfile.Write(f.out, func(w *os.File) error { return rows.Write(ctx, format, w) }); err != nil {
 		return err
 	}
 	if a.json {

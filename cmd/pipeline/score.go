@@ -55,7 +55,7 @@ func (a *app) scoreCommand() *cobra.Command {
 	flags.BoolVar(&config.Surprise, "surprise", false, "add -ln P(row)")
 	flags.StringSliceVar(&config.GivenColumns, "given-columns", nil, "use only these columns as evidence (default: all)")
 	flags.StringVar(&config.Prefix, "prefix", "", "put this before the name of each added column")
-	flags.StringVarP(&config.Out, "out", "o", "", "the file to write: .parquet, .arrow, or .arrows for a stream")
+	flags.StringVarP(&config.Out, "out", "o", "", "the file to write: .parquet, .csv, .jsonl, .arrow, or .arrows for a stream")
 	dialectFlags(flags, &config.Dialect)
 	cmd.MarkFlagsOneRequired("table", "sql")
 	cmd.MarkFlagsOneRequired("target", "predict", "surprise")

@@ -53,7 +53,7 @@ bn_distribution, bn_sample, bn_search and bn_run. The SQL is the argument, a fil
 	flags := cmd.Flags()
 	flags.StringVarP(&file, "file", "f", "", "read the SQL from this file")
 	flags.StringVar(&options.Model, "model", "", "make views of this model's files: premises, insights, edges, ...")
-	flags.StringVar((*string)(&options.Format), "format", "", "table, csv, json or parquet (default: by --out's extension, or table)")
+	flags.StringVar((*string)(&options.Format), "format", "", "table, csv, json, parquet, arrow or arrows (default: by --out's extension, or table)")
 	flags.StringVarP(&options.Out, "out", "o", "", "write the result to this file")
 	return cmd
 }

@@ -3,7 +3,7 @@ package exact
 import "slices"
 
 const (
-	// cheapCost is a number of cells that takes less time to multiply than to plan another way.
+	// cheapCost is a number of entries that takes less time to multiply than to plan another way.
 	cheapCost = 15_000
 	// dearCost is where trying the other orders starts to pay, even for a question that is asked once.
 	dearCost = 400_000
@@ -15,7 +15,7 @@ type source struct {
 	values    []float64 // nil for weights, and for a marginal that is not yet fetched
 	positive  bool
 	clique    *clique
-	key       shelfKey
+	key       memoKey
 }
 
 // A route is one way to a goal: what to multiply, and the order in which to sum out.

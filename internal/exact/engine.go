@@ -18,8 +18,8 @@ const (
 	// smallestTotal is where plain arithmetic stops being trusted: above it, whatever underflowed on the
 	// way is a hundred orders of magnitude too small to matter.
 	smallestTotal = 1e-200
-	// maxPooledCells keeps one large question from holding its memory for good.
-	maxPooledCells = 1 << 21
+	// maxPooledEntries keeps one large question from holding its memory for good.
+	maxPooledEntries = 1 << 21
 )
 
 // A Table is the distribution of its last variable given the others. The last changes fastest.
@@ -159,7 +159,7 @@ func (r *run) end() {
 		r.low[v], r.extent[v], r.weights[v] = 0, r.sizes[v], nil
 	}
 	r.observed = r.observed[:0]
-	if cap(r.arena) > maxPooledCells {
+	if cap(r.arena) > maxPooledEntries {
 		r.arena, r.slots = nil, nil
 	}
 	r.runs.Put(r)
@@ -257,14 +257,14 @@ func (r *run) execute(p *plan, logs bool) []float64 {
 		}
 		r.slots = append(r.slots, values)
 	}
-	if cap(r.arena) < p.cells {
-		r.arena = make([]float64, p.cells+p.cells/4)
+	if cap(r.arena) < p.entries {
+		r.arena = make([]float64, p.entries+p.entries/4)
 	}
-	free := r.arena[:p.cells]
+	free := r.arena[:p.entries]
 	for i := range p.steps {
 		s := &p.steps[i]
-		out := free[:s.cells]
-		free = free[s.cells:]
+		out := free[:s.entries]
+		free = free[s.entries:]
 		if logs {
 			s.runLogs(out, r.operand(p, s.a), r.operand(p, s.b))
 		} else {

@@ -25,11 +25,11 @@ func randomEngine(random *rand.Rand, sizes []int, maxParents int, zeros float64)
 }
 
 func randomTable(random *rand.Rand, sizes, family []int, zeros float64) Table {
-	cells := 1
+	entries := 1
 	for _, v := range family {
-		cells *= sizes[v]
+		entries *= sizes[v]
 	}
-	values := make([]float64, cells)
+	values := make([]float64, entries)
 	for row := range slices.Chunk(values, sizes[family[len(family)-1]]) {
 		for i := range row {
 			if random.Float64() >= zeros {
@@ -73,11 +73,11 @@ func enumerate(e *Engine, findings []Finding, visit func(states []int, p float64
 			p *= f.Weights[states[f.Variable]]
 		}
 		for i := 0; i < len(e.tables) && p > 0; i++ {
-			cell := 0
+			entry := 0
 			for _, v := range e.tables[i].Variables {
-				cell = cell*e.sizes[v] + states[v]
+				entry = entry*e.sizes[v] + states[v]
 			}
-			p *= e.tables[i].Values[cell]
+			p *= e.tables[i].Values[entry]
 		}
 		visit(states, p)
 		for carry = 0; carry < len(states); carry++ {
@@ -89,10 +89,10 @@ func enumerate(e *Engine, findings []Finding, visit func(states []int, p float64
 	}
 }
 
-func randomSizes(random *rand.Rand, most, cells int) (sizes []int) {
+func randomSizes(random *rand.Rand, most, entries int) (sizes []int) {
 	for {
 		size := 1 + random.IntN(most)
-		if cells /= size; cells == 0 || len(sizes) == 14 {
+		if entries /= size; entries == 0 || len(sizes) == 14 {
 			return sizes
 		}
 		sizes = append(sizes, size)
@@ -272,11 +272,11 @@ func TestSamplesFollowThePosterior(t *testing.T) {
 			order[v], tables[v] = v, randomTable(random, sizes, append(random.Perm(v)[:min(v, 3)], v), 0.2)
 		}
 		e, findings := New(sizes, tables), randomFindings(random, sizes, random.IntN(4))
-		code := func(states []int) (cell int) {
+		code := func(states []int) (entry int) {
 			for v, s := range states {
-				cell = cell*sizes[v] + s
+				entry = entry*sizes[v] + s
 			}
-			return cell
+			return entry
 		}
 		want, got := make([]float64, 3000), make([]float64, 3000)
 		enumerate(e, findings, func(states []int, p float64) { want[code(states)] = p })
@@ -293,9 +293,9 @@ func TestSamplesFollowThePosterior(t *testing.T) {
 			s.Draw(random, states)
 			got[code(states)]++
 		}
-		for cell := range want {
-			if mean := draws * want[cell] / total; math.Abs(got[cell]-mean) > 5*math.Sqrt(mean)+4 || mean == 0 && got[cell] > 0 {
-				t.Fatalf("seed %d: drew cell %d %v times, want about %.1f", seed, cell, got[cell], mean)
+		for entry := range want {
+			if mean := draws * want[entry] / total; math.Abs(got[entry]-mean) > 5*math.Sqrt(mean)+4 || mean == 0 && got[entry] > 0 {
+				t.Fatalf("seed %d: drew entry %d %v times, want about %.1f", seed, entry, got[entry], mean)
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 var useVectors = cpu.X86.HasAVX2
 
 func (k *block) vector(kind kernel, c, a, b []float64) {
-	// The assembly checks no bounds, so the last cell that it will touch in each slice is checked here.
+	// The assembly checks no bounds, so the last entry that it will touch in each slice is checked here.
 	rows, terms, lanes := k.rows.n-1, k.terms.n-1, k.lanes.n-1
 	_ = a[rows*k.rows.a+terms*k.terms.a+lanes]
 	_ = b[rows*k.rows.b+terms*k.terms.b+lanes*k.lanes.b]

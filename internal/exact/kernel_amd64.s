@@ -45,7 +45,7 @@
 #define LOAD(offset, sum) VMOVUPD offset(DI)(R9*8), sum
 #define STORE(offset, sum) VMOVUPD sum, offset(DI)(R9*8)
 
-// SWEEP is the body of both kernels that add into consecutive cells. They differ in FIRST, which points R11
+// SWEEP is the body of both kernels that add into consecutive entries. They differ in FIRST, which points R11
 // at b; in FETCH, which runs once a term; and in ADD, which multiplies one vector and adds it to a sum.
 #define SWEEP(FIRST, FETCH, ADD) \
 row: \

@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// The kernels are fastest when the innermost variables of a factor are summed last, since their cells then
+// The kernels are fastest when the innermost variables of a factor are summed last, since their entries then
 // run on in long rows. So a dear question reads copies of the large factors with the variables that most
 // cliques share innermost, except where a finding has left one of those a single state.
 
@@ -18,22 +18,22 @@ const (
 	leastCopied = 1024
 )
 
-// A shelf keeps what has been computed from one table or clique.
-type shelf struct {
+// A memo keeps what has been computed from one table or clique.
+type memo struct {
 	mu     sync.RWMutex
-	values map[shelfKey][]float64
+	values map[memoKey][]float64
 }
 
-// A shelfKey picks some of a clique's variables, and says whether to condition on its separator. Layout is
+// A memoKey picks some of a clique's variables, and says whether to condition on its separator. Layout is
 // zero for the variables' own order.
-type shelfKey struct {
+type memoKey struct {
 	variables   uint32
 	conditional bool
 	layout      uint8
 }
 
 // get returns what is kept under a key, computing it if need be. Callers who race compute the same bits.
-func (s *shelf) get(key shelfKey, compute func() ([]float64, error)) ([]float64, error) {
+func (s *memo) get(key memoKey, compute func() ([]float64, error)) ([]float64, error) {
 	s.mu.RLock()
 	values := s.values[key]
 	s.mu.RUnlock()
@@ -47,7 +47,7 @@ func (s *shelf) get(key shelfKey, compute func() ([]float64, error)) ([]float64,
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.values == nil {
-		s.values = map[shelfKey][]float64{}
+		s.values = map[memoKey][]float64{}
 	}
 	if s.values[key] == nil {
 		s.values[key] = values
@@ -60,41 +60,41 @@ func (t *tree) rankVariables(sizes []int) {
 	const fullRow = 8 // states that fill two vectors
 	t.rank = make([]float64, len(sizes))
 	for i := range t.cliques {
-		cells := float64(cellsOf(sizes, t.cliques[i].variables))
+		entries := float64(entriesOf(sizes, t.cliques[i].variables))
 		for _, v := range t.cliques[i].variables {
-			t.rank[v] += cells * float64(min(sizes[v], fullRow))
+			t.rank[v] += entries * float64(min(sizes[v], fullRow))
 		}
 	}
 }
 
-func cellsOf(sizes, variables []int) int {
-	cells := 1
+func entriesOf(sizes, variables []int) int {
+	entries := 1
 	for _, v := range variables {
-		cells *= sizes[v]
+		entries *= sizes[v]
 	}
-	return cells
+	return entries
 }
 
 // fetch fills in the sources that are marginals, and lays the large sources out for the findings.
 func (p *planner) fetch(t *tree, sources []source) (err error) {
 	for i := range sources {
 		s := &sources[i]
-		var shelf *shelf
+		var kept *memo
 		switch {
 		case s.clique != nil:
-			shelf = &s.clique.shelf
-			if s.values, err = shelf.get(s.key, func() ([]float64, error) { return p.marginal(s) }); err != nil {
+			kept = &s.clique.memo
+			if s.values, err = kept.get(s.key, func() ([]float64, error) { return p.marginal(s) }); err != nil {
 				return err
 			}
 		case s.values != nil:
-			shelf = &t.tables[s.variables[len(s.variables)-1]]
+			kept = &t.tables[s.variables[len(s.variables)-1]]
 		}
 		if len(s.values) < leastCopied {
 			continue
 		}
 		var order []int
 		if order, s.key.layout = p.layout(t, s.variables); !slices.Equal(order, s.variables) {
-			s.values, _ = shelf.get(s.key, func() ([]float64, error) { return p.transpose(s, order), nil })
+			s.values, _ = kept.get(s.key, func() ([]float64, error) { return p.transpose(s, order), nil })
 			s.variables = order
 		}
 	}
@@ -119,8 +119,8 @@ func (p *planner) layout(t *tree, variables []int) (order []int, layout uint8) {
 func (e *Engine) transpose(s *source, order []int) []float64 {
 	copying := step{}
 	for i, v := range order {
-		from := cellsOf(e.sizes, s.variables[slices.Index(s.variables, v)+1:])
-		copying.outer = append(copying.outer, axis{n: e.sizes[v], a: from, c: cellsOf(e.sizes, order[i+1:])})
+		from := entriesOf(e.sizes, s.variables[slices.Index(s.variables, v)+1:])
+		copying.outer = append(copying.outer, axis{n: e.sizes[v], a: from, c: entriesOf(e.sizes, order[i+1:])})
 	}
 	copying.nest()
 	values := make([]float64, len(s.values))
@@ -133,7 +133,7 @@ func (e *Engine) marginal(s *source) ([]float64, error) {
 	if err != nil || !s.key.conditional {
 		return values, err
 	}
-	for row := range slices.Chunk(values, cellsOf(e.sizes, s.variables[bits.OnesCount32(s.clique.separator):])) {
+	for row := range slices.Chunk(values, entriesOf(e.sizes, s.variables[bits.OnesCount32(s.clique.separator):])) {
 		if total := sum(row); total > 0 {
 			for i := range row {
 				row[i] /= total

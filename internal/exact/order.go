@@ -34,6 +34,8 @@ const (
 	leastFill
 	// leastWork is the size of the product that it is summed out of.
 	leastWork
+	// byRank is the graph's own rank function.
+	byRank
 )
 
 // A graph links the variables that share a factor.
@@ -43,6 +45,7 @@ type graph struct {
 	links   []uint64
 	members set
 
+	rank         func(v int, neighbours []int) float64
 	score        []float64
 	open, around []int
 }
@@ -61,23 +64,46 @@ func (g *graph) load(sources []source) {
 	for i := range sources {
 		g.around = g.around[:0]
 		for _, v := range sources[i].variables {
-			if g.extent[v] == 1 {
-				continue
+			if g.extent[v] > 1 {
+				g.join(v)
 			}
-			if !g.members.has(v) {
-				g.members.add(v)
-				clear(g.neighbours(v))
-			}
-			for _, u := range g.around {
-				g.neighbours(u).add(v)
-				g.neighbours(v).add(u)
-			}
-			g.around = append(g.around, v)
 		}
 	}
 }
 
-// eliminate appends a greedy order of all but the kept variables, and returns the cells of all the products.
+// join links a variable to those of its factor that came before it, which are in around.
+func (g *graph) join(v int) {
+	if !g.members.has(v) {
+		g.members.add(v)
+		clear(g.neighbours(v))
+	}
+	for _, u := range g.around {
+		g.neighbours(u).add(v)
+		g.neighbours(v).add(u)
+	}
+	g.around = append(g.around, v)
+}
+
+// Order eliminates the variables of some factors, all but the kept ones, each time taking the one of least rank. It
+// returns their order, and the neighbours that each had when its turn came.
+func Order(sizes []int, factors [][]int, keep []int, rank func(v int, neighbours []int) float64) ([]int, [][]int) {
+	g := newGraph(sizes)
+	g.rank = rank
+	for _, variables := range factors {
+		g.around = g.around[:0]
+		for _, v := range variables {
+			g.join(v)
+		}
+	}
+	order, _ := g.eliminate(nil, keep, byRank)
+	neighbours := make([][]int, len(order))
+	for i, v := range order {
+		neighbours[i] = g.neighbours(v).appendTo(nil)
+	}
+	return order, neighbours
+}
+
+// eliminate appends a greedy order of all but the kept variables, and returns the entries of all the products.
 // Afterwards each variable's neighbours are those that it had when its turn came.
 func (g *graph) eliminate(order, keep []int, h heuristic) ([]int, float64) {
 	for _, v := range keep {
@@ -135,14 +161,18 @@ func (g *graph) rate(v int, h heuristic) {
 	around := g.neighbours(v)
 	size := g.size(around)
 	switch {
+	case h == byRank:
+		if g.members.has(v) {
+			g.score[v] = g.rank(v, around.appendTo(nil))
+		}
 	case h == leastSize:
 		g.score[v] = size
 	case h == leastWork:
 		g.score[v] = size * float64(g.extent[v])
-	case size > maxCells:
+	case size > maxEntries:
 		g.score[v] = math.Inf(1)
 	default:
-		g.score[v] = g.fill(around) + size/(2*maxCells) // the size only breaks ties
+		g.score[v] = g.fill(around) + size/(2*maxEntries) // the size only breaks ties
 	}
 }
 

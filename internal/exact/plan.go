@@ -7,20 +7,20 @@ import (
 )
 
 const (
-	// maxCells bounds the factors that one question makes, at 256 MB in all.
-	maxCells = 1 << 25
+	// maxEntries bounds the factors that one question makes, at 256 MB in all.
+	maxEntries = 1 << 25
 	// maxWork bounds one question's multiplications, at a second or two.
 	maxWork = 1 << 32
 )
 
 // A plan is the steps that answer every question of one shape. It never changes.
 type plan struct {
-	inputs []input
-	steps  []step
-	cells  int
+	inputs  []input
+	steps   []step
+	entries int
 }
 
-// An input is a table from its first cell that the findings allow, or, with no values, a variable's weights.
+// An input is a table from its first entry that the findings allow, or, with no values, a variable's weights.
 type input struct {
 	values   []float64
 	variable int
@@ -32,9 +32,9 @@ type dim struct{ variable, stride int }
 
 // A factor is an input or a step's result, while it waits to be multiplied.
 type factor struct {
-	slot  int
-	dims  []dim // by falling stride
-	cells int
+	slot    int
+	dims    []dim // by falling stride
+	entries int
 }
 
 func (f *factor) stride(v int) int {
@@ -60,13 +60,13 @@ type planner struct {
 	uses        []int // how many waiting factors have each variable, and one more if it is kept
 	visits      []visit
 
-	list, scopes []int
-	live, bucket []factor
-	dims, cuts   []dim
-	axes         []axis
-	inputs       []input
-	steps        []step
-	cells, work  float64
+	list, scopes  []int
+	live, bucket  []factor
+	dims, cuts    []dim
+	axes          []axis
+	inputs        []input
+	steps         []step
+	entries, work float64
 }
 
 func newPlanner(r *run) *planner {
@@ -95,26 +95,27 @@ func (p *planner) compile(r *route) (*plan, error) {
 		p.live = rest
 		p.live = append(p.live, p.sumOut(p.bucket, v))
 	}
-	result := factor{cells: 1}
+	result := factor{entries: 1}
 	if len(p.live) > 0 {
 		result = p.product(p.live, -1)
 	}
 	p.arrange(result, p.keep)
-	if p.cells > maxCells || p.work > maxWork {
-		return nil, tooLarge(max(p.cells, p.work))
+	if p.entries > maxEntries || p.work > maxWork {
+		return nil, tooLarge(max(p.entries, p.work))
 	}
 	return p.finish(), nil
 }
 
-func tooLarge(cells float64) error {
-	return fault.NoAnswer("exact inference would take %.3g cells, and the limit is %d in memory and %d in all; "+
-		"ask about fewer columns, or build a simpler network (a lower --max-parents, or fewer --states)", cells, maxCells, int64(maxWork))
+func tooLarge(entries float64) error {
+	return fault.NoAnswer("exact inference would take %.3g entries, and the limit is %d in memory and %d in all; "+
+		"ask about fewer columns, or build a simpler network (a lower %s, or fewer %s)",
+		entries, maxEntries, int64(maxWork), fault.Option("structure.max_parents"), fault.Option("states"))
 }
 
 // load makes an input and a waiting factor of each source. Slot 0 is the ones.
 func (p *planner) load(sources []source) {
 	p.inputs = append(p.inputs[:0], input{values: ones})
-	p.live, p.steps, p.dims, p.cuts, p.axes, p.cells, p.work = p.live[:0], p.steps[:0], p.dims[:0], p.cuts[:0], p.axes[:0], 0, 0
+	p.live, p.steps, p.dims, p.cuts, p.axes, p.entries, p.work = p.live[:0], p.steps[:0], p.dims[:0], p.cuts[:0], p.axes[:0], 0, 0
 	clear(p.uses)
 	for _, v := range p.keep {
 		p.uses[v]++
@@ -122,12 +123,12 @@ func (p *planner) load(sources []source) {
 	for i := range sources {
 		s := &sources[i]
 		firstDim, firstCut := len(p.dims), len(p.cuts)
-		stride, cells := 1, 1
+		stride, entries := 1, 1
 		for _, v := range slices.Backward(s.variables) {
 			if p.extent[v] > 1 {
 				p.dims = append(p.dims, dim{v, stride})
 				p.uses[v]++
-				cells *= p.extent[v]
+				entries *= p.extent[v]
 			}
 			if p.extent[v] < p.sizes[v] && s.values != nil {
 				p.cuts = append(p.cuts, dim{v, stride})
@@ -135,7 +136,7 @@ func (p *planner) load(sources []source) {
 			stride *= p.sizes[v]
 		}
 		slices.Reverse(p.dims[firstDim:])
-		p.live = append(p.live, factor{len(p.inputs), p.dims[firstDim:], cells})
+		p.live = append(p.live, factor{len(p.inputs), p.dims[firstDim:], entries})
 		p.inputs = append(p.inputs, input{s.values, s.variables[0], p.cuts[firstCut:]})
 	}
 }
@@ -147,7 +148,7 @@ func (p *planner) sumOut(bucket []factor, v int) factor {
 	}
 	p.uses[v]++
 	p.dims = append(p.dims, dim{v, 1})
-	return p.multiply(bucket[0], factor{dims: p.dims[len(p.dims)-1:], cells: p.extent[v]}, v)
+	return p.multiply(bucket[0], factor{dims: p.dims[len(p.dims)-1:], entries: p.extent[v]}, v)
 }
 
 // product multiplies factors two at a time: the smallest, and the one that makes the least product with it.
@@ -155,9 +156,9 @@ func (p *planner) product(factors []factor, v int) factor {
 	for len(factors) > 1 {
 		last := len(factors) - 1
 		if last > 1 {
-			moveLeast(factors, func(f *factor) int { return f.cells })
+			moveLeast(factors, func(f *factor) int { return f.entries })
 			small := &factors[last]
-			moveLeast(factors[:last], func(f *factor) int { return p.productCells(f, small) })
+			moveLeast(factors[:last], func(f *factor) int { return p.productEntries(f, small) })
 		}
 		factors[last-1] = p.multiply(factors[last-1], factors[last], v)
 		factors = factors[:last]
@@ -177,20 +178,20 @@ func moveLeast(factors []factor, size func(*factor) int) {
 	factors[best], factors[last] = factors[last], factors[best]
 }
 
-func (p *planner) productCells(a, b *factor) int {
-	cells := a.cells
+func (p *planner) productEntries(a, b *factor) int {
+	entries := a.entries
 	for _, d := range b.dims {
 		if a.stride(d.variable) == 0 {
-			cells *= p.extent[d.variable]
+			entries *= p.extent[d.variable]
 		}
 	}
-	return cells
+	return entries
 }
 
 // multiply adds the step for a times b, summed over the variables that no other factor has. A stepwise plan
 // sums over v alone.
 func (p *planner) multiply(a, b factor, v int) factor {
-	if a.cells < b.cells {
+	if a.entries < b.entries {
 		a, b = b, a
 	}
 	a, b = p.align(a, b)
@@ -216,17 +217,17 @@ func (p *planner) multiply(a, b factor, v int) factor {
 // copyGain is how many times over a step must read a factor for a copy in a better layout to pay.
 const copyGain = 4
 
-// align copies a or b, where that pays, so that the innermost loop reads both from consecutive cells.
+// align copies a or b, where that pays, so that the innermost loop reads both from consecutive entries.
 func (p *planner) align(a, b factor) (factor, factor) {
 	if len(a.dims) == 0 {
 		return a, b
 	}
-	work := p.productCells(&a, &b)
+	work := p.productEntries(&a, &b)
 	if work < 256 {
 		return a, b
 	}
 	inner := a.dims[len(a.dims)-1]
-	if work >= copyGain*a.cells {
+	if work >= copyGain*a.entries {
 		// Sums are fastest down the rows of a variable that stays, and the longer the better.
 		best := inner
 		for _, d := range a.dims {
@@ -239,7 +240,7 @@ func (p *planner) align(a, b factor) (factor, factor) {
 			inner = a.dims[len(a.dims)-1]
 		}
 	}
-	if inner.stride == 1 && b.stride(inner.variable) > 1 && work >= copyGain*b.cells {
+	if inner.stride == 1 && b.stride(inner.variable) > 1 && work >= copyGain*b.entries {
 		b = p.moveLast(b, inner.variable)
 	}
 	return a, b
@@ -281,31 +282,31 @@ func (p *planner) arrange(f factor, order []int) factor {
 // emit adds a step over the axes from first on. Those with a c other than zero make up its result, in order.
 func (p *planner) emit(a, b, first int) factor {
 	axes, firstDim := p.axes[first:], len(p.dims)
-	cells, work := 1, 1.0
+	entries, work := 1, 1.0
 	for i := len(axes) - 1; i >= 0; i-- {
 		x := &axes[i]
 		work *= float64(x.n)
 		if x.c != 0 {
-			x.c = cells
-			cells *= x.n
+			x.c = entries
+			entries *= x.n
 			p.dims = append(p.dims, dim{x.variable, x.c})
 		}
 	}
 	slices.Reverse(p.dims[firstDim:])
-	p.cells += float64(cells)
+	p.entries += float64(entries)
 	p.work += work
-	s := step{a: a, b: b, cells: cells, outer: axes}
+	s := step{a: a, b: b, entries: entries, outer: axes}
 	if !p.stepwise {
 		s.nest()
 		p.axes = p.axes[:first+len(s.outer)]
 	}
 	p.steps = append(p.steps, s)
-	return factor{len(p.inputs) + len(p.steps) - 1, p.dims[firstDim:], cells}
+	return factor{len(p.inputs) + len(p.steps) - 1, p.dims[firstDim:], entries}
 }
 
 // finish copies the plan out of the planner's memory.
 func (p *planner) finish() *plan {
-	done := &plan{inputs: slices.Clone(p.inputs), steps: slices.Clone(p.steps), cells: int(p.cells)}
+	done := &plan{inputs: slices.Clone(p.inputs), steps: slices.Clone(p.steps), entries: int(p.entries)}
 	cuts, axes := slices.Clone(p.cuts), slices.Clone(p.axes)
 	for i := range done.inputs {
 		n := len(done.inputs[i].cuts)

@@ -5,26 +5,26 @@ import (
 	"slices"
 )
 
-// An axis is one loop of a step: n turns, each of which moves a, b and c cells through the two factors and
+// An axis is one loop of a step: n turns, each of which moves a, b and c entries through the two factors and
 // the result. The result sums over an axis whose c is zero.
 type axis struct {
 	n, a, b, c int
 	variable   int
 }
 
-// A step multiplies the factors in slots a and b into a result of so many cells.
+// A step multiplies the factors in slots a and b into a result of so many entries.
 type step struct {
-	a, b   int
-	cells  int
-	outer  []axis
-	inner  block
-	kernel kernel
+	a, b    int
+	entries int
+	outer   []axis
+	inner   block
+	kernel  kernel
 }
 
 // A block is a step's three innermost loops. The result always sums over the middle one.
 type block struct{ rows, terms, lanes axis }
 
-// A kernel is a way to run a block. All but the strided one read consecutive cells of a along the lanes.
+// A kernel is a way to run a block. All but the strided one read consecutive entries of a along the lanes.
 type kernel uint8
 
 const (

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// maxTreeCells bounds all that a tree could ever keep, at 128 MB. A larger network has no tree.
-const maxTreeCells = 1 << 24
+// maxTreeEntries bounds all that a tree could ever keep, at 128 MB. A larger network has no tree.
+const maxTreeEntries = 1 << 24
 
 // A tree is a junction tree. The joint distribution of any connected cliques is the top one's marginal times
 // each other's conditional on its separator, so a question needs only the cliques between its variables, and
@@ -15,7 +15,7 @@ type tree struct {
 	cliques  []clique
 	positive bool
 	rank     []float64 // by variable: the greatest goes innermost
-	tables   []shelf   // by variable
+	tables   []memo    // by variable
 }
 
 type clique struct {
@@ -24,7 +24,7 @@ type clique struct {
 	inParent  uint32 // the same variables, by their places in the parent
 	parent    int    // or -1
 	children  []int
-	shelf     shelf
+	memo      memo
 }
 
 func newTree(e *Engine) *tree {
@@ -40,26 +40,26 @@ func newTree(e *Engine) *tree {
 			best, least = h, cost
 		}
 	}
-	if least > maxTreeCells {
+	if least > maxTreeEntries {
 		return nil
 	}
 	g.load(sources)
 	order, _ := g.eliminate(nil, nil, best)
-	t := &tree{positive: !slices.Contains(e.positive, false), tables: make([]shelf, len(e.tables))}
+	t := &tree{positive: !slices.Contains(e.positive, false), tables: make([]memo, len(e.tables))}
 	t.grow(g, order)
 	t.rankVariables(e.sizes)
-	cells := 0.0
+	entries := 0.0
 	for _, table := range e.tables {
-		cells += float64(layouts * len(table.Values))
+		entries += float64(layouts * len(table.Values))
 	}
 	for i := range t.cliques {
 		subsets := 2.0 * (1 + layouts) // plain and conditional
 		for _, v := range t.cliques[i].variables {
 			subsets *= float64(e.sizes[v] + 1)
 		}
-		cells += subsets
+		entries += subsets
 	}
-	if cells > maxTreeCells {
+	if entries > maxTreeEntries {
 		return nil
 	}
 	return t
@@ -137,7 +137,7 @@ func (p *planner) subtree(t *tree, sources []source) []source {
 		if at.role == top {
 			p.descend(t, i)
 		}
-		key, known := shelfKey{variables: at.asked | at.needed, conditional: at.role == lower}, uint32(0)
+		key, known := memoKey{variables: at.asked | at.needed, conditional: at.role == lower}, uint32(0)
 		if key.conditional {
 			known = c.separator
 		}

@@ -113,7 +113,7 @@ func (c *coder) listCategories(v *arrowbn.Variable) {
 		totals[cell.State] += float64(cell.Count)
 	}
 	c.unlisted = category{state: unobserved}
-	if other := v.OtherState(); other >= 0 && (len(v.Cells) == 0 || v.Cells[len(v.Cells)-1].Rest) {
+	if other := v.OtherState(); other >= 0 && v.HasUnlisted() {
 		// The table had categories that the model does not name, and this may be one.
 		c.unlisted = category{state: uint8(other), rarity: math.Log(max(1, totals[other]))}
 	}

@@ -15,9 +15,9 @@ const (
 	leastWork       = 32
 	leastSparseWork = 400
 	denseKeys       = 1 << 20
-	// productCells is how many products are worked on together: what the fastest cache holds.
-	productCells = 2048
-	turnAfter    = 1024
+	// productEntries is how many products are worked on together: what the fastest cache holds.
+	productEntries = 2048
+	turnAfter      = 1024
 	// rescaleBelow keeps a product of maxFactors steps far from underflow.
 	rescaleBelow = 0x1p-32
 )
@@ -81,8 +81,8 @@ func (p *plan) arrange(s, above *step) {
 	}
 	s.at, p.scratch = p.scratch, p.scratch+s.size
 	covered := above != nil && len(above.observed) == len(s.observed)
-	worthIt := s.work >= leastSparseWork || s.keys <= denseKeys && (s.work >= leastWork || s == p.root)
-	if worthIt && !covered && s.keys < math.MaxInt64 {
+	remember := s.work >= leastSparseWork || s.keys <= denseKeys && (s.work >= leastWork || s == p.root)
+	if remember && !covered && s.keys < math.MaxInt64 {
 		if s.memo, above = newMemo(s.keys, s.size), s; s == p.root {
 			s.memo.size = 0 // it keeps finished results
 		}
@@ -112,7 +112,7 @@ func (m *machine) run(p *plan, rows []int32, out []Result) {
 			p.turning.Do(p.turn)
 			tables = p.turned
 		}
-		for some := range slices.Chunk(rows, max(1, productCells/root.size)) {
+		for some := range slices.Chunk(rows, max(1, productEntries/root.size)) {
 			m.multiplyTables(p, tables, some, out)
 		}
 		return

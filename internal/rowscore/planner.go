@@ -5,19 +5,20 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tablebayes/tablebayes/internal/exact"
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 const (
-	// maxStepCells bounds the cells that one step visits for one row: at this size, a tenth of a second.
-	maxStepCells = 1 << 25
+	// maxStepEntries bounds the entries that one step visits for one row: at this size, a tenth of a second.
+	maxStepEntries = 1 << 25
 	// expectedRepeats is how many combinations of observed states the choice of an order reckons with.
 	expectedRepeats = 20_000
 	// maxFactors bounds the factors of one product, so that it cannot underflow before it is rescaled.
 	maxFactors = 12
-	// Orders are tried, up to maxOrders, while the best would cost more than worthAnOrder for each one tried.
+	// Orders are tried, up to maxOrders, while the best would cost more than costPerOrder for each one tried.
 	maxOrders    = 24
-	worthAnOrder = 2e6
+	costPerOrder = 2e6
 )
 
 // A planner builds the plan for one goal and one pattern, by variable elimination.
@@ -49,9 +50,9 @@ func newPlanner(e *Engine, g *goal, pattern []byte) *planner {
 func (p *planner) plan() (*plan, error) {
 	factors := p.relevant(p.tables())
 	order, largest := p.order(factors)
-	if largest > maxStepCells {
-		return nil, fault.NoAnswer("scoring from these columns needs a table of %.3g cells, and the limit is %d; give more of the columns, or rebuild with fewer parents or states",
-			largest, maxStepCells)
+	if largest > maxStepEntries {
+		return nil, fault.NoAnswer("scoring from these columns needs a table of %.3g entries, and the limit is %d; give more of the columns, or rebuild with fewer parents or states",
+			largest, maxStepEntries)
 	}
 	for _, v := range order {
 		var alone, bucket []*step
@@ -180,26 +181,18 @@ func without(variables []int, v int) []int {
 	return slices.DeleteFunc(slices.Clone(variables), func(u int) bool { return u == v })
 }
 
-func (p *planner) cells(variables []int) float64 {
-	product := 1.0
-	for _, v := range variables {
-		product *= float64(p.sizes[v])
-	}
-	return product
-}
-
-// order picks the order of elimination, the same on every call, and gives the cells of its largest step.
+// order picks the order of elimination, the same on every call, and gives the entries of its largest step.
 func (p *planner) order(factors []*step) (best []int, largest float64) {
 	least := math.Inf(1)
 	random := rand.New(rand.NewPCG(1, 1))
-	for try := 0; try < maxOrders && (try == 0 || least > worthAnOrder*float64(try)); try++ {
+	for try := 0; try < maxOrders && (try == 0 || least > costPerOrder*float64(try)); try++ {
 		// A step that few observed variables reach is computed seldom, but putting the others off may make
 		// them large. Each try strikes its own balance.
 		balance, noise := []float64{0.5, 0, 1}[try%3], float64(min(try/3, 1))
-		order, cost, most := p.greedy(factors, func(cells, repeats float64) float64 {
-			return math.Log(cells) + balance*math.Log(repeats) + noise*random.NormFloat64()
+		order, cost, most := p.greedy(factors, func(entries, repeats float64) float64 {
+			return math.Log(entries) + balance*math.Log(repeats) + noise*random.NormFloat64()
 		})
-		if most > maxStepCells {
+		if most > maxStepEntries {
 			cost = math.MaxFloat64
 		}
 		if cost < least {
@@ -209,41 +202,34 @@ func (p *planner) order(factors []*step) (best []int, largest float64) {
 	return best, largest
 }
 
-// greedy eliminates the variable of lowest rank, again and again.
-func (p *planner) greedy(factors []*step, rank func(cells, repeats float64) float64) (order []int, cost, largest float64) {
-	// around[v] is the joint scope of the factors that hold v.
-	around := make([]scope, len(p.sizes))
-	var left []int
+// greedy eliminates the variable of lowest rank, again and again. A step's entries are those of the hidden variables
+// that it joins, and its repeats the combinations of the observed ones, for each of which it is computed anew.
+func (p *planner) greedy(factors []*step, rank func(entries, repeats float64) float64) (order []int, cost, largest float64) {
+	var scopes [][]int
+	var keep []int
 	for _, f := range factors {
-		for _, v := range f.hidden {
-			if around[v].hidden == nil && v != p.query {
-				left = append(left, v)
-			}
-			around[v] = around[v].join(f.scope)
-		}
+		scopes, keep = append(scopes, slices.Concat(f.hidden, f.observed)), append(keep, f.observed...)
 	}
-	measure := func(v int) (cells, repeats float64) {
-		return p.cells(around[v].hidden), min(p.cells(around[v].observed), expectedRepeats)
+	if p.query >= 0 {
+		keep = append(keep, p.query)
 	}
-	ranks := make([]float64, len(p.sizes))
-	for _, v := range left {
-		ranks[v] = rank(measure(v))
-	}
-	for len(left) > 0 {
-		at := 0
-		for i, v := range left {
-			if ranks[v] < ranks[left[at]] {
-				at = i
+	measure := func(v int, neighbours []int) (entries, repeats float64) {
+		entries, repeats = float64(p.sizes[v]), 1
+		for _, u := range neighbours {
+			if p.observed[u] == 1 {
+				repeats *= float64(p.sizes[u])
+			} else {
+				entries *= float64(p.sizes[u])
 			}
 		}
-		v := left[at]
-		cells, repeats := measure(v)
-		left, order, cost, largest = slices.Delete(left, at, at+1), append(order, v), cost+cells*repeats, max(largest, cells)
-		for _, u := range without(around[v].hidden, v) {
-			around[u] = around[u].join(around[v])
-			around[u].hidden = without(around[u].hidden, v)
-			ranks[u] = rank(measure(u))
-		}
+		return entries, min(repeats, expectedRepeats)
+	}
+	order, neighbours := exact.Order(p.sizes, scopes, keep, func(v int, neighbours []int) float64 {
+		return rank(measure(v, neighbours))
+	})
+	for i, v := range order {
+		entries, repeats := measure(v, neighbours[i])
+		cost, largest = cost+entries*repeats, max(largest, entries)
 	}
 	return order, cost, largest
 }

@@ -125,16 +125,12 @@ func (r *reader) spell() error {
 		return nil
 	}
 	r.spelled = map[float64]*category{}
-	for _, text := range r.field.Categories() {
-		cast, err := predicate.String(text).Cast(r.from, r.zone)
-		plainest := text == strconv.FormatFloat(cast.Number, 'f', -1, 64)
-		if err == nil && r.column.Kind == arrowbn.Integer && math.Abs(cast.Number) >= 1<<53 {
+	for value, text := range r.field.Spellings(r.from, r.zone) {
+		if r.column.Kind == arrowbn.Integer && math.Abs(value) >= predicate.ExactIntegers {
 			r.column.Kind, r.spelled = arrowbn.Text, nil // only their digits tell such integers apart
 			return nil
 		}
-		if err == nil && (r.spelled[cast.Number] == nil || plainest) {
-			r.spelled[cast.Number] = r.coder.slot(text)
-		}
+		r.spelled[value] = r.coder.slot(text)
 	}
 	if len(r.spelled) == 0 && !r.column.Null {
 		return r.mismatch(typeOf(arrowbn.Text, false))

@@ -2,32 +2,33 @@
 package shell
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/atomicfile"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/rowfile"
 	"github.com/tablebayes/tablebayes/sql/bnsql"
 )
 
 // A Format is a way to write results.
-type Format string
+type Format = rowfile.Format
 
 // The formats.
 const (
-	Table   Format = "table"
-	CSV     Format = "csv"
-	JSON    Format = "json" // one object a line
-	Parquet Format = "parquet"
+	Table       = rowfile.Table
+	CSV         = rowfile.CSV
+	JSON        = rowfile.JSON // one object a line
+	Parquet     = rowfile.Parquet
+	ArrowFile   = rowfile.ArrowFile
+	ArrowStream = rowfile.ArrowStream
 )
 
 // Options says where a script runs and where its results go.
@@ -44,8 +45,8 @@ type Options struct {
 	MemoryLimit int64
 }
 
-// Run runs a script's statements in order, and writes the rows of each that has some. A Parquet file takes
-// those of the last statement.
+// Run runs a script's statements in order, and writes the rows of each that has some. A Parquet or Arrow
+// file takes those of the last statement.
 func Run(ctx context.Context, script string, o Options) (err error) {
 	if o.Format, err = o.format(); err != nil {
 		return err
@@ -60,26 +61,26 @@ func Run(ctx context.Context, script string, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
 	if o.Out == "" {
-		return s.print(ctx, statements, o.Format, o.Stdout)
+		return rowfile.Print(ctx, s.conn, statements, o.Format, o.Stdout)
 	}
 	return atomicfile.Write(o.Out, func(file *os.File) error {
-		if o.Format == Parquet {
-			return s.copyLast(ctx, statements, file.Name())
+		if o.Format.IsText() {
+			return rowfile.Print(ctx, s.conn, statements, o.Format, file)
 		}
-		return s.print(ctx, statements, o.Format, file)
+		return s.copyLast(ctx, statements, o.Format, file)
 	})
 }
 
 func (o *Options) format() (Format, error) {
-	named := map[string]Format{"": Table, ".txt": Table, ".csv": CSV, ".json": JSON, ".jsonl": JSON, ".ndjson": JSON, ".parquet": Parquet}
-	format := cmp.Or(o.Format, named[strings.ToLower(filepath.Ext(o.Out))])
-	switch {
-	case format == "":
-		return "", fault.Input("the output %q must end in .csv, .json, .jsonl, .parquet or .txt; or give --format", o.Out)
-	case !slices.Contains([]Format{Table, CSV, JSON, Parquet}, format):
-		return "", fault.Input("the format is %q; the choices are table, csv, json and parquet", format)
-	case format == Parquet && o.Out == "":
-		return "", fault.Input("Parquet needs a file; name one with --out")
+	if o.Format == "" && filepath.Ext(o.Out) != "" {
+		return rowfile.FormatOf(o.Out)
+	}
+	format := cmp.Or(o.Format, Table)
+	if err := format.Validate(); err != nil {
+		return "", err
+	}
+	if !format.IsText() && o.Out == "" {
+		return "", fault.Input("the format %s needs a file; name one with %s", format, fault.Option("out"))
 	}
 	return format, nil
 }
@@ -120,37 +121,19 @@ func (s *session) close() error {
 	return errors.Join(s.db.Close(), s.run.Close())
 }
 
-func (s *session) print(ctx context.Context, statements []string, format Format, out io.Writer) error {
-	w := bufio.NewWriterSize(out, 64<<10)
-	printed := false
-	for _, statement := range statements {
-		err := s.each(ctx, statement, format, w, func(names []string) printer {
-			if printed && format != JSON {
-				put(w, "\n")
-			}
-			printed = true
-			return newPrinter(format, w, names)
-		})
-		if flushed := w.Flush(); err != nil || flushed != nil {
-			return cmp.Or(err, flushed)
-		}
-	}
-	return nil
-}
-
-func (s *session) copyLast(ctx context.Context, statements []string, path string) error {
+func (s *session) copyLast(ctx context.Context, statements []string, format Format, out *os.File) error {
 	last := len(statements) - 1
 	for _, statement := range statements[:last] {
 		if err := s.conn.Exec(ctx, statement); err != nil {
 			return err
 		}
 	}
-	query, ok := s.subquery(statements[last])
-	if !ok && s.parses(statements[last]) {
-		return fault.Input("the last statement is not a query, so there are no rows to write as Parquet")
+	query, ok := rowfile.Subquery(s.conn, statements[last])
+	if !ok && rowfile.Parses(s.conn, statements[last]) {
+		return fault.Input("the last statement is not a query, so there are no rows to write as %s", format)
 	}
 	if !ok {
 		return s.conn.Exec(ctx, statements[last]) // for DuckDB's own account of the syntax error
 	}
-	return s.conn.Exec(ctx, "COPY (FROM "+query+") TO "+duck.Literal(path)+" (FORMAT parquet, USE_TMP_FILE false)")
+	return rowfile.Query{DB: s.db, Conn: s.conn, SQL: "FROM " + query}.Write(ctx, format, out)
 }

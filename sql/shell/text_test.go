@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -28,17 +27,6 @@ func FuzzSplit(f *testing.F) {
 		statements := split(script)
 		if again := split(strings.Join(statements, ";")); !slices.Equal(again, statements) {
 			t.Errorf("%q became %q", statements, again)
-		}
-	})
-}
-
-func FuzzStrictJSON(f *testing.F) {
-	f.Add("NaN \\\" Infinity\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		quoted := jsonString(text)
-		got, want := strictJSON("[NaN,\n"+quoted+",-Infinity,-1]"), `["NaN",`+quoted+`,"-Infinity",-1]`
-		if got != want || !json.Valid([]byte(got)) {
-			t.Errorf("got %s, want %s", got, want)
 		}
 	})
 }

@@ -23,6 +23,7 @@ type Model struct {
 	// forced holds the interventions of Do, which every given includes.
 	forced   []arrowbn.Condition
 	lastDone atomic.Pointer[intervention]
+	scoring  rowScoring
 }
 
 // Open opens a model's current run, or one run. A kept column is read when a question first names it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -29,6 +30,20 @@ type ScoreOptions struct {
 	Prefix string
 }
 
+// rowScoring is a model's row engine, which is made when it is first needed.
+type rowScoring struct {
+	once   sync.Once
+	engine *rowscore.Engine
+	err    error
+}
+
+// RowEngine returns the engine behind all of the model's row scores, which share its plans. It serves this module's
+// front ends, whose rows are not Arrow records; other programs use Scorer.
+func (m *Model) RowEngine() (*rowscore.Engine, error) {
+	m.scoring.once.Do(func() { m.scoring.engine, m.scoring.err = rowscore.New(m.network, *m.manifest) })
+	return m.scoring.engine, m.scoring.err
+}
+
 // A Scorer adds scores to Arrow records of one schema. It is safe for concurrent use, and grows faster as
 // it remembers the rows that it has seen, in bounded memory.
 type Scorer struct {
@@ -44,7 +59,7 @@ type Scorer struct {
 // category never seen. Columns that the model lacks, the target's own and those derived from them are
 // ignored, but a name that is nearly a missing variable's is an error.
 func (m *Model) Scorer(schema *arrow.Schema, o ScoreOptions) (*Scorer, error) {
-	engine, err := rowscore.New(m.network, *m.manifest)
+	engine, err := m.RowEngine()
 	if err != nil {
 		return nil, err
 	}

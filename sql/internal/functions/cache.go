@@ -112,7 +112,7 @@ func (c *cache) use(name string, work func(*run) error) error {
 	r.opening.Do(func() {
 		r.err = fault.Input("cannot open %s", p.run) // stands if opening panics
 		if r.model, r.err = infer.Open(p.run); r.err == nil {
-			r.engine, r.err = rowscore.New(r.model.Network(), r.model.Manifest())
+			r.engine, r.err = r.model.RowEngine()
 		}
 	})
 	if r.err != nil {

@@ -3,12 +3,12 @@ package serve
 import (
 	"bytes"
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/report"
 	"github.com/tablebayes/tablebayes/stages/ask"
 	"github.com/tablebayes/tablebayes/stages/infer"
@@ -19,32 +19,21 @@ type run struct {
 	model *infer.Model
 	asker *ask.Asker
 	page  []byte
-	users sync.WaitGroup
 }
 
-func openRun(path string) (_ *run, err error) {
-	model, err := infer.Open(path)
-	if err != nil {
+func prepareRun(model *infer.Model) (_ *run, err error) {
+	c := &artifacts.Contents{Manifest: model.Manifest(), Network: model.Network()}
+	if c.Edges, err = model.Run().Edges(); err != nil {
 		return nil, err
 	}
-	c := &artifacts.Contents{Manifest: model.Manifest(), Network: model.Network()}
+	if c.Insights, err = model.Run().Insights(); err != nil {
+		return nil, err
+	}
 	var page bytes.Buffer
-	if c.Edges, err = model.Run().Edges(); err == nil {
-		c.Insights, err = model.Run().Insights()
-	}
-	if err == nil {
-		err = report.Write(&page, c, true)
-	}
-	if err != nil {
-		return nil, errors.Join(err, model.Close())
+	if err := report.Write(&page, c, true); err != nil {
+		return nil, err
 	}
 	return &run{model: model, asker: ask.New(model, ask.Options{}), page: page.Bytes()}, nil
-}
-
-// retire closes the run once its last request has ended.
-func (r *run) retire() {
-	r.users.Wait()
-	_ = r.model.Close() // it was only read
 }
 
 const (
@@ -55,25 +44,24 @@ const (
 	patience = 2 * time.Second
 )
 
-// A follower holds a model's current run.
-type follower struct {
-	locate func(context.Context) (string, error)
+// A poller paces a follower's looks, and keeps slow or failed ones from holding up requests.
+type poller struct {
+	runs *infer.Follower[*run]
 	// life bounds each look, which outlasts the request that set it off.
 	life  context.Context
 	stop  context.CancelFunc
 	looks sync.WaitGroup
-	path  string // only the look under way uses it
 
 	mu      sync.Mutex
-	current *run
 	checked time.Time
 	// looking is closed when the look under way ends or has been waited for long enough. It is nil between looks.
 	looking <-chan struct{}
 }
 
-func follow(ctx context.Context, locate func(context.Context) (string, error)) (*follower, error) {
-	f := &follower{locate: locate}
+func follow(ctx context.Context, locate func(context.Context) (string, error)) (*poller, error) {
+	f := new(poller)
 	f.life, f.stop = context.WithCancel(ctx)
+	f.runs = infer.Follow(func() (string, error) { return locate(f.life) }, prepareRun)
 	if err := f.refresh(); err != nil {
 		f.stop()
 		return nil, err
@@ -81,29 +69,16 @@ func follow(ctx context.Context, locate func(context.Context) (string, error)) (
 	return f, nil
 }
 
-func (f *follower) refresh() error {
-	path, err := f.locate(f.life)
+func (f *poller) refresh() error {
+	lease, err := f.runs.AsOf(time.Now())
 	if err == nil {
-		path, err = artifacts.Current(path)
+		lease.Release()
 	}
-	if err != nil || path == f.path {
-		return err
-	}
-	next, err := openRun(path)
-	if err != nil {
-		return err
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.current != nil {
-		go f.current.retire()
-	}
-	f.path, f.current = path, next
-	return nil
+	return err
 }
 
 // look starts a look for a new run if one is due, and returns what to wait on, or nil.
-func (f *follower) look() <-chan struct{} {
+func (f *poller) look() <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.looking != nil || time.Since(f.checked) <= recheck || f.life.Err() != nil {
@@ -114,7 +89,7 @@ func (f *follower) look() <-chan struct{} {
 	f.looks.Go(func() {
 		defer done()
 		if err := f.refresh(); err != nil && f.life.Err() == nil {
-			slog.Warn("still serving the last run", "cause", err)
+			slog.Warn("still serving the last run", "cause", fault.Spell(err, fault.Flag))
 		}
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -123,27 +98,18 @@ func (f *follower) look() <-chan struct{} {
 	return f.looking
 }
 
-// acquire returns the run to answer from, or nil once the follower is closed. The caller marks its users done.
-func (f *follower) acquire() *run {
+// acquire leases the run to answer from, or returns nil once the poller is closed.
+func (f *poller) acquire() *infer.Lease[*run] {
 	if looking := f.look(); looking != nil {
 		<-looking
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.current != nil {
-		f.current.users.Add(1)
-	}
-	return f.current
+	return f.runs.Latest()
 }
 
-func (f *follower) close() {
+func (f *poller) close() {
 	f.mu.Lock()
 	f.stop() // under the lock, so that no look starts later
 	f.mu.Unlock()
 	f.looks.Wait()
-	f.mu.Lock()
-	last := f.current
-	f.current = nil
-	f.mu.Unlock()
-	last.retire()
+	f.runs.Rest()
 }

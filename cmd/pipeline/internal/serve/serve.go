@@ -26,7 +26,7 @@ const (
 
 // A Server answers from a model's current run.
 type Server struct {
-	runs *follower
+	runs *poller
 	// turns bounds the questions being worked on, which go on after their request has timed out.
 	turns chan struct{}
 }
@@ -82,10 +82,10 @@ func (s *Server) page(w http.ResponseWriter, r *http.Request) {
 	if current == nil {
 		return // the server has closed, and the connection with it
 	}
-	defer current.users.Done()
+	defer current.Release()
 	w.Header().Set("X-Frame-Options", "DENY")
 	w.Header().Set("Cache-Control", "no-store")
-	http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(current.page))
+	http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(current.Value.page))
 }
 
 type request struct {
@@ -114,8 +114,8 @@ func (s *Server) api(answer func(context.Context, *run, request) (any, error)) h
 		if current == nil {
 			return
 		}
-		defer current.users.Done()
-		result, err := answer(r.Context(), current, q)
+		defer current.Release()
+		result, err := answer(r.Context(), current.Value, q)
 		reply(w, result, err)
 	})
 }

@@ -104,7 +104,7 @@ func TestDuckDBScoresByTheRowRules(t *testing.T) {
 }
 
 func readNetwork(t *testing.T, name string) *arrowbn.Network {
-	file, err := os.Open("../../../../fixtures/networks/" + name + ".bif")
+	file, err := os.Open("../../../../../fixtures/networks/" + name + ".bif")
 	if err != nil {
 		t.Fatal(err)
 	}

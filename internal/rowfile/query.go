@@ -1,9 +1,11 @@
-package shell
+package rowfile
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,30 +16,56 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
-func (s *session) parses(statement string) bool {
+// Print runs statements in order, and prints the rows of each that has some in a text format.
+func Print(ctx context.Context, conn *duck.Conn, statements []string, format Format, out io.Writer) error {
+	w := bufio.NewWriterSize(out, 64<<10)
+	printed := false
+	start := func(names []string) Printer {
+		if printed && format != JSON {
+			put(w, "\n")
+		}
+		printed = true
+		header := make([]Field, len(names))
+		for i, name := range names {
+			header[i].Text = name
+		}
+		return NewPrinter(format, w, header)
+	}
+	for _, statement := range statements {
+		if err := cmp.Or(printResult(ctx, conn, statement, format, w, start), w.Flush()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Parses reports whether a statement is well formed.
+func Parses(conn *duck.Conn, statement string) bool {
 	var extracted api.ExtractedStatements
 	defer api.DestroyExtracted(&extracted)
-	return api.ExtractStatements(s.conn.Handle(), statement, &extracted) > 0
+	return api.ExtractStatements(conn.Handle(), statement, &extracted) > 0
 }
 
 var call = regexp.MustCompile(`(?i)^CALL\b`)
 
-// subquery puts a statement in parentheses, if it is a query. It only parses, so that no file is read twice.
-func (s *session) subquery(statement string) (string, bool) {
+// Subquery puts a statement in parentheses, if it is a query. It only parses, so that no file is read twice.
+func Subquery(conn *duck.Conn, statement string) (string, bool) {
 	query := "(\n" + call.ReplaceAllString(statement, "FROM") + "\n)"
-	return query, s.parses(statement) && s.parses("FROM "+query)
+	return query, Parses(conn, statement) && Parses(conn, "FROM "+query)
 }
 
-// each runs a statement, and prints its rows if it is of a kind that has any.
-func (s *session) each(ctx context.Context, statement string, format Format, w *bufio.Writer, start func(names []string) printer) error {
+// printResult runs a statement, and prints its rows if it is of a kind that has any.
+func printResult(ctx context.Context, conn *duck.Conn, statement string, format Format, w *bufio.Writer,
+	start func(names []string) Printer,
+) error {
 	// DuckDB words a query's values itself, so that every type reads as it does in other clients.
-	query, worded := s.subquery(statement)
+	query, worded := Subquery(conn, statement)
 	if worded && format == JSON {
 		statement = "SELECT to_json(COLUMNS(*))::VARCHAR AS '\\0' FROM " + query
 	} else if worded {
 		statement = "SELECT COLUMNS(*)::VARCHAR AS '\\0' FROM " + query
 	}
-	rows, err := s.conn.Query(ctx, statement)
+	rows, err := conn.Query(ctx, statement)
 	if err != nil {
 		return err
 	}
@@ -45,7 +73,7 @@ func (s *session) each(ctx context.Context, statement string, format Format, w *
 	if api.ResultReturnType(*rows.Result()) != api.ResultTypeQueryResult || isSuccess(rows) {
 		return rows.Each(func(*duck.Chunk) error { return nil })
 	}
-	readers := make([]cellReader, len(rows.Names()))
+	readers := make([]fieldReader, len(rows.Names()))
 	for i, name := range rows.Names() {
 		if readers[i] = readerOf(api.ColumnType(rows.Result(), api.IdxT(i)), format == JSON && !worded); readers[i] == nil {
 			return fault.Input("the statement ran, but its column %q cannot be printed; cast it to VARCHAR", name)
@@ -59,33 +87,34 @@ func isSuccess(rows *duck.Rows) bool {
 	return len(rows.Names()) == 1 && rows.Names()[0] == "Success" && api.ColumnType(rows.Result(), 0) == api.TypeBoolean
 }
 
-func printRows(rows *duck.Rows, readers []cellReader, p printer, w *bufio.Writer) error {
-	vectors, cells := make([]duck.Vector, len(readers)), make([]cell, len(readers))
+func printRows(rows *duck.Rows, readers []fieldReader, p Printer, w *bufio.Writer) error {
+	vectors, fields := make([]duck.Vector, len(readers)), make([]Field, len(readers))
 	err := rows.Each(func(chunk *duck.Chunk) error {
 		for i := range vectors {
 			vectors[i] = chunk.Vector(i)
 		}
 		for row := range chunk.Len() {
 			for i, v := range vectors {
-				if cells[i] = (cell{null: !v.Valid(row)}); !cells[i].null {
-					cells[i].text = readers[i](v, row)
+				fields[i] = Field{Null: !v.Valid(row)}
+				if !fields[i].Null {
+					fields[i].Text = readers[i](v, row)
 				}
 			}
-			p.row(cells)
+			p.Row(fields)
 		}
 		_, err := w.Write(nil) // the first error, such as a closed pipe
 		return err
 	})
 	if err == nil {
-		p.end()
+		p.End()
 	}
 	return err
 }
 
-type cellReader func(v duck.Vector, row int) string
+type fieldReader func(v duck.Vector, row int) string
 
 // readerOf covers the types that EXPLAIN, PRAGMA and most RETURNING clauses give, since these cannot be subqueries.
-func readerOf(t api.Type, quote bool) cellReader {
+func readerOf(t api.Type, quote bool) fieldReader {
 	switch t {
 	case api.TypeVarchar:
 		if quote {

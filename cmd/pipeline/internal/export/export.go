@@ -13,7 +13,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/export/internal/sqlexport"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/export/sqlexport"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/graphfile"
 	"github.com/tablebayes/tablebayes/internal/report"

@@ -1,5 +1,4 @@
-// Package csvtext spells text for CSV output, so that every command that writes CSV keeps one rule.
-package csvtext
+package rowfile
 
 import (
 	"strconv"
@@ -7,16 +6,16 @@ import (
 	"unicode"
 )
 
-// Field returns text as one field, in quotes only where it needs them. The empty text does, to differ from NULL.
-func Field(text string) string {
+// csvField returns text as one field, in quotes only where it needs them. The empty text does, to differ from NULL.
+func csvField(text string) string {
 	if text == "" || strings.ContainsAny(text, ",;\t\"\r\n") {
-		return Quoted(text)
+		return csvQuoted(text)
 	}
 	return inert(text)
 }
 
-// Quoted returns text as one field, in quotes.
-func Quoted(text string) string { return `"` + strings.ReplaceAll(inert(text), `"`, `""`) + `"` }
+// csvQuoted returns text as one field, in quotes.
+func csvQuoted(text string) string { return `"` + strings.ReplaceAll(inert(text), `"`, `""`) + `"` }
 
 // inert puts an apostrophe before what a spreadsheet would compute, which quotes alone do not prevent.
 func inert(text string) string {

@@ -10,74 +10,74 @@ import (
 	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
-// An urn holds the values that may be drawn for one state.
-type urn []lot
+// A mixture holds the values that may be drawn for one state.
+type mixture []component
 
-// A lot is one value, or, with a span, the numbers from value up to but not including end, taken as even.
-type lot struct {
+// A component is one value, or, with a span, the numbers from value up to but not including end, taken as even.
+type component struct {
 	value Value
 	end   float64
 	span  bool
 	grid  grid
-	sum   float64 // the weight of this lot and those before it
+	sum   float64 // the weight of this component and those before it
 }
 
-func (u *urn) add(l lot, weight float64) {
+func (m *mixture) add(c component, weight float64) {
 	if weight <= 0 {
 		return
 	}
-	if l.sum = weight; len(*u) > 0 {
-		l.sum += (*u)[len(*u)-1].sum
+	if c.sum = weight; len(*m) > 0 {
+		c.sum += (*m)[len(*m)-1].sum
 	}
-	*u = append(*u, l)
+	*m = append(*m, c)
 }
 
-func (u urn) constant() bool { return len(u) == 1 && !u[0].span }
+func (m mixture) constant() bool { return len(m) == 1 && !m[0].span }
 
-func (u urn) draw(random *rand.Rand, f *Field) Value {
-	if len(u) == 0 {
+func (m mixture) draw(random *rand.Rand, f *Field) Value {
+	if len(m) == 0 {
 		return Value{Null: true} // a state that no value of the column's type can be in
 	}
-	l := &u[0]
-	if len(u) > 1 {
-		x := random.Float64() * u[len(u)-1].sum
-		l = &u[sort.Search(len(u)-1, func(i int) bool { return x < u[i].sum })]
+	c := &m[0]
+	if len(m) > 1 {
+		x := random.Float64() * m[len(m)-1].sum
+		c = &m[sort.Search(len(m)-1, func(i int) bool { return x < m[i].sum })]
 	}
-	if !l.span {
-		return l.value
+	if !c.span {
+		return c.value
 	}
-	first, share := l.value.Number, random.Float64()
-	x := float64(first*(1-share)) + float64(l.end*share)
+	first, share := c.value.Number, random.Float64()
+	x := float64(first*(1-share)) + float64(c.end*share)
 	switch {
-	case l.grid.step > 0:
-		x = l.grid.point(math.Floor(l.grid.place(x)))
+	case c.grid.step > 0:
+		x = c.grid.point(math.Floor(c.grid.place(x)))
 	case f.SQLType == "FLOAT":
 		x = float64(float32(x))
 	}
-	if x < first || x >= l.end {
+	if x < first || x >= c.end {
 		x = first
 	}
 	return Value{Number: x}
 }
 
-// urns fills an urn for each state with its values that are allowed.
-func (v *Variable) urns(allowed valueSet) []urn {
-	urns := make([]urn, len(v.States))
+// mixtures fills a mixture for each state with its values that are allowed.
+func (v *Variable) mixtures(allowed valueSet) []mixture {
+	mixtures := make([]mixture, len(v.States))
 	if v.Kind == Text {
-		v.fillCategories(urns, allowed.texts)
+		v.fillCategories(mixtures, allowed.texts)
 	} else {
-		v.fillNumbers(urns, allowed.numbers)
+		v.fillNumbers(mixtures, allowed.numbers)
 	}
 	if null := v.NullState(); null >= 0 && allowed.null {
-		urns[null].add(lot{value: Value{Null: true}}, 1)
+		mixtures[null].add(component{value: Value{Null: true}}, 1)
 	}
-	return urns
+	return mixtures
 }
 
-func (v *Variable) fillCategories(urns []urn, allowed predicate.Set[string]) {
+func (v *Variable) fillCategories(mixtures []mixture, allowed predicate.Set[string]) {
 	add := func(state int, text string, weight float64) {
 		if allowed.Has(text) {
-			urns[state].add(lot{value: Value{Text: text}}, weight)
+			mixtures[state].add(component{value: Value{Text: text}}, weight)
 		}
 	}
 	// Categories that the model does not list are drawn as their state's label, or as the given names them.
@@ -100,42 +100,42 @@ func (v *Variable) fillCategories(urns []urn, allowed predicate.Set[string]) {
 		}
 	}
 	for i, state := range v.States {
-		if len(urns[i]) > 0 {
+		if len(mixtures[i]) > 0 {
 			continue
 		}
 		for _, member := range state.Members {
 			add(i, member, 1)
 		}
-		if len(urns[i]) == 0 && state.Other {
+		if len(mixtures[i]) == 0 && state.Other {
 			addUnlisted(i, 1)
 		}
 	}
 }
 
-func (v *Variable) fillNumbers(urns []urn, allowed predicate.Set[float64]) {
+func (v *Variable) fillNumbers(mixtures []mixture, allowed predicate.Set[float64]) {
 	held, seen := v.typeGrid(), v.seenGrid()
 	for _, cell := range v.Cells {
 		if cell.Low == cell.High {
 			if allowed.Has(cell.Low) {
-				urns[cell.State].add(lot{value: Value{Number: cell.Low}}, float64(cell.Count))
+				mixtures[cell.State].add(component{value: Value{Number: cell.Low}}, float64(cell.Count))
 			}
 			continue
 		}
 		end := after(cell.High)
 		for from, to := range allowed.Within(cell.Low, end) {
-			l, ok := v.numberLot(from, to, seen)
+			c, ok := v.numberComponent(from, to, seen)
 			if !ok {
-				l, ok = v.numberLot(from, to, held)
+				c, ok = v.numberComponent(from, to, held)
 			}
 			if ok {
-				urns[cell.State].add(l, float64(cell.Count)*v.evenShare(predicate.Span(from, to), cell.Low, end))
+				mixtures[cell.State].add(c, float64(cell.Count)*v.evenShare(predicate.Span(from, to), cell.Low, end))
 			}
 		}
 	}
 	// Where no row is allowed, the values nearest to those that were seen stand in.
 	least, greatest := v.domain()
 	for i, state := range v.States {
-		if len(urns[i]) > 0 || state.Null {
+		if len(mixtures[i]) > 0 || state.Null {
 			continue
 		}
 		for from, to := range allowed.Within(max(state.Low, least), min(state.High, after(greatest))) {
@@ -147,8 +147,8 @@ func (v *Variable) fillNumbers(urns []urn, allowed predicate.Set[float64]) {
 			case openAbove:
 				to = from + reach(from, held)
 			}
-			if l, ok := v.numberLot(from, to, held); ok {
-				urns[i].add(l, 1)
+			if c, ok := v.numberComponent(from, to, held); ok {
+				mixtures[i].add(c, 1)
 			}
 		}
 	}
@@ -162,8 +162,8 @@ func reach(x float64, g grid) float64 {
 	return max(1, math.Abs(x)*1e-6)
 }
 
-// numberLot returns the numbers from one up to another that the column's type can hold, if there are any.
-func (f *Field) numberLot(from, to float64, g grid) (lot, bool) {
+// numberComponent returns the numbers from one up to another that the column's type can hold, if there are any.
+func (f *Field) numberComponent(from, to float64, g grid) (component, bool) {
 	first, end := from, to
 	switch {
 	case g.step > 0:
@@ -173,7 +173,7 @@ func (f *Field) numberLot(from, to float64, g grid) (lot, bool) {
 			first = float64(math.Nextafter32(float32(from), math.MaxFloat32))
 		}
 	}
-	return lot{value: Value{Number: first}, end: end, span: true, grid: g}, first < to
+	return component{value: Value{Number: first}, end: end, span: true, grid: g}, first < to
 }
 
 // A grid is the multiples of step/parts. The zero grid has every number.

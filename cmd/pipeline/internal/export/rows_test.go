@@ -16,6 +16,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/rowfile"
 )
 
 // typed has a column of each type, with the one value that it takes, and that value as DuckDB shows it.
@@ -68,12 +69,12 @@ func typedRows(t *testing.T, count int64) Rows {
 }
 
 func writeRows(t *testing.T, name string, count int64) []byte {
-	format, err := RowFormatOf(name)
+	format, err := rowfile.FormatOf(name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var out bytes.Buffer
-	if err := format(typedRows(t, count), t.Context(), &out); err != nil {
+	if err := typedRows(t, count).Write(t.Context(), format, &out); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
@@ -142,8 +143,8 @@ func TestArrowFormats(t *testing.T) {
 func TestWritingRowsStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	for _, format := range []RowFormat{Rows.Parquet, Rows.ArrowFile, Rows.CSV, Rows.JSONLines} {
-		if err := format(typedRows(t, math.MaxInt64), ctx, io.Discard); !errors.Is(err, context.Canceled) {
+	for _, format := range []rowfile.Format{rowfile.Parquet, rowfile.ArrowFile, rowfile.CSV, rowfile.JSON} {
+		if err := typedRows(t, math.MaxInt64).Write(ctx, format, io.Discard); !errors.Is(err, context.Canceled) {
 			t.Errorf("error %v", err)
 		}
 	}

@@ -1,4 +1,4 @@
-package shell
+package rowfile
 
 import (
 	"bufio"
@@ -9,43 +9,38 @@ import (
 	"unicode"
 
 	"github.com/rivo/uniseg"
-
-	"github.com/tablebayes/tablebayes/internal/csvtext"
 )
 
-// A cell is one value as text, or for the JSON format as JSON. Its text may point into DuckDB's memory.
-type cell struct {
-	text string
-	null bool
+// A Field is one value as text. The text need last only until its row has been printed.
+type Field struct {
+	Text string
+	Null bool
+	// Quoted puts the text in quotes. Without it, CSV adds them only where it must, and JSON takes the text as JSON.
+	Quoted bool
 }
 
-// A printer writes one result. Its writer keeps the first error, for the caller to find.
-type printer interface {
-	row(cells []cell)
-	end()
+// A Printer writes rows in a text format. Its writer keeps the first error, for the caller to find.
+type Printer interface {
+	Row(fields []Field)
+	End()
 }
 
-func newPrinter(format Format, w *bufio.Writer, names []string) printer {
-	header := make([]cell, len(names))
-	for i, name := range names {
-		header[i].text = name
-	}
-	switch format {
-	case JSON:
-		for i, name := range names {
-			header[i].text = jsonString(name)
+// NewPrinter starts a table with the names in header.
+func NewPrinter(format Format, w *bufio.Writer, header []Field) Printer {
+	var p Printer = &tablePrinter{w: w}
+	switch {
+	case format == JSON:
+		keys := make([]string, len(header))
+		for i, name := range header {
+			keys[i] = jsonString(name.Text)
 		}
-		return jsonPrinter{w, header}
-	case CSV:
-		p := csvPrinter{w}
-		p.row(header)
-		return p
-	}
-	if slices.Equal(names, []string{"explain_key", "explain_value"}) {
+		return jsonPrinter{w, keys}
+	case format == CSV:
+		p = csvPrinter{w}
+	case slices.Equal(header, []Field{{Text: "explain_key"}, {Text: "explain_value"}}):
 		return planPrinter{w}
 	}
-	p := &tablePrinter{w: w}
-	p.row(header)
+	p.Row(header)
 	return p
 }
 
@@ -56,22 +51,24 @@ func jsonString(text string) string {
 
 type jsonPrinter struct {
 	w    *bufio.Writer
-	keys []cell
+	keys []string
 }
 
-func (p jsonPrinter) row(cells []cell) {
+func (p jsonPrinter) Row(fields []Field) {
 	opening := "{"
-	for i, c := range cells {
-		if c.null {
-			c.text = "null"
+	for i, c := range fields {
+		if c.Null {
+			c.Text = "null"
+		} else if c.Quoted {
+			c.Text = jsonString(c.Text)
 		}
-		put(p.w, opening, p.keys[i].text, ":", strictJSON(c.text))
+		put(p.w, opening, p.keys[i], ":", strictJSON(c.Text))
 		opening = ","
 	}
 	put(p.w, "}\n")
 }
 
-func (jsonPrinter) end() {}
+func (jsonPrinter) End() {}
 
 func put(w *bufio.Writer, texts ...string) {
 	for _, text := range texts {
@@ -110,25 +107,27 @@ func strictJSON(value string) string {
 // A csvPrinter leaves NULL empty and quotes the empty string, which encoding/csv cannot.
 type csvPrinter struct{ w *bufio.Writer }
 
-func (p csvPrinter) row(cells []cell) {
-	for i, c := range cells {
+func (p csvPrinter) Row(fields []Field) {
+	for i, c := range fields {
 		if i > 0 {
 			put(p.w, ",")
 		}
-		if !c.null {
-			put(p.w, csvtext.Field(c.text))
+		if c.Quoted {
+			put(p.w, csvQuoted(c.Text))
+		} else if !c.Null {
+			put(p.w, csvField(c.Text))
 		}
 	}
 	put(p.w, "\n")
 }
 
-func (csvPrinter) end() {}
+func (csvPrinter) End() {}
 
 // A planPrinter prints what EXPLAIN has drawn.
 type planPrinter struct{ w *bufio.Writer }
 
-func (p planPrinter) row(cells []cell) { put(p.w, cells[1].text) }
-func (planPrinter) end()               {}
+func (p planPrinter) Row(fields []Field) { put(p.w, fields[1].Text) }
+func (planPrinter) End()                 {}
 
 // measuredRows is how many rows settle a table's widths. The rest stream.
 const measuredRows = 1000
@@ -140,17 +139,17 @@ type tablePrinter struct {
 	numeric []bool
 }
 
-func (p *tablePrinter) row(cells []cell) {
-	texts := make([]string, len(cells))
-	for i, c := range cells {
-		if texts[i] = visible(c.text); c.null {
+func (p *tablePrinter) Row(fields []Field) {
+	texts := make([]string, len(fields))
+	for i, c := range fields {
+		if texts[i] = visible(c.Text); c.Null {
 			texts[i] = "NULL"
 		}
 	}
 	if p.widths != nil {
 		p.line(texts)
 	} else if p.pending = append(p.pending, texts); len(p.pending) > measuredRows {
-		p.end()
+		p.End()
 	}
 }
 
@@ -167,7 +166,7 @@ func visible(text string) string {
 	return out.String()
 }
 
-func (p *tablePrinter) end() {
+func (p *tablePrinter) End() {
 	if p.widths != nil {
 		return
 	}

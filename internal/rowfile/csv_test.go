@@ -1,10 +1,10 @@
-package csvtext
+package rowfile
 
 import "testing"
 
 func TestFormulasStayText(t *testing.T) {
 	for _, text := range []string{"=1+1", "=A1", " =1", "+A1", "-2+3", "-2 + 3", "+1-555-0100", "@SUM(A1)", "@A1", "-1 cmd|x!A0"} {
-		if field, quoted := Field(text), Quoted(text); field != "'"+text || quoted != `"'`+text+`"` {
+		if field, quoted := csvField(text), csvQuoted(text); field != "'"+text || quoted != `"'`+text+`"` {
 			t.Errorf("%q is written as %s and %s", text, field, quoted)
 		}
 	}
@@ -12,7 +12,7 @@ func TestFormulasStayText(t *testing.T) {
 
 func TestOtherTextIsUnchanged(t *testing.T) {
 	for _, text := range []string{"a=b", "=", "-", "+/-", "-5", "+5", "-1e-07", "-inf", "-5%", "-5 to 0", "-01:30:00", "-3 days", "東京"} {
-		if got := Field(text); got != text {
+		if got := csvField(text); got != text {
 			t.Errorf("%q is written as %s", text, got)
 		}
 	}
@@ -23,7 +23,7 @@ func TestQuoting(t *testing.T) {
 		"": `""`, "a,b": `"a,b"`, `say "hi"`: `"say ""hi"""`, "a\nb": "\"a\nb\"", "\t=1": "\"'\t=1\"",
 		"a;=1+1": `"a;=1+1"`, // where a spreadsheet splits at semicolons
 	} {
-		if got := Field(text); got != want {
+		if got := csvField(text); got != want {
 			t.Errorf("%q is written as %s, want %s", text, got, want)
 		}
 	}
