@@ -139,32 +139,6 @@ var comparators = []struct {
 	{"<>", `<> != ≠ different_from differs_from`, ``},
 }
 
-// comparatives are written as more:less:cue.
-const comparatives = `older:younger:old heavier:lighter:heavy taller::tall longer:shorter:long farther:closer:far further:nearer:far
-	warmer:cooler:warm hotter:colder:warm faster:slower:fast pricier:cheaper:expensive more_expensive:less_expensive:expensive
-	costlier::expensive wider:narrower:wide deeper:shallower:deep later:earlier: stronger:weaker: newer:: worse:better:delay`
-
-// verbs carry no condition of their own when one stands beside them. Their other forms are found by stem.
-const verbs = `go went gone goes fly flew flown flies travel head operate run ran come came take took taken make made see saw experience
-	suffer incur face encounter reach hit achieve attain score record post register log tally collect accumulate finish play belong fall fell lie
-	sit sat stand live reside work earn pay paid spend spent cost charge weigh measure last cover span carry hold held own use buy bought purchase
-	order sell sold place ship send sent deliver receive give gave show report list classify categorize label mark flag rate locate base situate
-	involve include contain feature offer serve bring brought leave left depart arrive land board embark originate start begin began end
-	schedule plan expect tend rise rose climb drop dip blow blew enroll admit attend employ choose chose pick select book sign subscribe identify
-	handle manage generate produce yield apply name call set assign award provide keep kept ride rode drive drove grant issue complete obtain
-	total come_from take_off takes_off took_off taking_off touch_down touches_down touched_down put_up puts_up rack_up racks_up racked_up pick_up picks_up due
-	find found push_back pushes_back pushed_back gets_in get_in got_in appear qualify dine eat ate`
-
-// nouns lists, a kind a line, what the rows of a table often are.
-const nouns = `person people individual respondent resident citizen participant member subject guy folk passenger traveller traveler customer client user buyer shopper subscriber visitor guest diner party account employee worker staff applicant candidate borrower patient student player athlete skater policyholder beneficiary household family season
-	flight trip journey ride plane aircraft route service departure
-	order sale purchase transaction payment invoice shipment delivery booking reservation ticket bill meal table visit session call claim loan application policy request
-	product good article listing car vehicle house home property apartment diamond stone wine book movie film song device machine
-	day date night week month year time weather area location place
-	school college university institution campus company business firm store shop hospital organization team
-	game match event test experiment trial accident incident crash
-	animal bird penguin plant flower tree specimen`
-
 var grammar = sync.OnceValue(func() map[string]phrase {
 	all := map[string]phrase{}
 	add := func(list string, p phrase) {
