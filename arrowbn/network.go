@@ -24,7 +24,7 @@ type Node struct {
 // Smoothing records how a node's counts became probabilities, so that new counts can be fitted alike.
 type Smoothing struct {
 	Method string
-	// Weight is how many rows the prior is worth in each row of the table.
+	// Weight is how many rows the prior counts as, in each row of the table.
 	Weight float64
 }
 

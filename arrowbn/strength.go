@@ -3,8 +3,6 @@ package arrowbn
 import (
 	"math"
 	"slices"
-
-	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 // Graph returns the network's variables and edges, each edge with its strength. The edges are in the order
@@ -33,8 +31,8 @@ func (n *Network) measureEdges() []Edge {
 
 // ParentShares returns the probability of each combination of a variable's parents' states, in the order of its table's rows.
 func (n *Network) ParentShares(variable int) ([]float64, error) {
-	if variable < 0 || variable >= len(n.nodes) {
-		return nil, fault.Input("variable %d is not in the network", variable)
+	if err := n.checkIndex(variable); err != nil {
+		return nil, err
 	}
 	return n.engine.Joint(n.nodes[variable].Parents)
 }

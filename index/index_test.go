@@ -60,7 +60,7 @@ func TestSearch(t *testing.T) {
 		}
 	}
 	for want, q := range map[string]Query{
-		"no text": {}, "did you mean": {Text: "x", Target: "arr_dealy"}, "no search mode": {Text: "x", Mode: "fuzzy"}, "--embed": {Text: "x", Mode: Vector},
+		"no text": {}, "did you mean": {Text: "x", Target: "arr_dealy"}, "no search mode": {Text: "x", Mode: "fuzzy"}, "`embed: MODEL`": {Text: "x", Mode: Vector},
 	} {
 		if _, err := x.Search(t.Context(), q); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v, want %q", q, err, want)

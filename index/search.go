@@ -61,7 +61,8 @@ type Query struct {
 // A Hit is a premise or insight that was found.
 type Hit struct {
 	premises.Premise
-	Kind  Kind    `json:"kind"`
+	Kind Kind `json:"kind"`
+	// Score is the relevance, on the scale of the query's mode.
 	Score float64 `json:"score"`
 }
 
@@ -184,9 +185,11 @@ func (x *Index) byWords(ctx context.Context, q Query) ([]Hit, error) {
 		wanted = append(wanted, terms(word)...)
 	}
 	slices.Sort(wanted)
-	if wanted = slices.Compact(wanted); len(wanted) == 0 {
+	wanted = slices.Compact(wanted)
+	if len(wanted) == 0 {
 		return nil, nil
-	} else if len(wanted) > mostTerms {
+	}
+	if len(wanted) > mostTerms {
 		return nil, fault.Input("the text has %d different words; search for at most %d", len(wanted), mostTerms)
 	}
 	anyTerm, filters := bleve.NewDisjunctionQuery(), bleve.NewConjunctionQuery()
@@ -211,26 +214,28 @@ func (x *Index) byWords(ctx context.Context, q Query) ([]Hit, error) {
 	if err != nil {
 		return nil, fmt.Errorf("searching %s: %w", x.run.Path(), err)
 	}
-	scores := make(map[string]float64, len(result.Hits))
+	relevance := make(map[string]float64, len(result.Hits))
 	for _, hit := range result.Hits {
-		scores[hit.ID] = hit.Score
+		relevance[hit.ID] = hit.Score
 	}
-	return x.best(scores, q), nil
+	return x.best(relevance, q), nil
 }
 
-// best applies the query's filters and limit to scores by id.
-func (x *Index) best(scores map[string]float64, q Query) []Hit {
+// best applies the query's filters and limit to relevance by id.
+func (x *Index) best(relevance map[string]float64, q Query) []Hit {
 	var ids []string
-	for id := range scores {
+	for id := range relevance {
 		if p := x.byID[id]; p != nil && (q.Kind == "" || q.Kind == kindOf(p)) && (q.Target == "" || q.Target == p.Target) {
 			ids = append(ids, id)
 		}
 	}
-	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	slices.SortFunc(ids, func(a, b string) int {
+		return cmp.Or(cmp.Compare(relevance[b], relevance[a]), cmp.Compare(a, b))
+	})
 	hits := make([]Hit, min(q.Limit, len(ids)))
 	for i := range hits {
 		p := x.byID[ids[i]]
-		hits[i] = Hit{*p, kindOf(p), scores[p.ID]}
+		hits[i] = Hit{*p, kindOf(p), relevance[p.ID]}
 	}
 	return hits
 }
@@ -238,7 +243,7 @@ func (x *Index) best(scores map[string]float64, q Query) []Hit {
 func (x *Index) byBoth(ctx context.Context, q Query) ([]Hit, error) {
 	// Damping keeps one list's first place from outweighing good places in both.
 	const damping, depth = 60, 1000
-	deep, scores := q, map[string]float64{}
+	deep, relevance := q, map[string]float64{}
 	deep.Limit = max(q.Limit, depth)
 	for _, rank := range []func(context.Context, Query) ([]Hit, error){x.byVector, x.byWords} {
 		hits, err := rank(ctx, deep)
@@ -246,8 +251,8 @@ func (x *Index) byBoth(ctx context.Context, q Query) ([]Hit, error) {
 			return nil, err
 		}
 		for place, hit := range hits {
-			scores[hit.ID] += 1 / float64(damping+place+1)
+			relevance[hit.ID] += 1 / float64(damping+place+1)
 		}
 	}
-	return x.best(scores, q), nil
+	return x.best(relevance, q), nil
 }

@@ -66,10 +66,12 @@ func dot(a, b []float32) (total float64) {
 func (x *Index) byVector(ctx context.Context, q Query) ([]Hit, error) {
 	model := x.run.Manifest().EmbeddingModel
 	if model == "" {
-		return nil, fault.Input("this model has no vectors; build it with --embed MODEL, or search with --mode bm25")
+		return nil, fault.Input("this model has no vectors; build it with %s, or search with %s",
+			fault.Option("embed").Set("MODEL"), fault.Option("mode").Set("bm25"))
 	}
 	if q.Embedder == nil {
-		return nil, fault.Input("a %s search needs the endpoint that serves %s; name it with --llm-url", q.Mode, model)
+		return nil, fault.Input("a %s search needs the endpoint that serves %s; name it with %s",
+			q.Mode, model, fault.Option("llm.url"))
 	}
 	stored, err := x.vectors()
 	if err != nil {
@@ -79,15 +81,15 @@ func (x *Index) byVector(ctx context.Context, q Query) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	scores := make(map[string]float64, len(x.byID))
+	relevance := make(map[string]float64, len(x.byID))
 	for _, vector := range stored {
 		if len(vector.Values) != len(asked[0]) {
 			return nil, fault.Input("the endpoint's vectors have %d numbers and the stored ones %d; is it serving %s?", len(asked[0]), len(vector.Values), model)
 		}
 		cosine := dot(vector.Values, asked[0])
-		if best, ok := scores[vector.ID]; !ok || cosine > best {
-			scores[vector.ID] = cosine
+		if best, ok := relevance[vector.ID]; !ok || cosine > best {
+			relevance[vector.ID] = cosine
 		}
 	}
-	return x.best(scores, q), nil
+	return x.best(relevance, q), nil
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log/slog"
 	"math"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/progress"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 // app holds what every command shares: the streams and the global flags.
@@ -110,6 +113,24 @@ func (a *app) printJSON(value any) error {
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// print writes a command's result: the value with --json, and otherwise the text.
+func (a *app) print(value any, format string, args ...any) error {
+	if a.json {
+		return a.printJSON(value)
+	}
+	_, err := fmt.Fprintf(a.stdout, format, args...)
+	return err
+}
+
+// openModel opens a model, on disk or in an object store, for questions.
+func (a *app) openModel(ctx context.Context, name string) (*infer.Model, error) {
+	path, err := a.modelPath(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return infer.Open(path)
 }
 
 func usageError(cmd *cobra.Command, err error) error {

@@ -10,7 +10,6 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/stages/ask"
-	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 func init() { commands = append(commands, (*app).askCommand) }
@@ -39,11 +38,7 @@ With --llm-model or --llm-url an LLM translates instead. The number always comes
 			} else if options.Wording {
 				return fault.Input("--llm-wording needs an LLM; name one with --llm-model or --llm-url")
 			}
-			path, err := a.modelPath(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			model, err := infer.Open(path)
+			model, err := a.openModel(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -61,9 +56,6 @@ With --llm-model or --llm-url an LLM translates instead. The number always comes
 }
 
 func (a *app) printAsked(result *ask.Result) error {
-	if a.json {
-		return a.printJSON(result)
-	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Read as %s\n%s\n", ask.Notation(result.Question), result.Answer)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -74,6 +66,5 @@ func (a *app) printAsked(result *ask.Result) error {
 	for _, warning := range result.Warnings {
 		fmt.Fprintf(&text, "warning: %s\n", warning.Message)
 	}
-	_, err := fmt.Fprint(a.stdout, text.String())
-	return err
+	return a.print(result, "%s", text.String())
 }

@@ -43,8 +43,8 @@ func stateFlags(f *pflag.FlagSet, c *pipeline.Config) {
 func searchFlags(f *pflag.FlagSet, c *pipeline.Config) {
 	s := &c.Structure
 	f.StringVar(&s.Search, "search", s.Search, "order (default), hc, tabu, ges, pc, none; with an LLM: promptbn, promptbn+hc, reactbn, llm-prior")
-	f.StringVar(&s.Score, "score", s.Score, "dirichlet (default), bic, aic, k2 or bdeu")
-	f.Float64Var(&s.PriorWeight, "prior-weight", s.PriorWeight, "the worth in rows of the score's prior")
+	f.StringVar(&s.Score, "score", s.Score, "the criterion for graphs: dirichlet (default), bic, aic, k2 or bdeu")
+	f.Float64Var(&s.PriorWeight, "prior-weight", s.PriorWeight, "the weight, in rows, of the criterion's prior")
 	f.Float64Var(&s.EdgePenalty, "edge-penalty", s.EdgePenalty, "taken from the score for each edge; -1 for none")
 	f.IntVar(&s.MaxParents, "max-parents", s.MaxParents, "most parents of one variable")
 	f.IntVar(&s.MaxCost, "max-cost", s.MaxCost, "most cells in the junction tree, which bounds an answer's time; -1 for no bound")
@@ -69,8 +69,8 @@ func proposalFlags(f *pflag.FlagSet, c *pipeline.Config) {
 func fitFlags(f *pflag.FlagSet, c *pipeline.Config) {
 	f.Var(optional[float64]{&c.HoldOut}, "hold-out", "share of rows held out to tune and grade the model (default 0.2 in the default profile)")
 	f.Var(optional[float64]{&c.MinGain}, "min-gain", "exit 3, unpublished, if the model removes a smaller share of the log-loss")
-	f.Float64Var(&c.Fit.Weight, "smoothing", c.Fit.Weight, "the prior's worth in rows, in each row of a table (default: chosen)")
-	f.Float64Var(&c.NetworkWeight, "network-weight", c.NetworkWeight, "matching rows that the network's answer is worth (default: chosen)")
+	f.Float64Var(&c.Fit.Weight, "smoothing", c.Fit.Weight, "the prior's weight in rows, in each row of a table (default: chosen)")
+	f.Float64Var(&c.NetworkWeight, "network-weight", c.NetworkWeight, "the weight of the network's answer, in matching rows (default: chosen)")
 	f.Var(optional[int]{&c.KeepRows}, "keep-rows", "most rows to store in the model for counting; 0 for none (default 1000000)")
 }
 

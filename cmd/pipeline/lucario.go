@@ -24,7 +24,7 @@ func init() { commands = append(commands, (*app).lucarioCommand) }
 func (a *app) lucarioCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lucario",
-		Short: "Make a LUCARIO benchmark from a model, and score methods on it",
+		Short: "Make a LUCARIO benchmark from a model, and grade methods on it",
 		Example: `  pipeline lucario generate airlines.bn --out questions.jsonl
   pipeline lucario evaluate airlines.bn questions.jsonl`,
 		Args: cobra.NoArgs,
@@ -56,14 +56,12 @@ func (a *app) withBenchTools(cmd *cobra.Command, run func(tools benchTools, args
 			tools.llmName, tools.llm, tools.embedder = client.Name(), client, client
 			defer client.LogUsage(a.log)
 		}
-		path, err := a.modelPath(cmd.Context(), args[0])
+		model, err := a.openModel(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		if tools.model, err = infer.Open(path); err != nil {
-			return err
-		}
-		defer tools.model.Close()
+		defer model.Close()
+		tools.model = model
 		return run(tools, args[1:])
 	}
 	return cmd
@@ -100,18 +98,15 @@ func (a *app) generateCommand() *cobra.Command {
 		if err := atomicfile.Write(*out, func(f *os.File) error { return write(f) }); err != nil {
 			return err
 		}
-		if a.json {
-			return a.printJSON(map[string]any{"out": *out, "questions": *questions, "items": len(items)})
-		}
-		_, err = fmt.Fprintf(a.stdout, "Wrote %d questions, each in four wordings, to %s.\n", *questions, *out)
-		return err
+		return a.print(map[string]any{"out": *out, "questions": *questions, "items": len(items)},
+			"Wrote %d questions, each in four wordings, to %s.\n", *questions, *out)
 	})
 }
 
 func (a *app) evaluateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "evaluate MODEL QUESTIONS.jsonl",
-		Short: "Score Auto-BN and the paper's baselines",
+		Short: "Grade Auto-BN and the paper's baselines",
 		Example: `  pipeline lucario evaluate airlines.bn questions.jsonl
   pipeline lucario evaluate airlines.bn questions.jsonl --methods auto-bn-llm,nl2sql --llm-model gpt-4o --out predictions.jsonl`,
 		Args: cobra.ExactArgs(2),
@@ -127,15 +122,17 @@ func (a *app) evaluateCommand() *cobra.Command {
 			return err
 		}
 		o.LLM, o.LLMName, o.Embedder, o.Progress = tools.llm, tools.llmName, tools.embedder, a.progress.Step
-		scores, err := lucario.Evaluate(cmd.Context(), tools.model, items, o)
-		if a.progress.Done(); err != nil {
+		metrics, err := lucario.Evaluate(cmd.Context(), tools.model, items, o)
+		a.progress.Done()
+		if err != nil {
 			return err
-		} else if a.json {
-			return a.printJSON(map[string]any{"llm": o.LLMName, "scores": scores})
+		}
+		if a.json {
+			return a.printJSON(map[string]any{"llm": o.LLMName, "scores": metrics})
 		}
 		w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(w, "method\tquestions\tn\tacc 0.02\tacc 0.05\tMAE\tRMSE\terror rate")
-		for _, s := range scores {
+		for _, s := range metrics {
 			if s.Headline {
 				s.Group += " *"
 			}

@@ -37,20 +37,20 @@ func (a *app) proposeCommand() *cobra.Command {
 			return err
 		}
 		text, err := json.MarshalIndent(graph, "", "  ")
-		if err == nil && *out != "" && *out != "-" {
-			err = atomicfile.Write(*out, func(file *os.File) error {
-				_, err := fmt.Fprintf(file, "%s\n", text)
-				return err
-			})
-			text = fmt.Appendf(nil, "Wrote %d edges among %d variables to %s.", len(graph.Edges), len(graph.Variables), *out)
-		}
 		if err != nil {
 			return err
-		} else if a.json {
-			return a.printJSON(graph)
 		}
-		_, err = fmt.Fprintf(a.stdout, "%s\n", text)
-		return err
+		if *out == "" || *out == "-" {
+			return a.print(graph, "%s\n", text)
+		}
+		err = atomicfile.Write(*out, func(file *os.File) error {
+			_, err := fmt.Fprintf(file, "%s\n", text)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return a.print(graph, "Wrote %d edges among %d variables to %s.\n", len(graph.Edges), len(graph.Variables), *out)
 	}
 	return cmd
 }

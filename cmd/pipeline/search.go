@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -35,7 +34,8 @@ func (a *app) searchCommand() *cobra.Command {
 				return err
 			}
 			defer x.Close()
-			if q.Text = strings.Join(args[1:], " "); endpoint.Named() {
+			q.Text = strings.Join(args[1:], " ")
+			if endpoint.Named() {
 				if q.Embedder, err = llm.New(endpoint); err != nil {
 					return err
 				}
@@ -57,7 +57,7 @@ func (a *app) searchCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printHits(hits []index.Hit, natural bool) (err error) {
+func (a *app) printHits(hits []index.Hit, natural bool) error {
 	if len(hits) == 0 {
 		a.log.Info("nothing matches")
 	}
@@ -69,12 +69,7 @@ func (a *app) printHits(hits []index.Hit, natural bool) (err error) {
 		if hit.Kind == index.Premise && hit.Support > 0 {
 			text += " [" + humanize.Comma(hit.Support) + " rows]"
 		}
-		if a.json {
-			err = a.printJSON(hit)
-		} else {
-			_, err = fmt.Fprintf(a.stdout, "%-7s %s\n", hit.ID, text)
-		}
-		if err != nil {
+		if err := a.print(hit, "%-7s %s\n", hit.ID, text); err != nil {
 			return err
 		}
 	}

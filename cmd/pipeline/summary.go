@@ -18,15 +18,10 @@ func (a *app) printResult(r *pipeline.Result, err error) error {
 		return err
 	}
 	a.progress.Done()
-	if a.json {
-		return a.printJSON(r)
-	}
 	if r.Unchanged {
-		_, err := fmt.Fprintf(a.stdout, "%s is up to date (run %s), so nothing was done.\n", r.Model, r.RunID)
-		return err
+		return a.print(r, "%s is up to date (run %s), so nothing was done.\n", r.Model, r.RunID)
 	}
-	_, err = fmt.Fprint(a.stdout, summary(r))
-	return err
+	return a.print(r, "%s", summary(r))
 }
 
 func summary(r *pipeline.Result) string {

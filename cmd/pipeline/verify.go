@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
@@ -45,10 +43,7 @@ func (a *app) printVerified(model string, m artifacts.Manifest) error {
 	for _, sum := range m.Checksums {
 		bytes += sum.Size
 	}
-	if a.json {
-		return a.printJSON(map[string]any{"model": model, "run_id": m.RunID, "ok": true, "files": len(m.Checksums), "bytes": bytes})
-	}
-	_, err := fmt.Fprintf(a.stdout, "%s is whole: the %d files of run %s (%s) match their checksums.\n",
+	result := map[string]any{"model": model, "run_id": m.RunID, "ok": true, "files": len(m.Checksums), "bytes": bytes}
+	return a.print(result, "%s is whole: the %d files of run %s (%s) match their checksums.\n",
 		model, len(m.Checksums), m.RunID, humanize.Bytes(uint64(bytes)))
-	return err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -19,11 +18,9 @@ func (a *app) versionCommand() *cobra.Command {
 		Example: "  pipeline version --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if a.json {
-				return a.printJSON(map[string]any{"version": version.Number, "format_version": artifacts.FormatVersion, "go": runtime.Version()})
-			}
-			_, err := fmt.Fprintf(a.stdout, "pipeline %s (model format %d, %s)\n", version.Number, artifacts.FormatVersion, runtime.Version())
-			return err
+			about := map[string]any{"version": version.Number, "format_version": artifacts.FormatVersion, "go": runtime.Version()}
+			return a.print(about, "pipeline %s (model format %d, %s)\n",
+				version.Number, artifacts.FormatVersion, runtime.Version())
 		},
 	}
 }

@@ -41,18 +41,18 @@ func Distance(a, b string) int {
 	return old[len(y)]
 }
 
-type scored struct {
+type candidate struct {
 	name     string
 	distance int
 }
 
-func rank(name string, valid []string) []scored {
+func rank(name string, valid []string) []candidate {
 	name = strings.ToLower(name)
-	all := make([]scored, len(valid))
+	all := make([]candidate, len(valid))
 	for i, v := range valid {
-		all[i] = scored{v, Distance(name, strings.ToLower(v))}
+		all[i] = candidate{v, Distance(name, strings.ToLower(v))}
 	}
-	slices.SortFunc(all, func(a, b scored) int { return cmp.Or(a.distance-b.distance, cmp.Compare(a.name, b.name)) })
+	slices.SortFunc(all, func(a, b candidate) int { return cmp.Or(a.distance-b.distance, cmp.Compare(a.name, b.name)) })
 	return all
 }
 

@@ -64,30 +64,26 @@ type Options struct {
 
 // Validate reports every fault that can be seen without the table.
 func (o Options) Validate() error {
-	var faults []error
-	if binnings := []string{string(Dependence), string(Quantile), string(Width)}; o.Binning != "" && !slices.Contains(binnings, string(o.Binning)) {
-		faults = append(faults, fault.Input("unknown binning %q%s", o.Binning, suggest.Hint(string(o.Binning), binnings)))
-	}
+	var faults fault.List
+	binning, binnings := string(o.Binning), []string{string(Dependence), string(Quantile), string(Width)}
+	faults.Check(binning == "" || slices.Contains(binnings, binning),
+		"unknown binning %q%s", binning, suggest.Hint(binning, binnings))
 	limit := func(name string, n int) {
-		if n != 0 && (n < 2 || n > MaxStates) {
-			faults = append(faults, fault.Input("%s is %d; it must be from 2 to %d", name, n, MaxStates))
-		}
+		faults.Check(n == 0 || (2 <= n && n <= MaxStates), "%s is %d; it must be from 2 to %d", name, n, MaxStates)
 	}
 	limit("states", o.States)
 	limit("exact_values", o.ExactValues)
 	limit("max_categories", o.MaxCategories)
-	if !(o.Tolerance >= 0) || math.IsInf(o.Tolerance, 0) {
-		faults = append(faults, fault.Input("tolerance is %v; it must be a number above 0", o.Tolerance))
-	}
+	faults.Check(o.Tolerance >= 0 && !math.IsInf(o.Tolerance, 0),
+		"tolerance is %v; it must be a number above 0", o.Tolerance)
 	for _, name := range slices.Sorted(maps.Keys(o.ColumnStates)) {
 		limit(`the number of states for "`+name+`"`, o.ColumnStates[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Cuts)) {
-		if n := len(o.Cuts[name]); n == 0 || n >= MaxStates {
-			faults = append(faults, fault.Input("column %q has %d cuts; give from 1 to %d", name, n, MaxStates-1))
-		}
+		n := len(o.Cuts[name])
+		faults.Check(0 < n && n < MaxStates, "column %q has %d cuts; give from 1 to %d", name, n, MaxStates-1)
 	}
-	return errors.Join(faults...)
+	return faults.Err()
 }
 
 // limits returns the most states for a column that has no setting of its own, and its tolerance, which is 0

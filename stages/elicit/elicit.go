@@ -51,24 +51,26 @@ type Options struct {
 
 // Validate reports every fault in the options.
 func (o Options) Validate() error {
-	var faults []error
-	for _, s := range []struct {
-		name         string
-		value, least int
-	}{
-		{"attempts", o.Attempts, 1}, {"group_size", o.GroupSize, smallestGroup}, {"candidates", o.Candidates, 1},
-		{"tabu_length", o.TabuLength, 1}, {"steps", o.Steps, 1}, {"votes", o.Votes, 1},
-	} {
-		if s.value != 0 && s.value < s.least {
-			faults = append(faults, fault.Input("%s is %d; it must be %d or more", s.name, s.value, s.least))
-		}
+	var faults fault.List
+	atLeast := func(name string, value, least int) {
+		faults.Check(value == 0 || value >= least, "%s is %d; it must be %d or more", name, value, least)
 	}
-	return errors.Join(faults...)
+	atLeast("attempts", o.Attempts, 1)
+	atLeast("group_size", o.GroupSize, smallestGroup)
+	atLeast("candidates", o.Candidates, 1)
+	atLeast("tabu_length", o.TabuLength, 1)
+	atLeast("steps", o.Steps, 1)
+	atLeast("votes", o.Votes, 1)
+	return faults.Err()
 }
 
 func (o Options) withDefaults() Options {
-	o.Attempts, o.GroupSize, o.Votes = cmp.Or(o.Attempts, 5), cmp.Or(o.GroupSize, 60), cmp.Or(o.Votes, 3)
-	o.Candidates, o.TabuLength, o.Steps = cmp.Or(o.Candidates, 10), cmp.Or(o.TabuLength, 100), cmp.Or(o.Steps, 20)
+	o.Attempts = cmp.Or(o.Attempts, 5)
+	o.GroupSize = cmp.Or(o.GroupSize, 60)
+	o.Candidates = cmp.Or(o.Candidates, 10)
+	o.TabuLength = cmp.Or(o.TabuLength, 100)
+	o.Steps = cmp.Or(o.Steps, 20)
+	o.Votes = cmp.Or(o.Votes, 3)
 	return o
 }
 
@@ -78,7 +80,8 @@ func Propose(ctx context.Context, model LLM, o Options) (graph *arrowbn.Graph, n
 		return nil, nil, err
 	}
 	if len(o.Metadata) == 0 {
-		return nil, nil, fault.Input("there are no variables to ask about; describe them with --metadata FILE.csv")
+		return nil, nil, fault.Input("there are no variables to ask about; describe them with %s",
+			fault.Option("metadata").Set("FILE.csv"))
 	}
 	graph = &arrowbn.Graph{Variables: namesOf(o.Metadata), Edges: []arrowbn.Edge{}}
 	if len(o.Metadata) == 1 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/internal/llm/llmtest"
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
@@ -28,7 +29,7 @@ func reply(names []string, edges ...string) string {
 		}
 		nodes = append(nodes, object{"node_name": name, "parents": parents})
 	}
-	return encode(object{"nodes": nodes, "edges": list})
+	return llm.JSON(object{"nodes": nodes, "edges": list})
 }
 
 func edgesOf(g *arrowbn.Graph) []string {
@@ -82,7 +83,7 @@ func TestProposeGivesUp(t *testing.T) {
 		t.Errorf("after %d requests: %v", len(server.Requests()), err)
 	}
 	cut := llmtest.Script(t, llmtest.Reply{Content: `{"nodes": [`, FinishReason: "length"})
-	if _, _, err := Propose(t.Context(), cut.Client(t), o); !truncated(err) || len(cut.Requests()) != 1 {
+	if _, _, err := Propose(t.Context(), cut.Client(t), o); !llm.Truncated(err) || len(cut.Requests()) != 1 {
 		t.Errorf("a reply that is always cut off gave %v", err)
 	}
 }
@@ -134,7 +135,7 @@ func TestDescriptionsStayData(t *testing.T) {
 }
 
 func decide(action int) llmtest.Reply {
-	return llmtest.Reply{Content: encode(object{"reasoning": "it fits", "action": action, "confidence": 0.8})}
+	return llmtest.Reply{Content: llm.JSON(object{"reasoning": "it fits", "action": action, "confidence": 0.8})}
 }
 
 func TestGreedyReActBNIsHillClimbing(t *testing.T) {
@@ -165,7 +166,7 @@ func TestGreedyReActBNIsHillClimbing(t *testing.T) {
 func TestReActBNNeverReturnsToATabuGraph(t *testing.T) {
 	data, seen := draw(network(t, "cancer"), 200, 1), map[string]int{}
 	server := llmtest.Serve(t, func(r llmtest.Request) llmtest.Reply {
-		seen[encode(askedAbout(t, r).Edges)]++
+		seen[llm.JSON(askedAbout(t, r).Edges)]++
 		return decide(0)
 	})
 	for _, length := range []int{100, 1} {

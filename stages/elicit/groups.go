@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/llm"
 )
 
 // smallestGroup is where halving stops: a reply on so few variables that is cut off has another cause.
@@ -22,7 +23,7 @@ func propose(ctx context.Context, model LLM, variables []Variable, o Options) (e
 		} else {
 			edges, notes, err = askInGroups(ctx, model, variables, size, o.Attempts)
 		}
-		if !truncated(err) {
+		if !llm.Truncated(err) {
 			return edges, notes, err
 		}
 		if size <= smallestGroup {

@@ -7,7 +7,6 @@ package fit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -39,16 +38,13 @@ type Options struct {
 
 // Validate reports every fault in the options.
 func (o Options) Validate() error {
-	var faults []error
+	var faults fault.List
 	methods := []string{LogLinear, Marginal}
-	if o.Method != "" && !slices.Contains(methods, o.Method) {
-		faults = append(faults, fault.Input("unknown smoothing method %q%s", o.Method, suggest.Hint(o.Method, methods)))
-	}
-	if o.Weight != 0 && !(minWeight <= o.Weight && o.Weight <= maxWeight) {
-		faults = append(faults, fault.Input("the smoothing weight is %v; it must be from %v to %v",
-			o.Weight, minWeight, maxWeight))
-	}
-	return errors.Join(faults...)
+	faults.Check(o.Method == "" || slices.Contains(methods, o.Method),
+		"unknown smoothing method %q%s", o.Method, suggest.Hint(o.Method, methods))
+	faults.Check(o.Weight == 0 || (minWeight <= o.Weight && o.Weight <= maxWeight),
+		"the smoothing weight is %v; it must be from %v to %v", o.Weight, minWeight, maxWeight)
+	return faults.Err()
 }
 
 // Network fits a table to each node's counts, and records how in its Smoothing. A method or weight that a node

@@ -1,7 +1,6 @@
 package structure
 
 import (
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -66,43 +65,50 @@ const (
 
 // Validate reports every fault in the options that can be seen without the data.
 func (o Options) Validate() error {
-	var faults []error
-	check := func(ok bool, format string, args ...any) {
-		if !ok {
-			faults = append(faults, fault.Input(format, args...))
-		}
-	}
-	within := func(x, low, high float64) bool { return x == 0 || low <= x && x <= high }
-	names, scores := slices.Sorted(maps.Keys(searches)), []string{family.Dirichlet, family.BIC, family.AIC, family.K2, family.BDeu}
-	check(o.Search == "" || searches[o.Search] != nil, "there is no search %q; the choices are %s", o.Search, strings.Join(names, ", "))
-	check(o.Score == "" || slices.Contains(scores, o.Score), "there is no score %q%s", o.Score, suggest.Hint(o.Score, scores))
-	check(within(o.PriorWeight, minWeight, maxSetting), "prior_weight is %v; it must be from %v to %v", o.PriorWeight, minWeight, maxSetting)
-	check(o.EdgePenalty == Off || within(o.EdgePenalty, 0, maxSetting), "edge_penalty is %v; it must be from 0 to %v, or -1 for none", o.EdgePenalty, maxSetting)
-	check(within(o.Effort, 0, maxSetting), "effort is %v; it must be from 0 to %v", o.Effort, maxSetting)
-	check(o.Significance >= 0 && o.Significance < 1, "significance is %v; it must be between 0 and 1", o.Significance)
-	check(o.Bootstrap >= 0 && o.Bootstrap <= maxBootstrap, "bootstrap is %d; it must be from 0 to %d", o.Bootstrap, maxBootstrap)
-	check(o.Bootstrap == 0 || o.Search != "none", "bootstrap repeats a search, and the search is none; choose a search, or leave bootstrap out")
-	check(o.Init == nil || o.Search != "pc", "pc starts from the complete graph and cannot use init; choose another search, or leave init out")
+	var faults fault.List
+	unsetOrWithin := func(x, low, high float64) bool { return x == 0 || (low <= x && x <= high) }
+	criteria := []string{family.Dirichlet, family.BIC, family.AIC, family.K2, family.BDeu}
+	faults.Check(o.Search == "" || searches[o.Search] != nil,
+		"there is no search %q; the choices are %s", o.Search, strings.Join(slices.Sorted(maps.Keys(searches)), ", "))
+	faults.Check(o.Score == "" || slices.Contains(criteria, o.Score),
+		"there is no score %q%s", o.Score, suggest.Hint(o.Score, criteria))
+	faults.Check(unsetOrWithin(o.PriorWeight, minWeight, maxSetting),
+		"prior_weight is %v; it must be from %v to %v", o.PriorWeight, minWeight, maxSetting)
+	faults.Check(o.EdgePenalty == Off || unsetOrWithin(o.EdgePenalty, 0, maxSetting),
+		"edge_penalty is %v; it must be from 0 to %v, or -1 for none", o.EdgePenalty, maxSetting)
+	faults.Check(unsetOrWithin(o.Effort, 0, maxSetting), "effort is %v; it must be from 0 to %v", o.Effort, maxSetting)
+	faults.Check(o.Significance >= 0 && o.Significance < 1,
+		"significance is %v; it must be between 0 and 1", o.Significance)
+	faults.Check(o.Bootstrap >= 0 && o.Bootstrap <= maxBootstrap,
+		"bootstrap is %d; it must be from 0 to %d", o.Bootstrap, maxBootstrap)
+	faults.Check(o.Bootstrap == 0 || o.Search != "none",
+		"bootstrap repeats a search, and the search is none; choose a search, or leave bootstrap out")
+	faults.Check(o.Init == nil || o.Search != "pc",
+		"pc starts from the complete graph and cannot use init; choose another search, or leave init out")
 	const limit = "%s is %d; it must be 1 or more, or -1 for no limit"
-	check(o.MaxParents >= Off, limit, "max_parents", o.MaxParents)
-	check(o.MaxTableRows >= Off, limit, "max_table_rows", o.MaxTableRows)
-	check(o.MaxTableCells >= Off, limit, "max_table_cells", o.MaxTableCells)
-	check(o.MaxCost >= Off, limit, "max_cost", o.MaxCost)
+	faults.Check(o.MaxParents >= Off, limit, "max_parents", o.MaxParents)
+	faults.Check(o.MaxTableRows >= Off, limit, "max_table_rows", o.MaxTableRows)
+	faults.Check(o.MaxTableCells >= Off, limit, "max_table_cells", o.MaxTableCells)
+	faults.Check(o.MaxCost >= Off, limit, "max_cost", o.MaxCost)
 	for _, e := range slices.Concat(o.Required, o.Forbidden) {
-		check(!strings.EqualFold(e.Parent, e.Child), "the edge %q -> %q needs two different variables", e.Parent, e.Child)
+		faults.Check(!strings.EqualFold(e.Parent, e.Child),
+			"the edge %q -> %q needs two different variables", e.Parent, e.Child)
 	}
 	tiers := map[string]int{}
 	for i, tier := range o.Tiers {
 		for _, name := range tier {
 			first, seen := tiers[strings.ToLower(name)]
-			check(!seen || first == i, "%q is in tiers %d and %d; keep it in one", name, first+1, i+1)
+			faults.Check(!seen || first == i, "%q is in tiers %d and %d; keep it in one", name, first+1, i+1)
 			tiers[strings.ToLower(name)] = i
 		}
 	}
-	for _, pair := range slices.SortedFunc(maps.Keys(o.EdgePrior), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		check(math.Abs(o.EdgePrior[pair]) <= maxSetting, "the prior log-odds of %q -> %q are %v; they must be within ±%v", pair[0], pair[1], o.EdgePrior[pair], maxSetting)
+	byNames := func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }
+	for _, pair := range slices.SortedFunc(maps.Keys(o.EdgePrior), byNames) {
+		odds := o.EdgePrior[pair]
+		faults.Check(math.Abs(odds) <= maxSetting,
+			"the prior log-odds of %q -> %q are %v; they must be within ±%v", pair[0], pair[1], odds, maxSetting)
 	}
-	return errors.Join(faults...)
+	return faults.Err()
 }
 
 // ForRecovery returns the options that best recover the true graph of a table of this size, as opposed to

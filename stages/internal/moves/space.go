@@ -3,8 +3,8 @@
 package moves
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -56,7 +56,9 @@ func New(ctx context.Context, data *arrowbn.Data, settings Settings) (*Space, er
 			return nil, fault.Input("two variables are named %q; rename one", name)
 		}
 		s.byName[strings.ToLower(name)] = v
-		s.Names, s.Sizes, columns = append(s.Names, name), append(s.Sizes, max(len(data.Variables[column].States), 1)), append(columns, states)
+		s.Names = append(s.Names, name)
+		s.Sizes = append(s.Sizes, max(len(data.Variables[column].States), 1))
+		columns = append(columns, states)
 	}
 	rows, err := family.NewRows(ctx, columns)
 	if err != nil {
@@ -90,16 +92,17 @@ func (s *Space) Index(name string) int {
 func (s *Space) constrain() error {
 	n := len(s.Names)
 	s.Required, s.barred, s.prior = make(dag.Graph, n), dag.NewSets(n), make([]map[int]float64, n)
-	var faults []error
+	var faults fault.List
 	find := func(where, name string) int {
 		v := s.Index(name)
 		if v < 0 {
-			faults = append(faults, fault.Input("%s names %q, which is not a modelled variable%s", where, name, suggest.Hint(name, s.Names)))
+			faults.Add("%s names %q, which is not a modelled variable%s", where, name, suggest.Hint(name, s.Names))
 		}
 		return v
 	}
 	for _, e := range s.Settings.Forbidden {
-		if parent, child := find("a forbidden edge", e.Parent), find("a forbidden edge", e.Child); parent >= 0 && child >= 0 {
+		parent, child := find("a forbidden edge", e.Parent), find("a forbidden edge", e.Child)
+		if parent >= 0 && child >= 0 {
 			s.barred[child].Add(parent)
 		}
 	}
@@ -127,27 +130,27 @@ func (s *Space) constrain() error {
 			s.prior[child][parent] += family.Round(odds)
 		}
 	}
-	return errors.Join(append(faults, s.checkRequired()...)...)
+	s.checkRequired(&faults)
+	return faults.Err()
 }
 
-func (s *Space) checkRequired() (faults []error) {
+func (s *Space) checkRequired(faults *fault.List) {
 	if _, cycle := s.Required.Sort(); cycle != nil {
-		return []error{fault.Input("the required edges form a cycle, %s; take one away", Path(s.Names, append(cycle, cycle[0])...))}
+		faults.Add("the required edges form a cycle, %s; take one away", Path(s.Names, append(cycle, cycle[0])...))
+		return
 	}
 	for child, parents := range s.Required {
 		for _, parent := range parents {
-			if !s.Allows(parent, child) {
-				faults = append(faults, fault.Input("the edge %s is required, but is forbidden or goes against the tiers", Path(s.Names, parent, child)))
-			}
+			faults.Check(s.Allows(parent, child),
+				"the edge %s is required, but is forbidden or goes against the tiers", Path(s.Names, parent, child))
 		}
 		if excess := s.Excess(child, parents); excess != "" {
-			faults = append(faults, fault.Input("the required edges into %q %s; require fewer, or raise the limit", s.Names[child], excess))
+			faults.Add("the required edges into %q %s; require fewer, or raise the limit", s.Names[child], excess)
 		}
 	}
-	if !s.Affords(s.NewMeter(), s.Required) {
-		faults = append(faults, fault.Input("the variables and required edges alone take inference past max_cost, %d entries; raise the limit", s.Settings.MaxCost))
-	}
-	return faults
+	faults.Check(s.Affords(s.NewMeter(), s.Required),
+		"the variables and required edges alone take inference past max_cost, %d entries; raise the limit",
+		s.Settings.MaxCost)
 }
 
 // Path words a chain of edges: "a" -> "b".
@@ -279,13 +282,10 @@ func (s *Space) Additions(child int, parents, candidates []int) []Addition {
 		additions[i] = Addition{open[i], after - before + s.Prior(open[i], child)}
 	}
 	slices.SortFunc(additions, func(a, b Addition) int {
-		switch {
-		case a.Gain > b.Gain:
-			return -1
-		case a.Gain < b.Gain:
-			return 1
+		if a.Gain == b.Gain {
+			return a.Parent - b.Parent
 		}
-		return a.Parent - b.Parent
+		return cmp.Compare(b.Gain, a.Gain)
 	})
 	return additions
 }

@@ -17,21 +17,11 @@ const (
 	Reverse
 )
 
-func (k Kind) String() string { return [...]string{"add", "remove", "reverse"}[k] }
-
 // A Move changes one edge. For Remove and Reverse, Parent and Child are the edge as it stands.
 type Move struct {
 	Kind          Kind
 	Parent, Child int
 	Gain          float64
-}
-
-// Undo returns the move that takes this one back.
-func (m Move) Undo() Move {
-	if m.Kind == Reverse {
-		return Move{Reverse, m.Child, m.Parent, -m.Gain}
-	}
-	return Move{Remove - m.Kind, m.Parent, m.Child, -m.Gain}
 }
 
 // Same reports whether two moves do the same to the same edge, whatever they gain.

@@ -12,6 +12,7 @@ import (
 	"github.com/tablebayes/tablebayes/index"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 	"github.com/tablebayes/tablebayes/stages/ask"
 	"github.com/tablebayes/tablebayes/stages/infer"
@@ -42,8 +43,8 @@ type evaluation struct {
 	sample  []string
 }
 
-// A Score is the paper's metrics for one method on one group of questions.
-type Score struct {
+// Metrics are the paper's measures for one method on one group of questions.
+type Metrics struct {
 	Method string `json:"method"`
 	// Group is "all", a wording, or a type.
 	Group     string  `json:"group"`
@@ -87,8 +88,8 @@ func (e *evaluation) settleMethods() error {
 	return nil
 }
 
-// Evaluate scores methods on a benchmark that was made from the model.
-func Evaluate(ctx context.Context, model *infer.Model, items []Item, o Options) (scores []Score, err error) {
+// Evaluate grades methods on a benchmark that was made from the model.
+func Evaluate(ctx context.Context, model *infer.Model, items []Item, o Options) (all []Metrics, err error) {
 	o.ContextTokens = cmp.Or(o.ContextTokens, 16384)
 	if o.ContextTokens < 0 {
 		return nil, fault.Input("--context-tokens is %d; it must be 1 or more", o.ContextTokens)
@@ -111,12 +112,13 @@ func Evaluate(ctx context.Context, model *infer.Model, items []Item, o Options) 
 			}
 		}
 		for _, group := range slices.Concat([]string{"all"}, wordings, types) {
-			if s := score(method, group, items, predictions); s.Questions > 0 {
-				scores = append(scores, s)
+			m := measure(method, group, items, predictions)
+			if m.Questions > 0 {
+				all = append(all, m)
 			}
 		}
 	}
-	return scores, nil
+	return all, nil
 }
 
 // checkTruths refuses a benchmark of another network, on which every figure would be wrong.
@@ -143,7 +145,7 @@ func (e *evaluation) recall(ctx context.Context, saved *journal, method string, 
 	switch p, err := e.predict(ctx, method, item); {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case errors.Is(err, errNoAnswer) || isTruncated(err):
+	case errors.Is(err, errNoAnswer) || llm.Truncated(err):
 		made.Error = err.Error()
 	case err != nil:
 		return nil, err
@@ -165,8 +167,8 @@ func (e *evaluation) close() (err error) {
 	return err
 }
 
-func score(method, group string, items []Item, predictions []*float64) Score {
-	s := Score{Method: method, Group: group, Headline: group == "all"}
+func measure(method, group string, items []Item, predictions []*float64) Metrics {
+	s := Metrics{Method: method, Group: group, Headline: group == "all"}
 	if strings.HasPrefix(method, "auto-bn") {
 		s.Headline = group == "natural"
 	}
@@ -181,7 +183,9 @@ func score(method, group string, items []Item, predictions []*float64) Score {
 			p = *predictions[i]
 		}
 		miss := math.Abs(p - item.Truth)
-		s.Questions, s.MAE, s.RMSE = s.Questions+1, s.MAE+miss, s.RMSE+miss*miss
+		s.Questions++
+		s.MAE += miss
+		s.RMSE += miss * miss
 		if miss <= 0.02 {
 			s.Acc02++
 		}
@@ -190,6 +194,8 @@ func score(method, group string, items []Item, predictions []*float64) Score {
 		}
 	}
 	n := float64(max(s.Questions, 1))
-	s.Acc02, s.Acc05, s.MAE, s.RMSE, s.ErrorRate = s.Acc02/n, s.Acc05/n, s.MAE/n, math.Sqrt(s.RMSE/n), s.ErrorRate/n
+	s.Acc02, s.Acc05 = s.Acc02/n, s.Acc05/n
+	s.MAE, s.RMSE = s.MAE/n, math.Sqrt(s.RMSE/n)
+	s.ErrorRate /= n
 	return s
 }

@@ -92,7 +92,7 @@ func TestParaphraseMustKeepTheNumbers(t *testing.T) {
 
 func TestScoreFallsBackOnUniform(t *testing.T) {
 	items := []Item{{Truth: 0.5, States: 4}, {Truth: 0.5, States: 4}, {Truth: 0.2, States: 5}}
-	s := score("m", "all", items, []*float64{new(0.51), nil, new(0.24)})
+	s := measure("m", "all", items, []*float64{new(0.51), nil, new(0.24)})
 	want := []float64{1.0 / 3, 2.0 / 3, 0.1, math.Sqrt((0.0001 + 0.0625 + 0.0016) / 3), 1.0 / 3}
 	for i, got := range []float64{s.Acc02, s.Acc05, s.MAE, s.RMSE, s.ErrorRate} {
 		if math.Abs(got-want[i]) > 1e-12 {

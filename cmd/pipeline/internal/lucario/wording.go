@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/stages/ask"
 )
 
@@ -101,8 +102,8 @@ func paraphrase(ctx context.Context, writer ask.LLM, net *arrowbn.Network, items
 				}
 			}
 		}
-		reply, err := writer.Complete(ctx, paraphrasePrompt, []string{asJSON(map[string]any{"question": item.Question, "avoid": avoid})}, schema)
-		if err != nil && !isTruncated(err) {
+		reply, err := writer.Complete(ctx, paraphrasePrompt, []string{llm.JSON(map[string]any{"question": item.Question, "avoid": avoid})}, schema)
+		if err != nil && !llm.Truncated(err) {
 			return err
 		}
 		var said struct{ Question string }
