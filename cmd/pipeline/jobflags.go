@@ -19,6 +19,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 	"github.com/tablebayes/tablebayes/pipeline"
 	"github.com/tablebayes/tablebayes/stages/scan/spark"
 )
@@ -116,6 +117,9 @@ func expected(message string) string {
 	return "the value " + parts[1] + "must be " + what
 }
 
+// maxJobFileMiB leaves room for long lists of labels on every column.
+const maxJobFileMiB = 64
+
 func readJobFile(path string) (*jobFile, error) {
 	job := &jobFile{}
 	if path == "" {
@@ -126,7 +130,11 @@ func readJobFile(path string) (*jobFile, error) {
 		return nil, fault.Input("reading the config: %w", err)
 	}
 	defer file.Close()
-	decoder := yaml.NewDecoder(file)
+	text, err := textutil.ReadAll(file, maxJobFileMiB)
+	if err != nil {
+		return nil, fault.Input("cannot read %s: %w", path, err)
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(job); err != nil && !errors.Is(err, io.EOF) {
 		message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  ")

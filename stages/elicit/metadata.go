@@ -1,7 +1,6 @@
 package elicit
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -9,14 +8,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 // A Variable is what an LLM is told about one variable.
@@ -28,8 +23,8 @@ type Variable struct {
 	Distribution string `json:"distribution,omitempty"`
 }
 
-// largestMetadata is hundreds of times any real file, which has a line for each column.
-const largestMetadata = 16 << 20
+// maxMetadataMiB is hundreds of times any real file, which has a line for each column.
+const maxMetadataMiB = 16
 
 // ReadMetadata reads a CSV file in the PromptBN paper's form (var_name, var_description, var_distribution)
 // or in BIRD's (original_column_name, column_name, column_description, value_description).
@@ -85,24 +80,15 @@ func ReadMetadata(r io.Reader) ([]Variable, error) {
 	return variables, nil
 }
 
-// openCSV reads UTF-8, UTF-16 with a byte order mark, or Windows-1252, with the header's own separator.
+// openCSV reads with the header's own separator.
 func openCSV(r io.Reader) (*csv.Reader, error) {
-	text, err := io.ReadAll(io.LimitReader(r, largestMetadata+1))
+	text, err := textutil.ReadAll(r, maxMetadataMiB)
 	if err != nil {
-		return nil, err
+		return nil, fault.Input("cannot read the metadata: %w", err)
 	}
-	if len(text) > largestMetadata {
-		return nil, fault.Input("the metadata is over %d MiB; it should have one line for each column", largestMetadata>>20)
-	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	if !utf8.Valid(text) {
-		if text, _, err = transform.Bytes(unicode.BOMOverride(charmap.Windows1252.NewDecoder()), text); err != nil {
-			return nil, fault.Input("the metadata is not text: %w", err)
-		}
-	}
-	reader := csv.NewReader(bytes.NewReader(text))
+	reader := csv.NewReader(strings.NewReader(text))
 	reader.FieldsPerRecord = -1
-	if i := bytes.IndexAny(text, ",;\t"); i >= 0 {
+	if i := strings.IndexAny(text, ",;\t"); i >= 0 {
 		reader.Comma = rune(text[i])
 	}
 	return reader, nil

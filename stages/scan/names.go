@@ -10,6 +10,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 // describe gives a field the user's words for it, and reports whether the user set its type.
@@ -40,7 +41,7 @@ func (o *Options) selects(f arrowbn.Field) (included, excluded bool) {
 	in, out := closest(o.Include, f.Name), closest(o.Exclude, f.Name)
 	if f.Derivation != "" && in == noMatch && out < byName {
 		_, excluded = o.selects(arrowbn.Field{Name: f.Source})
-		return false, excluded || out != noMatch && closest(o.Include, f.Source) == noMatch
+		return false, excluded || (out != noMatch && closest(o.Include, f.Source) == noMatch)
 	}
 	return in != noMatch && in >= out, out > in
 }
@@ -54,22 +55,11 @@ func closest(patterns []string, name string) int {
 			return byName
 		case strings.HasPrefix(name, pattern+"."):
 			best = byParent
-		case strings.Contains(pattern, "*") && wildcard(strings.Split(pattern, "*"), name):
+		case textutil.MatchName(pattern, name):
 			best = max(best, byWildcard)
 		}
 	}
 	return best
-}
-
-// wildcard matches a name against the parts of a pattern between its stars.
-func wildcard(parts []string, name string) bool {
-	name, ok := strings.CutPrefix(name, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		var found bool
-		_, name, found = strings.Cut(name, part)
-		ok = ok && found
-	}
-	return ok && strings.HasSuffix(name, parts[len(parts)-1])
 }
 
 // checkNames refuses options that name no column, since a typing slip would otherwise change nothing.

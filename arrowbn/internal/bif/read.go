@@ -9,19 +9,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 const (
-	// maxBytes is some twenty times the largest network in bnlearn's repository.
-	maxBytes = 128 << 20
+	// maxMiB is some twenty times the largest network in bnlearn's repository.
+	maxMiB = 128
 	// maxCells bounds all the tables together at 256 MB: with default rows, a short file can ask for any size.
 	maxCells = 1 << 25
 	// maxVariables and maxStates are the network's own limits, met here before the memory is spent.
@@ -42,9 +38,9 @@ type reader struct {
 
 // Read reads BIF as bnlearn, pgmpy and pyAgrum write it, and scales each row to sum to one.
 func Read(source io.Reader) ([]Variable, error) {
-	text, err := decode(source)
+	text, err := textutil.ReadAll(source, maxMiB)
 	if err != nil {
-		return nil, err
+		return nil, fault.Input("cannot read the BIF file: %w", err)
 	}
 	if start := strings.TrimLeft(text, spaces); strings.HasPrefix(start, "<") || strings.HasPrefix(start, "{") {
 		return nil, fault.Input("this is XML or JSON, and a network is read only from BIF; save or export it as BIF")
@@ -79,21 +75,6 @@ func Read(source io.Reader) ([]Variable, error) {
 		return nil, r.err
 	}
 	return r.variables, nil
-}
-
-// decode reads UTF-8, UTF-16 with a byte order mark, or else Windows-1252.
-func decode(source io.Reader) (string, error) {
-	var raw strings.Builder
-	if _, err := io.Copy(&raw, io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxBytes+1)); err != nil {
-		return "", fault.Input("reading BIF: %w", err)
-	}
-	if raw.Len() > maxBytes {
-		return "", fault.Input("the BIF file is larger than the limit of %d MB", maxBytes>>20)
-	}
-	if utf8.ValidString(raw.String()) {
-		return raw.String(), nil
-	}
-	return charmap.Windows1252.NewDecoder().String(raw.String())
 }
 
 func (r *reader) network() {

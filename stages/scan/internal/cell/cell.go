@@ -7,8 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 // Clean trims a cell and composes its accents. A cell that is not UTF-8 is read as Windows-1252, which
@@ -21,9 +22,7 @@ func Clean(text string) (clean string, legacy bool) {
 	if isASCII(text) {
 		text = strings.TrimSpace(text)
 	} else {
-		if legacy = !utf8.ValidString(text); legacy {
-			text, _ = charmap.Windows1252.NewDecoder().String(text) // every byte has a reading
-		}
+		text, legacy = textutil.ToUTF8(text)
 		text = norm.NFC.String(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }))
 	}
 	if strings.IndexByte(text, '\r') >= 0 {

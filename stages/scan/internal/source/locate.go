@@ -15,6 +15,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 // An Input is a table whose files have been found, and not yet read.
@@ -108,8 +109,9 @@ func (in *Input) find(ctx context.Context) error {
 	switch {
 	case err == nil && !info.IsDir() && !info.Mode().IsRegular():
 		return in.copyPipe(ctx, func() (io.ReadCloser, error) { return os.Open(table) })
-	case err != nil && strings.ContainsAny(table, "*?["):
-		if paths, err = glob(table); err != nil {
+	case err != nil && strings.ContainsAny(table, textutil.Wildcards):
+		paths, err = textutil.Glob(table)
+		if err != nil {
 			return fault.Input("cannot expand %s: %w", table, err)
 		}
 	case errors.Is(err, fs.ErrNotExist):
@@ -155,66 +157,13 @@ func (in *Input) add(ctx context.Context, path string, above []fs.FileInfo) erro
 		if name == "_delta_log" || name == ".hoodie" || strings.HasSuffix(name, ".metadata.json") {
 			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with --engine spark", in.Name)
 		}
-		if !hidden(name) {
+		if !textutil.Hidden(name) {
 			if err := in.add(ctx, filepath.Join(path, name), append(above, info)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// hidden matches what lies beside the data: Hadoop's _SUCCESS and .crc files, and a model built from it.
-func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".bn") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
-}
-
-// glob is filepath.Glob with ** for any depth of folders, and with wildcards that pass over hidden names.
-func glob(pattern string) ([]string, error) {
-	if _, err := filepath.Match(pattern, ""); err != nil {
-		return nil, err
-	}
-	parts := strings.Split(filepath.ToSlash(pattern), "/")
-	first := slices.IndexFunc(parts, func(part string) bool { return strings.ContainsAny(part, "*?[") })
-	root := "."
-	if first > 0 {
-		root = strings.Join(parts[:first], "/") + "/"
-	}
-	return match(root, parts[first:])
-}
-
-func match(path string, parts []string) (paths []string, err error) {
-	if len(parts) == 0 {
-		return []string{path}, nil
-	}
-	if info, _ := os.Stat(path); info == nil || !info.IsDir() {
-		return nil, nil
-	}
-	part := parts[0]
-	if part == "**" || part == "" {
-		if paths, err = match(path, parts[1:]); err != nil || part == "" {
-			return paths, err
-		}
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range entries {
-		rest := parts[1:]
-		matched, _ := filepath.Match(part, entry.Name())
-		if part == "**" {
-			rest, matched = parts, entry.IsDir()
-		}
-		if matched && (!hidden(entry.Name()) || hidden(part)) {
-			more, err := match(filepath.Join(path, entry.Name()), rest)
-			if err != nil {
-				return nil, err
-			}
-			paths = append(paths, more...)
-		}
-	}
-	return paths, nil
 }
 
 // copyPipe saves what can be read only once. The copy runs apart, since a silent pipe blocks for ever.

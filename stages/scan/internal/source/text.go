@@ -10,12 +10,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 // maxRecordBytes bounds a CSV row or a JSON object. A longer one is nearly always an unclosed quote.
@@ -52,15 +49,14 @@ func (in *Input) openText(ctx context.Context, f File) (*textFile, error) {
 		t.Close()
 		return nil, unreadable(ctx, f, err)
 	}
-	if decoding := t.encoding(in.spec.Encoding); decoding != nil {
-		t.wrap(decoding.NewDecoder().Reader(t.Reader))
-	}
+	t.wrap(textutil.NewReader(t.Reader, in.spec.Encoding))
 	for t.starts("\ufeff") {
 		_, _ = t.Discard(len("\ufeff")) // they are in the buffer
 	}
-	if head, _ := t.Peek(4096); bytes.Count(head, []byte{0})*20 > len(head)+100 || t.starts("\xfd7zXZ") || t.starts("PAR1\x15") {
+	if t.isBinary() {
 		t.Close()
-		return nil, fault.Input("%s is neither text nor a known format; unpack or convert it, or set its encoding", f.Path)
+		return nil, fault.Input("%s is neither text nor a known format; unpack or convert it, "+
+			"or set its encoding if it is UTF-16 with no byte-order mark (utf-16le or utf-16be)", f.Path)
 	}
 	return t, nil
 }
@@ -94,33 +90,16 @@ func (t *textFile) unpack() error {
 	return nil
 }
 
-// encoding trusts a byte-order mark, then the user, then the zero bytes that Latin text has in UTF-16.
-func (t *textFile) encoding(name string) encoding.Encoding {
-	little, big := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	head, _ := t.Peek(512)
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
+// isBinary reports whether the decoded file starts as no table of text does. Zero bytes in the first line,
+// or many of them, come of a binary format, of UTF-32, or of UTF-16 with no byte-order mark.
+func (t *textFile) isBinary() bool {
+	head, _ := t.Peek(4096)
+	firstLine := head
+	if end := bytes.IndexAny(head, "\r\n"); end >= 0 {
+		firstLine = head[:end]
 	}
-	switch named, _ := htmlindex.Get(name); {
-	case t.starts("\xff\xfe\x00\x00"), t.starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
-	case t.starts("\xff\xfe"):
-		return little
-	case t.starts("\xfe\xff"):
-		return big
-	case t.starts("\ufeff"), named == unicode.UTF8:
-		return nil
-	case named != nil:
-		return named
-	case zeros[1]*4 > len(head) && zeros[0]*8 < zeros[1]:
-		return little
-	case zeros[0]*4 > len(head) && zeros[1]*8 < zeros[0]:
-		return big
-	}
-	return nil
+	manyZeros := bytes.Count(head, []byte{0})*20 > len(head)+100
+	return manyZeros || bytes.Contains(firstLine, []byte{0}) || t.starts("\xfd7zXZ") || t.starts("PAR1\x15")
 }
 
 // readText reads CSV, or JSON if the file's name leaves that open and it starts as JSON does.
@@ -133,7 +112,8 @@ func (in *Input) readText(ctx context.Context, f File, g *grid) error {
 	head, _ := text.Peek(4096)
 	head = bytes.TrimLeft(head, "[ \t\r\n")
 	isJSON := bytes.HasPrefix(head, []byte("{")) && bytes.HasPrefix(bytes.TrimSpace(head[1:]), []byte(`"`))
-	if in.Format == formatJSON || isJSON && in.spec.Format == "" && formatByName(f.Path) == "" {
+	formatIsOpen := in.spec.Format == "" && formatByName(f.Path) == ""
+	if in.Format == formatJSON || (isJSON && formatIsOpen) {
 		return in.readJSON(ctx, f, text, g)
 	}
 	return in.readCSV(ctx, f, text, g)
