@@ -3,73 +3,72 @@ package source
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
-	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/zeebo/xxh3"
 )
 
+// A Parquet file over fastDigestBytes is hashed with XXH3, which is many times faster than SHA-256. Other files
+// keep SHA-256, by which stored models know them.
 const (
-	// A Parquet file up to wholeDigestBytes is hashed whole. For a larger one, the footer already holds
-	// each column chunk's size and range, and evenly spaced probes tell apart rows that were only moved.
-	wholeDigestBytes = 32 << 20
-	probes           = 128
-	probeBytes       = 32 << 10
+	fastDigestBytes  = 32 << 20
+	fastDigestPrefix = "xxh3:"
 )
 
-// Digest identifies the rows that a file gives, wherever it lies: its content, the partition that its
-// folders name, and the table chosen from it. It is empty if there is no file.
+// Digest identifies the rows that a file gives, wherever it lies: its whole content, the partition that its
+// folders name, and the table chosen from it. It is empty if there is no file, or if the table is a view.
 func (in *Input) Digest(ctx context.Context, f File) (string, error) {
-	if f.local == "" {
+	if f.local == "" || in.isView {
 		return "", nil
 	}
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%d %q %q %q\n", f.Size, f.partition, in.spec.From, in.spec.SQL)
-	err := digestFile(ctx, hash, f.local, in.Format == formatParquet && f.Size > wholeDigestBytes)
-	// A database's latest rows may be in its log alone.
-	if log := map[string]string{formatSQLite: "-wal", formatDuckDB: ".wal"}[in.Format]; log != "" && err == nil {
-		if err = digestFile(ctx, hash, f.local+log, false); errors.Is(err, fs.ErrNotExist) {
-			err = nil
+	sum := sha256.New()
+	prefix := ""
+	if in.Format == formatParquet && f.Size > fastDigestBytes {
+		sum, prefix = xxh3.New(), fastDigestPrefix
+	}
+	fmt.Fprintf(sum, "%d %q %q %q\n", f.Size, f.partition, in.spec.From, in.spec.SQL)
+	if err := digestFile(ctx, sum, f.local); err != nil {
+		return "", unreadable(ctx, f, err)
+	}
+	for _, log := range in.logs(f) {
+		err := digestFile(ctx, sum, log)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", unreadable(ctx, f, err)
 		}
 	}
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if err != nil {
-		return "", fault.Input("cannot read %s: %w", f.Path, err)
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return prefix + hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-func digestFile(ctx context.Context, hash io.Writer, path string, probe bool) error {
+// logs lists where a database's write-ahead log may be, which alone may hold its latest rows. For a file that is
+// reached through a link, that is beside the link or beside its target.
+func (in *Input) logs(f File) []string {
+	suffix := map[string]string{formatSQLite: "-wal", formatDuckDB: ".wal"}[in.Format]
+	if suffix == "" {
+		return nil
+	}
+	logs := []string{f.local + suffix}
+	if _, err := os.Readlink(f.local); err != nil {
+		return logs
+	}
+	if target, err := filepath.EvalSymlinks(f.local); err == nil {
+		logs = append(logs, target+suffix)
+	}
+	return logs
+}
+
+func digestFile(ctx context.Context, sum io.Writer, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if !probe {
-		_, err := io.Copy(hash, contextReader{ctx, file})
-		return err
-	}
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return err
-	}
-	var tail [8]byte // the footer's length, and the magic
-	if _, err := file.ReadAt(tail[:], size-8); err != nil {
-		return err
-	}
-	footer := min(size, int64(binary.LittleEndian.Uint32(tail[:]))+8)
-	sections := []io.Reader{io.NewSectionReader(file, size-footer, footer)}
-	for i := range int64(probes) {
-		sections = append(sections, io.NewSectionReader(file, size/probes*i, probeBytes))
-	}
-	_, err = io.Copy(hash, contextReader{ctx, io.MultiReader(sections...)})
+	_, err = io.CopyBuffer(sum, contextReader{ctx, file}, make([]byte, 256<<10))
 	return err
 }
 

@@ -19,15 +19,15 @@ func (in *Input) attach(ctx context.Context) (string, error) {
 	return name, nil
 }
 
-func (in *Input) openDuckDB(ctx context.Context) (*Relation, error) {
-	catalog, err := in.attach(ctx)
+func (in *Input) chooseDuckDBTable(ctx context.Context) (err error) {
+	in.catalog, err = in.attach(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	tables, err := in.db.Strings(ctx, "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_catalog = "+
-		duck.Literal(catalog)+" ORDER BY ALL")
+	const list = "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_catalog = "
+	tables, err := in.db.Strings(ctx, list+duck.Literal(in.catalog)+" ORDER BY ALL")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	names := make([]string, len(tables))
 	for i, table := range tables {
@@ -35,13 +35,18 @@ func (in *Input) openDuckDB(ctx context.Context) (*Relation, error) {
 	}
 	i, err := in.choose("table", names)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	table := catalog + "." + duck.Quote(tables[i][0]) + "." + duck.Quote(tables[i][1])
-	if tables[i][2] == "VIEW" {
-		return in.materialize(ctx, "USE "+catalog+";", "FROM "+table)
+	in.table = in.catalog + "." + duck.Quote(tables[i][0]) + "." + duck.Quote(tables[i][1])
+	in.isView = tables[i][2] == "VIEW"
+	return nil
+}
+
+func (in *Input) openDuckDB(ctx context.Context) (*Relation, error) {
+	if in.isView {
+		return in.materialize(ctx, "USE "+in.catalog+";", "FROM "+in.table)
 	}
-	return in.stored(ctx, table)
+	return in.stored(ctx, in.table)
 }
 
 func (in *Input) openSQL(ctx context.Context) (*Relation, error) {

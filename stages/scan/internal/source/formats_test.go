@@ -145,24 +145,3 @@ func TestWorkbook(t *testing.T) {
 	b.must(err)
 	b.check("cut short", b.write("t.xlsx", string(saved[:len(saved)/2])), "error: cannot read t.xlsx")
 }
-
-func TestDigestOfLargeParquet(t *testing.T) {
-	b := newBench(t)
-	digest := func(offset int64) string {
-		b.write("t.parquet", "PAR1\x15")
-		file, err := os.OpenFile("t.parquet", os.O_WRONLY, 0)
-		b.must(err)
-		_, err = file.WriteAt([]byte("\x10\x00\x00\x00PAR1"), 2*wholeDigestBytes)
-		b.must(err)
-		_, err = file.WriteAt([]byte{1}, offset)
-		b.must(errors.Join(err, file.Close()))
-		in, err := Locate(t.Context(), b.db, Spec{Table: "t.parquet"})
-		b.must(err)
-		sum, err := in.Digest(t.Context(), in.Files[0])
-		b.must(err)
-		return sum
-	}
-	if footer := int64(2*wholeDigestBytes - 3); digest(footer) == digest(footer+1) || digest(100) == digest(101) {
-		t.Error("a change in the footer or in a probe left the digest alone")
-	}
-}

@@ -25,12 +25,17 @@ type Input struct {
 	Format string
 	// Files are sorted by path. A pipe, a query or a record reader counts as one file.
 	Files []File
-	// Repeatable says that the files settle the rows, which is not so for a pipe or a free query.
+	// Repeatable says that the files settle the rows, which is not so for a pipe, nor for a query or a view,
+	// which may read other files or the clock.
 	Repeatable bool
 
 	db    *duck.DB
 	spec  Spec
 	notes []string
+
+	// table is the SQL name of the table or view that was chosen from a database. A DuckDB file is attached as catalog.
+	table, catalog string
+	isView         bool
 }
 
 // A File is one part of an input.
@@ -70,10 +75,28 @@ func Locate(ctx context.Context, db *duck.DB, spec Spec) (*Input, error) {
 	if spec.SQL != "" && in.Format != formatSQLite && in.Format != formatDuckDB && !spec.namesTable() {
 		return nil, fault.Input(`the query does not read %s, which it would know as "source"; select FROM source, or give only one of table and sql`, in.Name)
 	}
-	if spec.SQL != "" && in.Format != formatSQLite {
-		in.Repeatable = false // DuckDB's SQL can read any other file too
+	if spec.SQL != "" {
+		in.Repeatable = false
+		return in, nil
+	}
+	if err := in.chooseTable(ctx); err != nil {
+		return nil, err
 	}
 	return in, nil
+}
+
+// chooseTable settles which of a database's tables is read.
+func (in *Input) chooseTable(ctx context.Context) (err error) {
+	switch in.Format {
+	case formatDuckDB:
+		err = in.chooseDuckDBTable(ctx)
+	case formatSQLite:
+		err = in.chooseSQLiteTable(ctx)
+	}
+	if in.isView {
+		in.Repeatable = false
+	}
+	return err
 }
 
 // stem is the second name under which a query sees the table.

@@ -1,67 +1,125 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	_ "github.com/mattn/go-sqlite3" // the driver
+	"github.com/mattn/go-sqlite3"
 
 	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
 )
 
-// openSQLite reads a table or a query. SQLite's declared types bind nothing, so the cells are typed as
-// those of a CSV file are.
-func (in *Input) openSQLite(ctx context.Context) (*Relation, error) {
-	f := in.Files[0]
-	db, err := sql.Open("sqlite3", "file:"+(&url.URL{Path: f.local}).EscapedPath()+"?mode=ro")
-	if err != nil {
-		return nil, unreadable(ctx, f, err)
-	}
-	defer db.Close()
-	tx, err := db.BeginTx(ctx, nil) // both passes see the same rows
-	if err != nil {
-		return nil, unreadable(ctx, f, err)
-	}
-	defer tx.Rollback() //nolint:errcheck // nothing was written
-	query := strings.TrimRight(in.spec.SQL, "; \t\r\n")
-	if query == "" {
-		tables, err := sqliteTables(ctx, tx)
-		if err != nil {
-			return nil, unreadable(ctx, f, err)
-		}
-		i, err := in.choose("table", tables)
-		if err != nil {
-			return nil, err
-		}
-		query = "SELECT * FROM " + duck.Quote(tables[i])
-	}
-	names, query, err := storedValues(ctx, tx, query)
-	if err != nil {
-		return nil, unreadable(ctx, f, err)
-	}
-	return in.untyped(ctx, func(ctx context.Context, f File, g *grid) error { return readSQLite(ctx, f, g, tx, query, names) })
+func openSQLiteFile(f File) (*sql.DB, error) {
+	return sql.Open("sqlite3", "file:"+(&url.URL{Path: f.local}).EscapedPath()+"?mode=ro")
 }
 
-func sqliteTables(ctx context.Context, tx *sql.Tx) (names []string, err error) {
-	rows, err := tx.QueryContext(ctx, `SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`)
+func (in *Input) chooseSQLiteTable(ctx context.Context) error {
+	names, views, err := sqliteTables(ctx, in.Files[0])
 	if err != nil {
-		return nil, err
+		return unreadable(ctx, in.Files[0], err)
+	}
+	i, err := in.choose("table", names)
+	if err != nil {
+		return err
+	}
+	in.table, in.isView = duck.Quote(names[i]), views[i]
+	return nil
+}
+
+// sqliteTables lists a file's tables and views, and says which are views.
+func sqliteTables(ctx context.Context, f File) (names []string, views []bool, err error) {
+	db, err := openSQLiteFile(f)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer db.Close()
+	rows, err := db.QueryContext(ctx, `SELECT name, type = 'view' FROM sqlite_master
+		WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`)
+	if err != nil {
+		return nil, nil, err
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var name string
-		if err := rows.Scan(&name); err != nil {
-			return nil, err
+		var isView bool
+		if err := rows.Scan(&name, &isView); err != nil {
+			return nil, nil, err
 		}
-		names = append(names, name)
+		names, views = append(names, name), append(views, isView)
 	}
-	return names, rows.Err()
+	return names, views, rows.Err()
+}
+
+// openSQLite reads a table or a query. SQLite's declared types bind nothing, so the fields are typed as
+// those of a CSV file are.
+func (in *Input) openSQLite(ctx context.Context) (*Relation, error) {
+	f := in.Files[0]
+	db, err := openSQLiteFile(f)
+	if err != nil {
+		return nil, unreadable(ctx, f, err)
+	}
+	defer db.Close()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, unreadable(ctx, f, err)
+	}
+	defer conn.Close()
+	tx, err := conn.BeginTx(ctx, nil) // both passes see the same rows
+	if err != nil {
+		return nil, unreadable(ctx, f, err)
+	}
+	defer tx.Rollback() //nolint:errcheck // nothing was written
+
+	query := cmp.Or(strings.TrimRight(in.spec.SQL, "; \t\r\n"), "SELECT * FROM "+in.table)
+	standIns := collations{conn: conn}
+	names, plain, err := storedValues(ctx, tx, query)
+	for err != nil && standIns.addMissing(err) {
+		names, plain, err = storedValues(ctx, tx, query)
+	}
+	if err != nil {
+		return nil, unreadable(ctx, f, err)
+	}
+	return in.untyped(ctx, func(ctx context.Context, f File, g *grid) error {
+		err := readSQLite(ctx, f, g, tx, plain, names)
+		if standIns.used != "" {
+			return fault.Input("the query or view in %s compares text by the collation %s, which only its own "+
+				"application has; read the table itself, or compare with COLLATE BINARY", f.Path, standIns.used)
+		}
+		return err
+	})
+}
+
+// collations stands in for the collations that an application gave its columns. SQLite wants them to exist even
+// where it only reads the values. Their order is unknown, so a query that calls one must be refused.
+type collations struct {
+	conn  *sql.Conn
+	names []string
+	// used names one that SQLite has called.
+	used string
+}
+
+// addMissing registers the collation that an error asks for, and reports whether there was one.
+func (c *collations) addMissing(err error) bool {
+	_, name, found := strings.Cut(err.Error(), "no such collation sequence: ")
+	if !found || slices.Contains(c.names, name) {
+		return false
+	}
+	c.names = append(c.names, name)
+	compare := func(a, b string) int {
+		c.used = name
+		return strings.Compare(a, b)
+	}
+	err = c.conn.Raw(func(conn any) error { return conn.(*sqlite3.SQLiteConn).RegisterCollation(name, compare) })
+	return err == nil
 }
 
 // storedValues rewrites a query so that its columns have no declared types. The driver would otherwise
@@ -80,7 +138,13 @@ func storedValues(ctx context.Context, tx *sql.Tx, query string) (names []string
 		aliases[i] = fmt.Sprintf("c%d", i)
 		names[i], _ = cell.Clean(names[i])
 	}
-	return names, fmt.Sprintf("WITH tablebayes_rows(%s) AS (\n%s\n) SELECT +%s FROM tablebayes_rows", strings.Join(aliases, ", "), query, strings.Join(aliases, ", +")), nil
+	plain = fmt.Sprintf("WITH tablebayes_rows(%s) AS (\n%s\n) SELECT +%s FROM tablebayes_rows",
+		strings.Join(aliases, ", "), query, strings.Join(aliases, ", +"))
+	statement, err := tx.PrepareContext(ctx, plain)
+	if err != nil {
+		return nil, "", err
+	}
+	return names, plain, statement.Close()
 }
 
 func readSQLite(ctx context.Context, f File, g *grid, tx *sql.Tx, query string, names []string) error {
@@ -111,7 +175,8 @@ func readSQLite(ctx context.Context, f File, g *grid, tx *sql.Tx, query string, 
 			case string:
 				g.set(columns[i], value)
 			case []byte:
-				if g.set(columns[i], string(value)); !utf8.Valid(value) {
+				g.set(columns[i], string(value))
+				if !utf8.Valid(value) {
 					g.columns[columns[i]].opaque = "BLOB"
 				}
 			}
