@@ -84,7 +84,7 @@ func (a *app) query(ctx context.Context, args []string, f queryFlags) error {
 	if a.json {
 		return a.printJSON(result)
 	}
-	_, err = a.stdout.Write(answerText(result, f.do))
+	_, err = a.stdout.Write(answerText(request, result))
 	return err
 }
 
@@ -97,7 +97,7 @@ func (a *app) queryBatch(ctx context.Context, model *infer.Model, shared infer.R
 		return err
 	}
 	defer questions.Close()
-	render := func(request infer.Request, result any) ([]byte, error) { return answerLine(result, request.Do), nil }
+	render := answerLine
 	if a.json {
 		a.printed, render = true, jsonLine
 	}

@@ -15,24 +15,21 @@ import (
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
-// answerText lays out a result of batch.Answer for people.
-func answerText(result any, do []string) []byte {
+// answerText lays out a result for people. A new kind of result needs a case here.
+func answerText(request infer.Request, result infer.Result) []byte {
 	var text bytes.Buffer
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	var warnings []infer.Warning
+	fmt.Fprint(w, oneline.Of(request.String()))
 	switch r := result.(type) {
 	case *infer.Answer:
-		writeAnswer(w, r, do)
-		warnings = r.Warnings
+		writeAnswer(w, r)
 	case *infer.Explanation:
-		writeAnswer(w, &r.Answer, do)
+		writeAnswer(w, &r.Answer)
 		writeExplanation(w, r)
-		warnings = r.Warnings
 	case *infer.Distribution:
-		writeDistribution(w, r, do)
-		warnings = r.Warnings
+		writeDistribution(w, r)
 	}
-	for _, warning := range warnings {
+	for _, warning := range result.Support().Warnings {
 		fmt.Fprintf(w, "warning (%s): %s\n", warning.Code, oneline.Of(warning.Message))
 	}
 	_ = w.Flush() // a buffer takes every write
@@ -40,12 +37,13 @@ func answerText(result any, do []string) []byte {
 }
 
 // answerLine is answerText for a batch, where a plain answer takes one line.
-func answerLine(result any, do []string) []byte {
+func answerLine(request infer.Request, result any) ([]byte, error) {
+	question := oneline.Of(request.String())
 	switch r := result.(type) {
 	case *batch.Failure:
-		return fmt.Appendf(nil, "%s: error: %s\n", questionText(r.Question, do), oneline.Of(r.Error))
+		return fmt.Appendf(nil, "%s: error: %s\n", question, oneline.Of(r.Error)), nil
 	case *infer.Answer:
-		line := fmt.Appendf(nil, "%s = %s", questionText(r.Question, do), chanceText(r.Probability))
+		line := fmt.Appendf(nil, "%s = %s", question, chanceText(r.Probability))
 		if r.Low != nil {
 			line = fmt.Appendf(line, "  (%s)", intervalText(r.Estimate))
 		}
@@ -55,13 +53,15 @@ func answerLine(result any, do []string) []byte {
 		for _, warning := range r.Warnings {
 			line = fmt.Appendf(line, "  [%s]", warning.Code)
 		}
-		return append(line, '\n')
+		return append(line, '\n'), nil
+	case infer.Result:
+		return answerText(request, r), nil
 	}
-	return answerText(result, do)
+	return nil, fmt.Errorf("%T is no result", result)
 }
 
-func writeAnswer(w *tabwriter.Writer, a *infer.Answer, do []string) {
-	fmt.Fprintf(w, "%s = %s\n", questionText(a.Question, do), chanceText(a.Probability))
+func writeAnswer(w *tabwriter.Writer, a *infer.Answer) {
+	fmt.Fprintf(w, " = %s\n", chanceText(a.Probability))
 	if a.Low != nil {
 		fmt.Fprintf(w, "  90%% interval\t%s\n", intervalText(a.Estimate))
 	}
@@ -90,9 +90,8 @@ func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 	}
 }
 
-func writeDistribution(w *tabwriter.Writer, d *infer.Distribution, do []string) {
+func writeDistribution(w *tabwriter.Writer, d *infer.Distribution) {
 	const barWidth = 30
-	fmt.Fprint(w, questionText(d.Question, do))
 	if d.Matched != nil && *d.Matched > 0 {
 		fmt.Fprintf(w, ", from %s", matchedText(d.Basis))
 	}
@@ -111,20 +110,6 @@ func writeDistribution(w *tabwriter.Writer, d *infer.Distribution, do []string) 
 		}
 		fmt.Fprintf(w, "  %s\t%s\n", oneline.Of(state.State), strings.TrimRight(chance+"  "+bar, " "))
 	}
-}
-
-func questionText(q infer.Question, do []string) string {
-	var known []string
-	if len(do) > 0 {
-		known = append(known, "do("+strings.Join(do, ", ")+")")
-	}
-	if given := strings.TrimSpace(q.Given); given != "" {
-		known = append(known, given)
-	}
-	if known == nil {
-		return "P(" + oneline.Of(q.Target) + ")"
-	}
-	return "P(" + oneline.Of(q.Target+" | "+strings.Join(known, ", ")) + ")"
 }
 
 func matchedText(b infer.Basis) string {
