@@ -38,6 +38,12 @@ func (t *tuner) searchOptions() structure.Options {
 	if !t.SearchOnce {
 		o.Bootstrap = 0 // finish does it, for the winning plan alone
 	}
+	if o.Search == "none" {
+		// The default limits steer a search. They must not cut edges out of a graph that the user gave whole.
+		o.MaxCost = cmp.Or(o.MaxCost, structure.Off)
+		o.MaxTableRows = cmp.Or(o.MaxTableRows, structure.Off)
+		o.MaxTableCells = cmp.Or(o.MaxTableCells, structure.Off)
+	}
 	if !t.refines {
 		return o
 	}

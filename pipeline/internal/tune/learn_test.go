@@ -137,6 +137,26 @@ func TestLearnKeepsWhatTheUserSet(t *testing.T) {
 	}
 }
 
+func TestLearnKeepsAGivenGraphWhole(t *testing.T) {
+	given := &arrowbn.Graph{}
+	for _, parent := range []string{"x0", "x1", "x2"} {
+		given.Edges = append(given.Edges, arrowbn.Edge{Parent: parent, Child: "x3"})
+	}
+	// A table of 24^3 rows and 24^4 entries passes each of the three default limits.
+	o := defaults()
+	o.HoldOut = 0
+	o.Discretize = discretize.Options{Binning: discretize.Quantile, States: 24}
+	o.Structure = structure.Options{Search: "none", Init: given}
+	table := linkedMeasures(500, 4)
+	if got := mustLearn(t, table, o); got.edgeList() != "x0>x3 x1>x3 x2>x3" {
+		t.Errorf("kept %q, with the notes %q", got.edgeList(), got.Graph.Notes)
+	}
+	o.Structure.MaxTableRows = 1000
+	if got := mustLearn(t, table, o); len(got.Graph.Graph.Edges) != 2 || len(got.Graph.Notes) != 1 {
+		t.Errorf("the user's own limit kept %q, with the notes %q", got.edgeList(), got.Graph.Notes)
+	}
+}
+
 func TestLearnBootstrapsTheRefinedGraph(t *testing.T) {
 	table, r := linkedMeasures(600, 4), defaults()
 	plain := mustLearn(t, table, r)
