@@ -4,4 +4,4 @@ integration: integration-browser
 
 # Needs chromium on PATH, or a browser named in CHROMIUM. SCREENSHOTS=/some/folder saves a picture of each page.
 integration-browser: build
-	PIPELINE=$(CURDIR)/bin/pipeline go test -trimpath -count=1 -timeout 30m -tags integration ./internal/report/browser
+	PIPELINE=$(CURDIR)/bin/pipeline go test -trimpath -count=1 -timeout 30m -tags integration ./cmd/pipeline/internal/browser

@@ -1,5 +1,5 @@
 PREFIX ?= /usr/local
-VERSION = $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/version.go)
+VERSION = $(shell sed -n 's/^const ProgramVersion = "\(.*\)"/\1/p' artifacts/version.go)
 RELEASE = tablebayes-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 .PHONY: install dist integration-release

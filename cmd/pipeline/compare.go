@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/inspect"
-	"github.com/tablebayes/tablebayes/internal/graphfile"
 	"github.com/tablebayes/tablebayes/stages/structure"
 )
 
@@ -33,7 +33,7 @@ went or moved from A to B.`,
 				if paths[i], err = a.modelPath(cmd.Context(), name); err != nil {
 					return err
 				}
-				if graphs[i], err = graphfile.Read(paths[i]); err != nil {
+				if graphs[i], err = artifacts.ReadGraph(paths[i]); err != nil {
 					return err
 				}
 			}

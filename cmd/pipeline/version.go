@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/version"
 )
 
 func init() { commands = append(commands, (*app).versionCommand) }
@@ -18,9 +17,9 @@ func (a *app) versionCommand() *cobra.Command {
 		Example: "  pipeline version --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			about := map[string]any{"version": version.Number, "format_version": artifacts.FormatVersion, "go": runtime.Version()}
-			return a.print(about, "pipeline %s (model format %d, %s)\n",
-				version.Number, artifacts.FormatVersion, runtime.Version())
+			program, format := artifacts.ProgramVersion, artifacts.FormatVersion
+			return a.print(map[string]any{"version": program, "format_version": format, "go": runtime.Version()},
+				"pipeline %s (model format %d, %s)\n", program, format, runtime.Version())
 		},
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	fixtures = "../../../fixtures/"
+	fixtures = "../../../../fixtures/"
 	chosen   = `document.querySelector("#variable h2").textContent`
 )
 
