@@ -11,6 +11,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/scan"
 	"github.com/tablebayes/tablebayes/stages/validate"
 )
@@ -180,21 +181,14 @@ func without(old []arrowbn.Node, names []string) (nodes []arrowbn.Node) {
 		if _, stays := moved[i]; !stays {
 			continue
 		}
-		next := arrowbn.Node{Variable: node.Variable, Counts: node.Counts}
-		inner := len(node.Counts) // the cells under one state of the parent in hand
+		next := arrowbn.Node{Variable: node.Variable}
+		var family []int
 		for _, parent := range node.Parents {
-			size := len(old[parent].Variable.States)
-			inner /= size
 			if index, stays := moved[parent]; stays {
-				next.Parents = append(next.Parents, index)
-				continue
+				next.Parents, family = append(next.Parents, index), append(family, parent)
 			}
-			sums := make([]int64, len(next.Counts)/size)
-			for cell, count := range next.Counts {
-				sums[cell/(inner*size)*inner+cell%inner] += count
-			}
-			next.Counts = sums
 		}
+		next.Counts = tally.FamilyOf(old, i).Marginal(old, append(family, i)...).Cells
 		nodes = append(nodes, next)
 	}
 	return nodes

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -97,8 +96,8 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 
 // checkSameRoute refuses an update that lacks the query or the endpoint that the build had.
 func (j *job) checkSameRoute(m *artifacts.Manifest) error {
-	var built recorded
-	switch err := json.Unmarshal(m.Options, &built); {
+	built, err := optionsOf(*m)
+	switch {
 	case err != nil:
 		return err
 	case built.SQL != "" && j.SQL == "":
@@ -116,20 +115,31 @@ func resume(model string, c Config) (*artifacts.Run, *job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var built Config
-	if m := run.Manifest(); m.TotalRows == 0 {
-		err = fault.Input("%s was imported, so it has no counts; fit it to a table with build --init %[1]s --search none", model)
-	} else if err = json.Unmarshal(m.Options, &built); err == nil {
-		built.Dialect.Format, built.Dialect.From = "", "" // the new rows may come in another kind of file
-		c.Dialect = overlay(built.Dialect, c.Dialect)
-		c.Out, c.Columns, c.TimeZone, c.Seed, c.SampleRows, c.KeepRows, c.Embed = model, built.Columns, m.TimeZone, m.Seed, built.SampleRows, built.KeepRows, m.EmbeddingModel
-		c.Structure.Search = ""
-		err = c.Validate()
-	}
-	if err != nil {
+	if c, err = asBuilt(c, model, run.Manifest()); err != nil {
 		return nil, nil, errors.Join(err, run.Close())
 	}
 	return run, newJob(c), nil
+}
+
+// asBuilt gives a config the options that a model was built with.
+func asBuilt(c Config, model string, m artifacts.Manifest) (Config, error) {
+	if m.TotalRows == 0 {
+		return c, fault.Input("%s was imported, so it has no counts; fit it to a table with build %s %s",
+			model, fault.Option("init").Set(model), fault.Option("structure.search").Set("none"))
+	}
+	built, err := optionsOf(m)
+	if err != nil {
+		return c, err
+	}
+	built.Dialect.Format, built.Dialect.From = "", "" // the new rows may come in another kind of file
+	c.Dialect = overlay(built.Dialect, c.Dialect)
+	c.Out = model
+	c.Columns, c.Discretize = built.Columns, built.Discretize
+	c.TimeZone, c.Seed = m.TimeZone, m.Seed
+	c.SampleRows, c.KeepRows = built.SampleRows, built.KeepRows
+	c.Embed = m.EmbeddingModel
+	c.Structure.Search = ""
+	return c, c.Validate()
 }
 
 // scanOptionsFor reads exactly the nodes' variables.

@@ -10,6 +10,7 @@ import (
 
 // A crosstab weighs a target's states for each combination of some other variables' states.
 type crosstab struct {
+	target  int
 	by      []int
 	size    int // the target's states
 	weights []float64
@@ -35,7 +36,7 @@ func floats(counts []int64) []float64 {
 }
 
 func countRows(data *arrowbn.Data, target int, by []int) *crosstab {
-	return &crosstab{by, len(data.Variables[target].States), floats(tally.Family(data, target, by))}
+	return &crosstab{target, by, len(data.Variables[target].States), floats(tally.Family(data, target, by))}
 }
 
 // notionalRows is the size of table that an imported network is taken to describe, so that the same
@@ -45,7 +46,7 @@ const notionalRows = 100_000
 // familyTable returns a node's own counts, or what its probabilities lead one to expect.
 func familyTable(net *arrowbn.Network, target int) (*crosstab, error) {
 	node := net.Nodes()[target]
-	t := &crosstab{node.Parents, len(node.Variable.States), floats(node.Counts)}
+	t := &crosstab{target, node.Parents, len(node.Variable.States), floats(node.Counts)}
 	if node.Counts != nil {
 		return t, nil
 	}
@@ -62,35 +63,15 @@ func familyTable(net *arrowbn.Network, target int) (*crosstab, error) {
 
 // collapse sums out all the table's variables but some.
 func (t *crosstab) collapse(nodes []arrowbn.Node, keep []int) *crosstab {
-	rows := 1
-	for _, v := range keep {
-		rows *= len(nodes[v].Variable.States)
-	}
-	out := &crosstab{keep, t.size, make([]float64, rows*t.size)}
-	strides := make([]int, len(keep))
-	for i, v := range keep {
-		strides[i] = 1
-		for _, later := range t.by[slices.Index(t.by, v)+1:] {
-			strides[i] *= len(nodes[later].Variable.States)
-		}
-	}
-	for row := range t.rows() {
-		into := 0
-		for i, v := range keep {
-			size := len(nodes[v].Variable.States)
-			into = into*size + row/strides[i]%size
-		}
-		for s, w := range t.row(row) {
-			out.row(into)[s] += w
-		}
-	}
-	return out
+	whole := tally.Joint[float64]{Variables: append(slices.Clone(t.by), t.target), Cells: t.weights}
+	sums := whole.Marginal(nodes, append(slices.Clone(keep), t.target)...)
+	return &crosstab{t.target, keep, t.size, sums.Cells}
 }
 
 // between returns the table of one of this table's variables by another.
 func (t *crosstab) between(nodes []arrowbn.Node, target, by int) *crosstab {
 	both := t.collapse(nodes, []int{by, target})
-	out := &crosstab{[]int{by}, len(nodes[target].Variable.States), make([]float64, both.rows())}
+	out := &crosstab{target, []int{by}, len(nodes[target].Variable.States), make([]float64, both.rows())}
 	for row := range out.weights {
 		out.weights[row] = sum(both.row(row))
 	}
@@ -99,7 +80,7 @@ func (t *crosstab) between(nodes []arrowbn.Node, target, by int) *crosstab {
 
 // transposed swaps the target with the one variable that the table is by.
 func (t *crosstab) transposed(target int) *crosstab {
-	out := &crosstab{[]int{target}, t.rows(), make([]float64, len(t.weights))}
+	out := &crosstab{t.by[0], []int{target}, t.rows(), make([]float64, len(t.weights))}
 	for i, w := range t.weights {
 		out.row(i % t.size)[i/t.size] = w
 	}
@@ -108,7 +89,7 @@ func (t *crosstab) transposed(target int) *crosstab {
 
 // known returns the table without the rows in which the target or another variable is NULL.
 func (t *crosstab) known(nodes []arrowbn.Node, target int) *crosstab {
-	out := &crosstab{t.by, t.size, slices.Clone(t.weights)}
+	out := &crosstab{t.target, t.by, t.size, slices.Clone(t.weights)}
 	isNull := func(s setting) bool { return s.state == nodes[s.variable].Variable.NullState() }
 	for row := range out.rows() {
 		if slices.ContainsFunc(statesOf(nodes, t.by, row), isNull) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
 // A VariableDrift says how one variable differs between a model and new rows. Its distances are on the
@@ -47,14 +48,15 @@ func Drift(nodes []arrowbn.Node, fresh *arrowbn.Counts, threshold float64) []Var
 		// an edge also moves when another parent shifts, and then only the whole table can tell.
 		limit := threshold / 2
 		if whole <= threshold {
-			if slices.ContainsFunc(node.Parents, func(parent int) bool { return drifts[parent].Shifted }) || drifts[child].Shifted {
+			parentShifted := slices.ContainsFunc(node.Parents, func(parent int) bool { return drifts[parent].Shifted })
+			if parentShifted || drifts[child].Shifted {
 				continue
 			}
 			limit = threshold
 		}
 		blamed := false
-		for at, parent := range node.Parents {
-			if d := edgeChange(nodes, child, at, after); d > limit {
+		for _, parent := range node.Parents {
+			if d := edgeChange(nodes, fresh.Nodes, parent, child); d > limit {
 				tie(parent, child, d)
 				blamed = true
 			}
@@ -88,7 +90,8 @@ func shiftOf(v *arrowbn.Variable, fresh *arrowbn.Counts, i int) VariableDrift {
 	}
 	slices.SortStableFunc(unseen, func(a, b arrowbn.Stray) int { return cmp.Compare(b.Count, a.Count) })
 	for _, u := range unseen {
-		if d.NewRows += u.Count; len(d.NewValues) < mostListed {
+		d.NewRows += u.Count
+		if len(d.NewValues) < mostListed {
 			d.NewValues = append(d.NewValues, v.Literal(u.Value))
 		}
 		if v.StateOf(u.Value) < 0 {
@@ -101,20 +104,11 @@ func shiftOf(v *arrowbn.Variable, fresh *arrowbn.Counts, i int) VariableDrift {
 
 // edgeChange measures the tie between a child and one parent. It takes the smaller of the two directions,
 // since a mere shift in one end leaves the other, given it, as it was.
-func edgeChange(nodes []arrowbn.Node, child, at int, after []int64) float64 {
-	node := nodes[child]
-	size, parentSize, stride := len(node.Variable.States), len(nodes[node.Parents[at]].Variable.States), len(node.Variable.States)
-	for _, later := range node.Parents[at+1:] {
-		stride *= len(nodes[later].Variable.States)
+func edgeChange(before, after []arrowbn.Node, parent, child int) float64 {
+	conditional := func(given, of int) float64 {
+		old := tally.FamilyOf(before, child).Marginal(before, given, of)
+		fresh := tally.FamilyOf(after, child).Marginal(after, given, of)
+		return distance(old.Cells, fresh.Cells, len(before[of].Variable.States))
 	}
-	var byParent, byChild [2][]int64
-	for when, counts := range [][]int64{node.Counts, after} {
-		byParent[when], byChild[when] = make([]int64, size*parentSize), make([]int64, size*parentSize)
-		for cell, count := range counts {
-			p, c := cell/stride%parentSize, cell%size
-			byParent[when][p*size+c] += count
-			byChild[when][c*parentSize+p] += count
-		}
-	}
-	return min(distance(byParent[0], byParent[1], size), distance(byChild[0], byChild[1], parentSize))
+	return min(conditional(parent, child), conditional(child, parent))
 }
