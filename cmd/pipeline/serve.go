@@ -1,9 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
+	"net/url"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,13 +20,15 @@ func init() { commands = append(commands, (*app).serveCommand) }
 
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "serve MODEL",
-		Short:   "Show a model's report with a live question panel",
-		Long:    "Serve a model's page, read-only and with no sign-in, until interrupted. New runs are picked up as they are published.",
+		Use:   "serve MODEL",
+		Short: "Show a model's report with a live question panel",
+		Long: `Serve a model's page, read-only, until interrupted. New runs are picked up as they are published.
+Every request needs the token in the printed address. It is new at each start, unless TABLEBAYES_TOKEN sets it.`,
 		Example: "  pipeline serve airlines.bn --listen 127.0.0.1:8080",
 		Args:    cobra.ExactArgs(1),
 	}
 	address := cmd.Flags().String("listen", "127.0.0.1:8471", "the address to listen on; port 0 picks a free one")
+	noToken := cmd.Flags().Bool("no-token", false, "let anyone who can reach the address read the model")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		server, err := serve.New(cmd.Context(), func(ctx context.Context) (string, error) { return a.modelPath(ctx, args[0]) })
 		if err != nil {
@@ -31,19 +38,25 @@ func (a *app) serveCommand() *cobra.Command {
 		if err != nil {
 			return fault.Input("%w; choose another address with --listen", err)
 		}
-		if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		token, page := "", "http://"+listener.Addr().String()+"/"
+		if *noToken {
 			a.log.Warn("anyone who can reach this address can read the model")
-		}
-		url := "http://" + listener.Addr().String() + "/"
-		if a.json {
-			err = a.printJSON(map[string]string{"url": url})
 		} else {
-			_, err = fmt.Fprintf(a.stdout, "Serving %s at %s\n", args[0], url)
+			token = cmp.Or(strings.TrimSpace(os.Getenv("TABLEBAYES_TOKEN")), rand.Text())
+			page += "?token=" + url.QueryEscape(token)
+		}
+		if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+			a.log.Warn("requests and answers cross the network unencrypted; put a proxy with TLS in front")
+		}
+		if a.json {
+			err = a.printJSON(map[string]string{"url": page})
+		} else {
+			_, err = fmt.Fprintf(a.stdout, "Serving %s at %s\n", args[0], page)
 		}
 		if err != nil {
 			return err
 		}
-		return server.Serve(cmd.Context(), listener)
+		return server.Serve(cmd.Context(), listener, token)
 	}
 	return cmd
 }

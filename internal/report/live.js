@@ -1,9 +1,12 @@
 // The question panel, which the server adds to the page above.
 const picked = new Map(), charts = new Map();
 let latest = 0, typed = "";
+// The token stays in the page's address, so that a reload keeps it. Without one, a proxy's own sign-in passes through.
+const token = new URLSearchParams(location.search).get("token");
+const api = (path) => token ? `${path}?${new URLSearchParams({ token })}` : path;
 
 async function post(path, body) {
-  const response = await fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) })
+  const response = await fetch(api(path), { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) })
     .catch(() => { throw new Error("The server does not answer; is pipeline serve still running?"); });
   const reply = await response.json().catch(() => ({ error: `The server refused the request (${response.status}).` }));
   if (!response.ok) throw new Error(reply.error);
@@ -90,7 +93,7 @@ function showPanel() {
   forgetPicks();
   applyGiven();
   setInterval(async () => {
-    const run = await fetch("api/run").then((response) => response.json()).catch(() => ({}));
+    const run = await fetch(api("api/run")).then((response) => response.json()).catch(() => ({}));
     if (run.run_id && run.run_id !== manifest.run_id) reloadWithGiven();
   }, 5000);
 }

@@ -32,6 +32,7 @@ func (b *tab) expectShare(variable, label, share string) {
 // looksRight opens a model's page wide and narrow, static and served.
 func (b *tab) looksRight(name, model, server string) {
 	b.Helper()
+	root, _, _ := strings.Cut(server, "?")
 	for _, width := range []int64{1400, 390} {
 		for kind, url := range map[string]string{"static": static(model), "served": server} {
 			b.open(url, width)
@@ -40,7 +41,7 @@ func (b *tab) looksRight(name, model, server string) {
 			b.expect(`!/NaN|undefined|\[object/.test(document.body.innerText)`)
 			b.photograph(fmt.Sprint(name, "-", kind, "-", width))
 			requests, logged := b.drain()
-			foreign := slices.ContainsFunc(requests, func(r string) bool { return r != static(model) && !strings.HasPrefix(r, server) })
+			foreign := slices.ContainsFunc(requests, func(r string) bool { return r != static(model) && !strings.HasPrefix(r, root) })
 			if foreign || !slices.Contains(requests, url) || len(logged) > 0 {
 				b.Errorf("%s asked for %q, and logged %q", url, requests, logged)
 			}
@@ -105,7 +106,11 @@ func TestAsia(t *testing.T) {
 	b.click("#clear")
 	b.expectShare("xray", "yes", "11%")
 	publish(t, model, "import", fixtures+"networks/cancer.bif")
-	b.expectShare("Smoker", "True", "30%")
+	b.expectShare("Smoker", "True", "30%") // the page reloaded, and still had its token
+
+	root, _, _ := strings.Cut(server, "?")
+	b.open(root, 1400)
+	b.expect(`document.body.innerText.includes("the token is missing") && !document.body.innerText.includes("Smoker")`)
 }
 
 func TestSixtyVariablesFitTheFrame(t *testing.T) {

@@ -10,11 +10,11 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 const (
@@ -40,8 +40,9 @@ func New(ctx context.Context, locate func(context.Context) (string, error)) (*Se
 	return &Server{runs: runs, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}, nil
 }
 
-// Serve answers requests until ctx ends, and then closes the model.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+// Serve answers requests until ctx ends, and then closes the model. Every request must carry the token, unless
+// that is empty.
+func (s *Server) Serve(ctx context.Context, listener net.Listener, token string) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.page)
 	mux.Handle("GET /api/run", s.api(func(_ context.Context, r *run, _ request) (any, error) {
@@ -50,6 +51,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	mux.Handle("POST /api/distributions", s.api(distributions))
 	mux.Handle("POST /api/ask", s.api(english))
 	handler := http.NewCrossOriginProtection().Handler(http.TimeoutHandler(mux, longestAnswer, `{"error":"the answer took too long"}`))
+	if token != "" {
+		handler = tokenOnly(token, handler)
+	}
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
 		handler = localOnly(handler)
 	}
@@ -60,21 +64,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	return nil
-}
-
-// localOnly keeps a web page from reading the model by pointing its own host name at the loopback address.
-func localOnly(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host := r.Host
-		if name, _, err := net.SplitHostPort(host); err == nil {
-			host = name
-		}
-		if !strings.EqualFold(host, "localhost") && !net.ParseIP(strings.Trim(host, "[]")).IsLoopback() {
-			http.Error(w, "this server answers only to localhost", http.StatusForbidden)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }
 
 func (s *Server) page(w http.ResponseWriter, r *http.Request) {
@@ -121,19 +110,27 @@ func (s *Server) api(answer func(context.Context, *run, request) (any, error)) h
 }
 
 func reply(w http.ResponseWriter, result any, err error) {
+	switch {
+	case err == nil:
+		writeJSON(w, http.StatusOK, result)
+	case errors.As(err, new(*http.MaxBytesError)):
+		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
+	case errors.Is(err, arrowbn.ErrInput) || errors.Is(err, arrowbn.ErrNoAnswer):
+		refuse(w, http.StatusBadRequest, fault.Spell(err, fault.Flag))
+	default:
+		refuse(w, http.StatusInternalServerError, fault.Spell(err, fault.Flag))
+	}
+}
+
+func refuse(w http.ResponseWriter, status int, message string) {
+	writeJSON(w, status, map[string]string{"error": message})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
-	if err != nil {
-		status := http.StatusInternalServerError
-		if errors.As(err, new(*http.MaxBytesError)) {
-			status = http.StatusRequestEntityTooLarge
-		} else if errors.Is(err, arrowbn.ErrInput) || errors.Is(err, arrowbn.ErrNoAnswer) {
-			status = http.StatusBadRequest
-		}
-		w.WriteHeader(status)
-		result = map[string]string{"error": err.Error()}
-	}
-	_ = json.NewEncoder(w).Encode(result) // the client has gone
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // the client has gone
 }
 
 func english(ctx context.Context, r *run, q request) (any, error) {
@@ -156,8 +153,9 @@ func distributions(ctx context.Context, r *run, q request) (any, error) {
 	var matched *int64
 	warnings := []string{}
 	for _, node := range r.model.Network().Nodes() {
-		d, err := r.model.Distribution(node.Variable.Name, q.Given)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		asked := infer.Request{Kind: infer.KindDistribution, Target: node.Variable.Name, Given: q.Given}
+		d, err := infer.As[*infer.Distribution](r.model.Answer(ctx, asked))
+		if err != nil {
 			return nil, err
 		}
 		c := column{Column: node.Variable.Name}

@@ -37,9 +37,14 @@ func publish(t *testing.T, model, network string) string {
 
 // start serves a model until the test ends, and returns its URL.
 func start(t *testing.T, locate func(context.Context) (string, error)) string {
+	t.Helper()
+	return startWithToken(t, locate, "")
+}
+
+func startWithToken(t *testing.T, locate func(context.Context) (string, error), token string) string {
 	server, listener := must(New(t.Context(), locate)), must(net.Listen("tcp", "127.0.0.1:0"))
 	ended := make(chan error)
-	go func() { ended <- server.Serve(t.Context(), listener) }()
+	go func() { ended <- server.Serve(t.Context(), listener, token) }()
 	t.Cleanup(func() {
 		if err := <-ended; err != nil {
 			t.Error(err)
@@ -121,6 +126,36 @@ func TestReplies(t *testing.T) {
 	} {
 		if status, body := send(c.method, url+c.path, c.body, c.header...); status != c.status || !strings.Contains(body, c.words) {
 			t.Errorf("%s %s %.80s %.40q: got %d %.300s, want %d %s", c.method, c.path, c.body, c.header, status, body, c.status, c.words)
+		}
+	}
+}
+
+func TestEveryRequestNeedsTheToken(t *testing.T) {
+	model := filepath.Join(t.TempDir(), "m.bn")
+	publish(t, model, "asia")
+	url := startWithToken(t, at(model), "se cret")
+	for _, path := range []string{"GET /", "GET /api/run", "POST /api/distributions", "POST /api/ask"} {
+		method, path, _ := strings.Cut(path, " ")
+		body := `{}`
+		if path == "/api/ask" {
+			body = `{"question": "How likely is it that lung is yes?"}`
+		}
+		for _, c := range []struct {
+			query, authorization string
+			status               int
+		}{
+			{"", "", 401},
+			{"?token=", "Bearer ", 401},
+			{"?token=se", "", 401},
+			{"", "Bearer se crets", 401},
+			{"", "Basic se cret", 401},
+			{"?token=se+cret", "", 200},
+			{"", "bearer se cret", 200},
+		} {
+			status, reply := send(method, url+path+c.query, body, "Authorization", c.authorization)
+			if status != c.status || strings.Contains(reply, "se cret") {
+				t.Errorf("%s with %+v: got %d %.200s", path, c, status, reply)
+			}
 		}
 	}
 }
