@@ -63,9 +63,9 @@ func TestColumns(t *testing.T) {
 		many + "|refused":                   "|12|NULL map[refused:1]",
 		many + "|<5":                        `"<5" on line 13 of f is not a number`,
 		"NA|None|US|":                       "text: NA|None|US|NULL map[]",
-		"1|1-|2":                            `"1-" on line 2 of f was read as a negative number`,
+		"1|1-|2":                            `"1-" on line 2 of f may be a negative number or a grade`,
 		"1,2|3":                             "number: 1.2|3 map[] decimal comma",
-		"3.1|3.9|3.10":                      `"3.10" on line 3 of f is one number with or without a last zero`,
+		"3.1|3.9|3.10":                      `"3.10" on line 3 of f is written both with and without a last zero`,
 		"2|3|4|5more":                       "text: 2|3|4|5more",
 		"M|M|T|1":                           "text: M|M|T|1",
 		"042.5|250.00|250.0":                "text: 042.5|250.00|250.0",
@@ -76,6 +76,9 @@ func TestColumns(t *testing.T) {
 		"1.234|2.345":                       "number: 1.234|2.345 ",
 		"987|2,500":                         "integer: 987|2500 ",
 		"987|2.500":                         `"2.500" on line 2 of f may be a decimal mark or a thousands separator`,
+		"8.700 €|1.200 €":                   "may be a decimal mark or a thousands separator",
+		"$3.459|$3.50":                      "number$: 3.459|3.5",
+		"2.5|2.50|2.05":                     "number: 2.5|2.5|2.05",
 		"1.5|2,5":                           "have different decimal marks",
 		"$5|€6":                             "not in one unit",
 		"5%|0.06":                           "not in one unit",
@@ -98,6 +101,71 @@ func TestColumns(t *testing.T) {
 	} {
 		if got := read(cells, Rules{}, Setting{Delimiter: ','}); !strings.Contains(got, want) {
 			t.Errorf("%q: got %q, want %q", cells, got, want)
+		}
+	}
+}
+
+// column joins n values with |.
+func column(n int, value func(i int) string) string {
+	values := make([]string, n)
+	for i := range values {
+		values[i] = value(i)
+	}
+	return strings.Join(values, "|")
+}
+
+func TestWordsAmongCodesAreCategories(t *testing.T) {
+	for _, c := range []struct {
+		format          string
+		distinct, every int
+		word            string
+		want            arrowbn.Kind
+	}{
+		{"%d", 3, 3, "M", arrowbn.Text},
+		{"%d", 8, 5, "T", arrowbn.Text},
+		{"%d", 22, 25, "X", arrowbn.Text},
+		{"%d", 22, 25, "M", arrowbn.Text},
+		{"%d", 12, 500, "K", arrowbn.Text},
+		{"%d.5", 6, 50, "M", arrowbn.Text},
+		{"%d", 5, 7, "NA", arrowbn.Integer},
+		{"%d", 60, 7, "M", arrowbn.Integer},
+		{"%d.5", 20, 7, "T", arrowbn.Number},
+		{"%d", 90, 101, "refused", arrowbn.Integer},
+	} {
+		got := read(column(2000, func(i int) string {
+			if i%c.every == 0 {
+				return c.word
+			}
+			return fmt.Sprintf(c.format, 1+i%c.distinct)
+		}), Rules{}, Setting{Delimiter: ','})
+		if !strings.HasPrefix(got, string(c.want)+":") || strings.Contains(got, "NULL") == (c.want == arrowbn.Text) {
+			t.Errorf("%+v: got %.60q", c, got)
+		}
+	}
+	if got := read("false|T|false", Rules{}, Setting{}); !strings.HasPrefix(got, "text: false|T|false") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestShortYearsAreReadRightOrRefused(t *testing.T) {
+	for _, c := range []struct {
+		layout string
+		year   int
+		want   string
+	}{
+		{"06-01-02", 2020, "year first or last"},
+		{"06/01/02", 2020, "year first or last"},
+		{"06.01.02", 2013, "year first or last"},
+		{"06-Jan-02", 2020, "year first or last"},
+		{"01/02/06", 1940, "the 1900s or the 2000s"},
+		{"02-Jan-06", 2050, "the 1900s or the 2000s"},
+		{"02/01/06", 2020, "date: 2020-01-01|2020-01-02"},
+		{"01/02/06", 2020, "date: 2020-01-01|2020-01-02"},
+		{"02-Jan-06", 1998, "date: 1998-01-01|1998-01-02"},
+	} {
+		dates := column(1500, func(i int) string { return time.Date(c.year, 1, 1+i, 0, 0, 0, 0, time.UTC).Format(c.layout) })
+		if got := read(dates, Rules{}, Setting{}); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %.80q", c, got)
 		}
 	}
 }

@@ -25,7 +25,9 @@ type moment struct {
 	micros           int64 // since midnight
 	zoned            bool
 	offset           int64 // seconds east of UTC
-	shortYear        bool
+	// shortYear says that the date's last part has two digits, and was read as its year. parts are then as written.
+	shortYear bool
+	parts     [3]datePart
 }
 
 func (m *moment) ambiguous() bool {
@@ -136,7 +138,11 @@ func (s *scanner) date(m *moment) bool {
 		return m.valid[0] && b.digits <= 2 && (c.digits == 1 || c.digits == 2)
 	}
 	// 1.2.10 is a version and 1-2-10 a score, but 01.02.10 and 1/2/10 are dates.
-	if m.shortYear = c.digits == 2 && (between[0] == "/" || a.digits != 1 && b.digits != 1 || a.digits*b.digits == 0); m.shortYear {
+	padded := a.digits != 1 && b.digits != 1
+	namesMonth := a.digits == 0 || b.digits == 0
+	m.shortYear = c.digits == 2 && (between[0] == "/" || padded || namesMonth)
+	if m.shortYear {
+		m.parts = parts
 		c.value += 1900 + 100*((168-c.value)/100) // 69 is 1969, and 68 is 2068
 	} else if c.digits != 4 {
 		return false

@@ -75,6 +75,10 @@ const (
 	maxSpellings = 32
 	// fewNumbers is the most distinct numbers that may well be categories beside a word: 2, 3, 4, "more".
 	fewNumbers = 15
+	// Whole numbers may be codes, such as chromosomes or sizes, up to so many distinct ones: fewCodes beside a
+	// letter that often marks a missing measurement, and manyCodes beside any other word.
+	fewCodes  = 25
+	manyCodes = 50
 )
 
 // A Profile gathers what a column's cells could be.
@@ -104,9 +108,14 @@ type Profile struct {
 	// spellings has the first of each of distinct, and respelled the cells that differ from it by a last zero.
 	spellings []string
 	respelled witness
+	// hundredths says that some number is written like 2.05, as no version is.
+	hundredths bool
+
+	// years has the evidence on dates whose year has two digits.
+	years shortYears
 
 	order                styles
-	hasTime, shortYear   bool
+	hasTime              bool
 	zonedTime, plainTime bool
 }
 
@@ -214,12 +223,30 @@ func (p *Profile) addNumber(n *number, text string, at *Position) {
 	case n.unit != p.unitName:
 		p.other.see(text, at)
 	}
-	if len(p.distinct) > fewNumbers {
+	p.addDistinct(x, text, at)
+}
+
+// addDistinct keeps the column's first distinct numbers, and looks among them for a pair such as 3.1 and 3.10.
+func (p *Profile) addDistinct(x float64, text string, at *Position) {
+	if len(p.distinct) > manyCodes {
 		return
 	}
-	if i := slices.Index(p.distinct, x); i < 0 {
-		p.distinct, p.spellings = append(p.distinct, x), append(p.spellings, strings.Clone(text))
-	} else if first := p.spellings[i]; x != math.Trunc(x) && (text == first+"0" || first == text+"0") {
+	i := slices.Index(p.distinct, x)
+	if i < 0 {
+		p.distinct = append(p.distinct, x)
+		p.spellings = append(p.spellings, strings.Clone(text))
+		p.hundredths = p.hundredths || (x != math.Trunc(x) && strings.Contains(text, ".0"))
+		return
+	}
+	short, long := p.spellings[i], text
+	if x == math.Trunc(x) || len(short) == len(long) {
+		return
+	}
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	hasOneDecimal := strings.IndexByte(short, '.') == len(short)-2
+	if hasOneDecimal && long == short+"0" {
 		p.respelled.see(text, at)
 	}
 }
@@ -231,7 +258,8 @@ func (p *Profile) addMoment(m *moment, text string, at *Position) {
 	}
 	p.dates.see(text, at)
 	p.order.see(m.valid, m.ambiguous(), text, at)
-	p.hasTime, p.shortYear = p.hasTime || m.hasTime, p.shortYear || m.shortYear
+	p.years.see(m, text, at)
+	p.hasTime = p.hasTime || m.hasTime
 	p.zonedTime, p.plainTime = p.zonedTime || m.zoned, p.plainTime || !m.zoned
 }
 

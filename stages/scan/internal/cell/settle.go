@@ -32,9 +32,9 @@ func (s *Setting) Observe(p *Profile) {
 
 // wordSorts divides a column's words by how surely they are markers.
 type wordSorts struct {
-	weak      int64
-	unknown   witness // counts them all, and shows the first
-	spellings int
+	// weak and unknown each count all such words, and show the first.
+	weak, unknown witness
+	spellings     int
 	// numeric is the first unknown word that has a digit, and so may be a mistyped value.
 	numeric *witness
 }
@@ -46,7 +46,10 @@ func (p *Profile) sortWords() (sorts wordSorts) {
 	for _, w := range words {
 		switch markerStrength(w.text) {
 		case weakMarker:
-			sorts.weak += w.count
+			if sorts.weak.count == 0 {
+				sorts.weak.text, sorts.weak.at = w.text, w.at
+			}
+			sorts.weak.count += w.count
 		case notMarker:
 			if sorts.spellings++; sorts.spellings == 1 {
 				sorts.unknown.text, sorts.unknown.at = w.text, w.at
@@ -105,7 +108,7 @@ func (p *Profile) infer(parser *Parser) error {
 	odd := words.unknown.count + p.prose.count + stray.count
 	// A category such as "K" among grades is common, and stands beside few numbers.
 	rich := main != &p.numbers || len(p.distinct) > fewNumbers || p.fraction[point] || p.fraction[comma]
-	rare := odd*100 <= main.count || rich && odd*20 <= main.count || odd == 1 && main.count >= 2*fewNumbers/3
+	rare := odd*100 <= main.count || (rich && odd*20 <= main.count) || (odd == 1 && main.count >= 2*fewNumbers/3)
 	few := rare && p.prose.count == 0 && words.spellings <= maxUnknownMarkers && stray.count == 0
 
 	switch {
@@ -121,14 +124,55 @@ func (p *Profile) infer(parser *Parser) error {
 		parser.note("read as text, since %s may be a decade; set its type to number to read seconds", &p.decades)
 	case few && words.numeric != nil && rich && kind != arrowbn.Time:
 		return fmt.Errorf("%s is not a %s like the rest; correct it, list it under the column's markers, or set the column's type to text", words.numeric, kind)
-	case few && words.numeric == nil && (words.weak <= main.count || p.rules.Prefer != ""):
-		parser.Kind, parser.DropsWords = kind, odd+words.weak > 0
-	case odd > 0 && odd*4 <= main.count:
+	case few && words.numeric == nil && p.wordsAreMarkers(main, words):
+		parser.Kind, parser.DropsWords = kind, odd+words.weak.count > 0
+	case odd+words.weak.count > 0 && odd*4 <= main.count && words.weak.count <= main.count:
 		if words.unknown.count > 0 {
 			stray = &words.unknown
+		} else if stray.count == 0 {
+			stray = &words.weak
 		}
 		parser.Doubtful = true
 		parser.note("read as text, since %s is not a %s; set its type and markers to read it as one", stray, kind)
+	}
+	return nil
+}
+
+// wordsAreMarkers reports whether the doubtful words among a column's values stand for missing ones. Among
+// measurements or dates they do. Among a few codes, such as sizes or ranks, or among booleans, they are categories.
+func (p *Profile) wordsAreMarkers(values *witness, words wordSorts) bool {
+	switch {
+	case words.weak.count+words.unknown.count == 0:
+		return true
+	case values == &p.booleans:
+		return false
+	case p.rules.Prefer != "": // the model's own table has settled it
+		return true
+	case words.weak.count > values.count:
+		return false
+	case values != &p.numbers:
+		return true
+	}
+	distinct := len(p.distinct)
+	if p.fraction[point] || p.fraction[comma] {
+		// Half sizes and grades are few, repeat, and have no zero, which an amount such as rainfall has.
+		return distinct > fewNumbers || int64(2*distinct) > values.count || slices.Contains(p.distinct, 0)
+	}
+	if words.unknown.count > 0 {
+		return distinct > manyCodes
+	}
+	return distinct > fewCodes
+}
+
+// checkCodes refuses a column of few numbers in which reading them as numbers would merge or change labels.
+func (p *Profile) checkCodes() error {
+	const ask = "set the column's type to number or to text"
+	if p.respelled.count > 0 && len(p.distinct) <= manyCodes && !p.hundredths && p.unit.count == 0 {
+		return fmt.Errorf("%s is written both with and without a last zero, as two versions would be; %s", &p.respelled, ask)
+	}
+	grade, hasMinus := strings.CutSuffix(p.bookkept.text, "-")
+	if hasMinus && len(p.distinct) <= fewNumbers && slices.Contains(p.spellings, grade) {
+		return fmt.Errorf("%s may be a negative number or a grade; %s", &p.bookkept, ask)
 	}
 	return nil
 }
@@ -145,15 +189,14 @@ func (p *Profile) settleNumbers(parser *Parser, s Setting) (err error) {
 		parser.Doubtful = parser.Doubtful || s.Delimiter == ',' && cmp.Or(p.rules.Decimal, s.Decimal) == ""
 		parser.note("decimal comma")
 	}
-	if len(p.distinct) <= fewNumbers && !parser.forced { // so few may be grades or versions
-		if p.bookkept.count > 0 {
-			parser.Doubtful = true
-			parser.note("%s was read as a negative number", &p.bookkept)
+	if !parser.forced && p.rules.Prefer == "" {
+		if err := p.checkCodes(); err != nil {
+			return err
 		}
-		if p.respelled.count > 0 {
-			parser.Doubtful = true
-			parser.note("%s is one number with or without a last zero; set the column's type to text to keep them apart", &p.respelled)
-		}
+	}
+	if p.bookkept.count > 0 && len(p.distinct) <= fewNumbers && !parser.forced {
+		parser.Doubtful = true
+		parser.note("%s was read as a negative number", &p.bookkept)
 	}
 	if p.other.count == 0 {
 		parser.Unit = p.unitName
@@ -227,7 +270,10 @@ func (p *Profile) decimalStyle(parser *Parser, s Setting) (int, error) {
 	if style < 0 {
 		style = before
 	}
-	if style < 0 || before >= 0 && style != before || style == asDecimal && grouped || style != asDecimal && p.thousands {
+	// Money seldom has three decimals, so the delimiter alone does not make 8.700 € less than nine.
+	oddMoney := isCurrency(p.unitName) && style == asDecimal && before < 0 && !s.shown[style]
+	contradicted := (before >= 0 && style != before) || (style == asDecimal && grouped) || (style != asDecimal && p.thousands)
+	if style < 0 || contradicted || oddMoney {
 		return 0, fmt.Errorf("the mark in %s may be a decimal mark or a thousands separator; %s", doubt, ask)
 	}
 	if p.rules.Prefer != "" && before < 0 && s.Delimiter != ',' && !s.shown[style] && style == asDecimal {
@@ -246,6 +292,10 @@ func (p *Profile) settleDates(parser *Parser, s Setting) error {
 	only, doubt := &p.order.only, &p.order.ambiguous
 	orders := []string{dayFirst: "dmy", monthFirst: "mdy"}
 	parser.style = slices.Index(orders, cmp.Or(p.rules.DateFormat, s.DateOrder))
+	ordered := parser.style >= 0 || slices.Contains(orders, p.rules.Spelling)
+	if err := p.years.check(p.dates.count, ordered); err != nil {
+		return err
+	}
 	switch {
 	case parser.style >= 0 && only[1-parser.style].count > 0:
 		return fmt.Errorf("%s is not a date in the order %s; correct it, or set the column's date_format", &only[1-parser.style], orders[parser.style])
@@ -269,9 +319,9 @@ func (p *Profile) settleDates(parser *Parser, s Setting) error {
 	if only[parser.style].count+doubt.count > 0 {
 		parser.Spelling = orders[parser.style]
 	}
-	if p.shortYear {
+	if p.years.seen.count > 0 {
 		parser.Doubtful = true
-		parser.note("the last two digits were read as a year from 1969 to 2068")
+		parser.note("the last two digits were read as a year from 1969 to 2034")
 	}
 	parser.Zoned = p.zonedTime && parser.Kind == arrowbn.Timestamp
 	if parser.Zoned && p.plainTime {
