@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import hypot, sqrt
 from statistics import NormalDist, mean
@@ -13,7 +13,7 @@ from common import header, row
 from accuracy.agrum import Agrum
 from accuracy.columns import columns_of
 from accuracy.questions import Question, Questioner
-from accuracy.tables import Split
+from accuracy.tables import Run, Split
 
 QUESTIONS_OF_EACH_KIND = 500
 NO_ANSWER = 4  # the exit code of a batch in which a question was refused
@@ -45,7 +45,7 @@ def ask(split: Split, questions: list[Question]) -> list[dict[str, Any]]:
     """Our answers, which must count the rows as this benchmark does."""
     batch = split.path("questions.jsonl")
     batch.write_text("".join(json.dumps({"target": q.target.sql(), "given": q.given_sql}) + "\n" for q in questions))
-    command = [str(word) for word in (split.settings.pipeline, "query", split.model, "--batch", batch, "--json")]
+    command = [str(word) for word in (split.run.pipeline, "query", split.model, "--batch", batch, "--json")]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode not in (0, NO_ANSWER):
         raise RuntimeError(done.stderr)
@@ -118,9 +118,9 @@ def print_table(title: str, figures: list[Figure], errors: dict[str, Errors]) ->
     row(["Mean", *(format(mean(map(value, errors.values())), spec) for _, spec, value in figures)])
 
 
-def report(splits: Sequence[Split]) -> None:
+def report(run: Run) -> None:
     common, rare = {}, {}
-    for split in splits:
+    for split in run.splits:
         columns = columns_of(split)
         questioner = Questioner(columns, split.random("probabilities"))
         peer = Agrum(columns)

@@ -26,22 +26,29 @@ TABLES = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class Run:
+    """What the command line asked for."""
+
     pipeline: Path
     build_flags: list[str]
     packages: Path
+    tables: list[str]
     scratch: Path
     seed: int
+
+    @cached_property
+    def splits(self) -> list["Split"]:
+        return [Split(name, self) for name in self.tables]
 
 
 class Split:
     """A table cut at random into a training half and a held-out half, both Arrow tables."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, run: Run) -> None:
         self.name = name
-        self.settings = settings
+        self.run = run
         database = duckdb.connect(config={"autoinstall_known_extensions": "false"})
-        table = database.sql(TABLES[name].format(flights=FLIGHTS, packages=settings.packages)).to_arrow_table()
+        table = database.sql(TABLES[name].format(flights=FLIGHTS, packages=run.packages)).to_arrow_table()
         order = self.random("split").permutation(table.num_rows)
         half = table.num_rows // 2
         self.train = table.take(order[:half])
@@ -49,11 +56,11 @@ class Split:
 
     def random(self, purpose: str) -> Any:
         """A generator for this table and purpose, so that no figure depends on what else is run."""
-        return np.random.default_rng([self.settings.seed, zlib.crc32(f"{self.name} {purpose}".encode())])
+        return np.random.default_rng([self.run.seed, zlib.crc32(f"{self.name} {purpose}".encode())])
 
     def path(self, suffix: str) -> Path:
         """Where to keep a scratch file of this table."""
-        return self.settings.scratch / f"{self.name}.{suffix}"
+        return self.run.scratch / f"{self.name}.{suffix}"
 
     @cached_property
     def model(self) -> Path:
@@ -61,5 +68,5 @@ class Split:
         table = self.path("train.parquet")
         model = self.path("bn")
         pq.write_table(self.train, table)
-        output(self.settings.pipeline, "build", "--quiet", "--table", table, "--out", model, *self.settings.build_flags)
+        output(self.run.pipeline, "build", "--quiet", "--table", table, "--out", model, *self.run.build_flags)
         return model
