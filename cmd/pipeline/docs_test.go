@@ -36,7 +36,7 @@ func manual(t *testing.T) []string {
 	if err != nil || len(pages) == 0 {
 		t.Fatalf("no pages: %v", err)
 	}
-	return append(pages, checkout+"/README.md", checkout+"/CHANGELOG.md")
+	return append(pages, checkout+"/README.md", checkout+"/CHANGELOG.md", checkout+"/CONTRIBUTING.md")
 }
 
 func textOf(t *testing.T, path string) string {
