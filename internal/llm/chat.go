@@ -13,19 +13,6 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
-// maxEnumValues is OpenAI's limit on the enum values of one schema.
-const maxEnumValues = 1000
-
-// thinkingRoom multiplies the token limit of a reasoning model, whose hidden thoughts count against it.
-const thinkingRoom = 4
-
-// A dialect is what the endpoint has been found to refuse.
-type dialect struct {
-	reasoning bool // a temperature, and max_tokens
-	noStrict  bool // a schema in strict mode
-	noSchema  bool // any response_format
-}
-
 // truncatedError reports a reply that stopped at the token limit.
 type truncatedError struct{ limit int }
 
@@ -40,7 +27,7 @@ func (truncatedError) Truncated() bool { return true }
 // and the assistant, and begin and end with the user. With a schema, the reply is cut down to its JSON
 // if it holds any; the caller must still check it, since not every server enforces a schema.
 func (c *Client) Complete(ctx context.Context, system string, turns []string, schema json.RawMessage) (string, error) {
-	if len(turns)%2 == 0 || len(schema) > 0 && !json.Valid(schema) {
+	if len(turns)%2 == 0 || (len(schema) > 0 && !json.Valid(schema)) {
 		return "", errors.New("llm: a conversation must end with the user's turn, and its schema must be JSON")
 	}
 	if c.options.Model == "" && (c.options.URL == openAIURL || c.options.APIVersion != "") {
@@ -56,11 +43,11 @@ func (c *Client) Complete(ctx context.Context, system string, turns []string, sc
 	if err != nil {
 		return "", err
 	}
-	reply = c.redact(withoutThinking(choice.Message.Content))
+	reply = c.redact(withoutThinking(textOf(choice.Message)))
 	switch {
-	case choice.FinishReason == openai.FinishReasonLength:
+	case cutOff(choice):
 		return "", truncatedError{c.options.MaxTokens}
-	case choice.FinishReason == openai.FinishReasonContentFilter:
+	case strings.HasPrefix(string(choice.FinishReason), string(openai.FinishReasonContentFilter)):
 		return "", errors.New("the LLM's content filter withheld the reply")
 	case choice.Message.Refusal != "":
 		return "", fmt.Errorf("the LLM refused: %s", c.brief(choice.Message.Refusal))
@@ -101,93 +88,74 @@ func messages(system string, turns []string, schema json.RawMessage) []openai.Ch
 	return all
 }
 
-// chat sends the conversation, and again in a plainer dialect for as long as that might help.
+// textOf returns what a message says. Mistral's reasoning models send a list of thoughts and pieces of text.
+func textOf(message openai.ChatCompletionMessage) string {
+	pieces := []string{message.Content}
+	for _, part := range message.MultiContent {
+		if part.Type == openai.ChatMessagePartTypeText {
+			pieces = append(pieces, part.Text)
+		}
+	}
+	return strings.Join(pieces, "")
+}
+
+// cutOff reports whether a reply stopped at the token limit or, as Mistral tells apart, at the context's end.
+func cutOff(choice *openai.ChatCompletionChoice) bool {
+	return choice.FinishReason == openai.FinishReasonLength || choice.FinishReason == "model_length"
+}
+
+// chat sends the conversation, and again in another dialect for as long as that might help.
 func (c *Client) chat(ctx context.Context, all []openai.ChatCompletionMessage, schema json.RawMessage) (*openai.ChatCompletionChoice, error) {
 	c.mu.Lock()
 	d := c.dialect
 	c.mu.Unlock()
+	// go-openai will not send max_tokens to a model that is named as OpenAI's reasoning models are.
+	if isReasoningLimit(openai.NewReasoningValidator().Validate(d.request(c.options, all, schema))) {
+		d = d.asOpenAIReasoning()
+	}
+	var short *openai.ChatCompletionChoice // a reply that thinking left no room for
 	for {
-		var response openai.ChatCompletionResponse
-		request := c.request(all, schema, d)
-		if isReasoningLimit(openai.NewReasoningValidator().Validate(request)) && !d.reasoning {
-			d.reasoning = true
+		request := d.request(c.options, all, schema)
+		response, err := c.send(ctx, request)
+		if err != nil {
+			if short != nil && refusal(err) != nil { // the server has no more room to give
+				return short, nil
+			}
+			next := d.after(err, request.ResponseFormat != nil)
+			if next == d {
+				return nil, err
+			}
+			d = next
 			continue
 		}
-		err := c.retry(ctx, func(ctx context.Context) (_ http.Header, err error) {
-			response, err = c.api.CreateChatCompletion(ctx, request)
-			if err == nil && len(response.Choices) == 0 {
-				err = errors.New("the reply has no choices")
-			}
-			return response.Header(), err
-		})
-		if err == nil {
-			c.count(Usage{PromptTokens: response.Usage.PromptTokens, CompletionTokens: response.Usage.CompletionTokens})
-			c.mu.Lock()
-			c.dialect = d
-			c.mu.Unlock()
-			return &response.Choices[0], nil
+		c.mu.Lock()
+		c.dialect = d
+		c.mu.Unlock()
+		choice := &response.Choices[0]
+		if d.thinks || !cutOff(choice) || !showsThinking(response) {
+			return choice, nil
 		}
-		plainer := d.after(err, request.ResponseFormat != nil)
-		if plainer == d {
-			return nil, err
-		}
-		d = plainer
+		short, d.thinks = choice, true
 	}
 }
 
-func (c *Client) request(all []openai.ChatCompletionMessage, schema json.RawMessage, d dialect) openai.ChatCompletionRequest {
-	request := openai.ChatCompletionRequest{Model: c.options.Model, Messages: all}
-	if d.reasoning {
-		request.MaxCompletionTokens = c.options.MaxTokens * thinkingRoom
-	} else {
-		// Ollama ignores max_completion_tokens.
-		request.MaxTokens, request.Temperature = c.options.MaxTokens, zeroTemperature //nolint:staticcheck // see above
-	}
-	if len(schema) > 0 && !d.noSchema {
-		var tree any
-		_ = json.Unmarshal(schema, &tree) // Complete has checked it
-		request.ResponseFormat = &openai.ChatCompletionResponseFormat{
-			Type: openai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{
-				Name: "reply", Schema: schema, Strict: !d.noStrict && enumValues(tree) <= maxEnumValues,
-			},
+// send makes one request, with its retries. The response has at least one choice.
+func (c *Client) send(ctx context.Context, request openai.ChatCompletionRequest) (*openai.ChatCompletionResponse, error) {
+	var response openai.ChatCompletionResponse
+	err := c.retry(ctx, func(ctx context.Context) (_ http.Header, err error) {
+		response, err = c.api.CreateChatCompletion(ctx, request)
+		if err == nil && len(response.Choices) == 0 {
+			err = errors.New("the reply has no choices")
 		}
+		return response.Header(), err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return request
-}
-
-// after returns the dialect to try after an error, which is d itself if the error is of another kind.
-func (d dialect) after(err error, hadSchema bool) dialect {
-	var f *failure
-	if !errors.As(err, &f) || f.status != http.StatusBadRequest && f.status != http.StatusUnprocessableEntity {
-		return d
-	}
-	says := func(word string) bool { return strings.Contains(strings.ToLower(f.message), word) }
-	switch {
-	case says("temperature") || says("max_tokens") && says("support"):
-		d.reasoning = true
-	case hadSchema && (says("response_format") || says("schema") || says("grammar")):
-		d.noSchema, d.noStrict = d.noStrict, true
-	}
-	return d
+	c.count(Usage{PromptTokens: response.Usage.PromptTokens, CompletionTokens: response.Usage.CompletionTokens})
+	return &response, nil
 }
 
 func isReasoningLimit(err error) bool {
 	return errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated)
-}
-
-func enumValues(node any) (n int) {
-	switch node := node.(type) {
-	case map[string]any:
-		values, _ := node["enum"].([]any)
-		n = len(values)
-		for _, child := range node {
-			n += enumValues(child)
-		}
-	case []any:
-		for _, child := range node {
-			n += enumValues(child)
-		}
-	}
-	return n
 }

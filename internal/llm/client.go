@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -51,6 +52,8 @@ type Client struct {
 	mu      sync.Mutex
 	usage   Usage
 	dialect dialect
+	// batch is the most texts that the server has been found to embed in one call.
+	batch int
 }
 
 // New makes a client, and sends nothing. Call it only once the user has named a model or an endpoint.
@@ -72,16 +75,20 @@ func New(o Options) (*Client, error) {
 		config.OrgID = os.Getenv("OPENAI_ORG_ID")
 	}
 	config.HTTPClient = newTransport()
-	return &Client{options: o, api: openai.NewClientWithConfig(config), cache: cache(o.CacheDir), pause: firstPause}, nil
+	api := openai.NewClientWithConfig(config)
+	return &Client{options: o, api: api, cache: cache(o.CacheDir), pause: firstPause, batch: batchSizes[0]}, nil
 }
 
 // Model returns the chat model's name, which is empty if the server was left to choose.
 func (c *Client) Model() string { return c.options.Model }
 
 // Name tells one chat model from another: by its name, or by the endpoint's host if that was left to choose.
-func (c *Client) Name() string {
+func (c *Client) Name() string { return cmp.Or(c.options.Model, c.host()) }
+
+// host is all that messages show of the endpoint, since some gateways take a token in the path.
+func (c *Client) host() string {
 	endpoint, _ := url.Parse(c.options.URL) // New has checked it
-	return cmp.Or(c.options.Model, endpoint.Host)
+	return endpoint.Host
 }
 
 // Usage returns what has been spent so far.
@@ -111,14 +118,14 @@ func (c *Client) reserveCall() bool {
 
 // A failure is a request that went wrong, in words that hold no key.
 type failure struct {
-	url     string
+	host    string
 	status  int // zero if the server gave none
 	message string
 	passing bool // another try may succeed
 }
 
 func (f *failure) Error() string {
-	text := "the LLM at " + f.url
+	text := "the LLM at " + f.host
 	if f.status != 0 {
 		text += fmt.Sprintf(" answered %d", f.status)
 	}
@@ -128,6 +135,10 @@ func (f *failure) Error() string {
 		text += "; check OPENAI_API_KEY (or AZURE_OPENAI_API_KEY)"
 	case http.StatusNotFound:
 		text += "; check the model's name, and that --llm-url ends as the server expects, usually in /v1"
+	case http.StatusBadRequest:
+		if strings.Contains(f.message, "api version") {
+			text += "; give that version as --llm-api-version"
+		}
 	}
 	return text
 }
@@ -168,7 +179,11 @@ func (c *Client) retry(ctx context.Context, send func(context.Context) (http.Hea
 }
 
 func (c *Client) describe(err error) *failure {
-	f := &failure{url: c.options.URL, message: err.Error(), passing: true}
+	f := &failure{host: c.host(), message: err.Error(), passing: true}
+	var network *url.Error
+	if errors.As(err, &network) { // its own text quotes the whole URL
+		f.message = network.Err.Error()
+	}
 	var request *openai.RequestError
 	var api *openai.APIError
 	var syntax *json.SyntaxError
@@ -185,7 +200,8 @@ func (c *Client) describe(err error) *failure {
 	case errors.Is(err, errTooLarge), errors.Is(err, errRedirect), isReasoningLimit(err):
 		f.passing = false
 	}
-	if f.status >= 400 && f.status < 500 && f.status != http.StatusRequestTimeout && f.status != http.StatusConflict && f.status != http.StatusTooManyRequests {
+	mayPass := []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
+	if f.status >= 400 && f.status < 500 && !slices.Contains(mayPass, f.status) {
 		f.passing = false
 	}
 	f.message = c.brief(f.message)
@@ -194,6 +210,10 @@ func (c *Client) describe(err error) *failure {
 
 // brief makes a server's words fit for an error message.
 func (c *Client) brief(message string) string {
+	endpoint, _ := url.Parse(c.options.URL)    // New has checked it
+	if strings.Count(endpoint.Path, "/") > 1 { // a server may quote the path, which is then more than /v1
+		message = strings.ReplaceAll(message, endpoint.Path, "/...")
+	}
 	message = strings.Join(strings.Fields(c.redact(message)), " ")
 	if len(message) > longestMessage {
 		message = strings.ToValidUTF8(message[:longestMessage], "") + "..."

@@ -140,7 +140,7 @@ func TestAzure(t *testing.T) {
 	if _, err := open(t, server, func(o *llm.Options) { o.URL, o.Key = "", "" }).Complete(t.Context(), "", hello, nil); err != nil {
 		t.Fatal(err)
 	}
-	if sent := server.Requests()[0]; sent.URL != "/openai/deployments/scripted/chat/completions?api-version=2024-10-21" || sent.Header.Get("api-key") != "azure-key" {
+	if sent := server.Requests()[0]; sent.URL != "/openai/deployments/scripted/chat/completions?api-version=2024-12-01-preview" || sent.Header.Get("api-key") != "azure-key" {
 		t.Errorf("sent %s with %v", sent.URL, sent.Header)
 	}
 }
@@ -180,7 +180,7 @@ func TestOptions(t *testing.T) {
 	if text, _ := json.Marshal(llm.Options{Key: "secret"}); string(text) != "{}" {
 		t.Errorf("marshalled as %s", text)
 	}
-	for _, url := range []string{"localhost:11434", "http://me:secret@127.0.0.1/v1", "http://127.0.0.1/v1?key=secret"} {
+	for _, url := range []string{"localhost:11434", "http://me:secret@127.0.0.1/v1", "http://127.0.0.1/v1?key=secret", "http://me:1/secret@127.0.0.1"} {
 		if _, err := llm.New(llm.Options{URL: url}); !errors.Is(err, fault.ErrInput) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v", url, err)
 		}

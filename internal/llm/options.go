@@ -15,8 +15,8 @@ import (
 
 const (
 	openAIURL = "https://api.openai.com/v1"
-	// azureVersion is the first stable Azure API version that takes a JSON schema.
-	azureVersion = "2024-10-21"
+	// azureVersion is the first version of Azure's API that serves reasoning models as well as the others.
+	azureVersion = "2024-12-01-preview"
 
 	// defaultTimeout lets a small model on a CPU finish a long reply.
 	defaultTimeout = 5 * time.Minute
@@ -54,9 +54,9 @@ func (o Options) Validate() error {
 	if o.URL != "" {
 		// The URL is not quoted, and may hold no secret, since options are logged and stored.
 		switch u, err := url.Parse(o.URL); {
-		case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		case err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https"):
 			faults = append(faults, fault.Input("the LLM URL must look like http://localhost:11434/v1"))
-		case u.User != nil || u.RawQuery != "":
+		case strings.ContainsAny(o.URL, "@?#"): // a password with / or # in it does not parse as one
 			faults = append(faults, fault.Input("the LLM URL must hold no password or query; put the key in OPENAI_API_KEY, and an API version in --llm-api-version"))
 		}
 	}

@@ -2,7 +2,6 @@ package llm
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -59,22 +58,11 @@ func (t transport) Do(request *http.Request) (*http.Response, error) {
 	if len(body) > limit {
 		return nil, errTooLarge
 	}
-	if response.StatusCode == http.StatusOK {
-		response.StatusCode = statusInBody(body)
+	if found := errorIn(body); found != nil {
+		if body, err = found.restate(response); err != nil {
+			return nil, err
+		}
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
-}
-
-// statusInBody finds the real status of a 200 reply: gateways send their upstream's errors so.
-func statusInBody(body []byte) int {
-	var reply struct{ Error any }
-	if json.Unmarshal(body, &reply) != nil || reply.Error == nil {
-		return http.StatusOK
-	}
-	details, _ := reply.Error.(map[string]any)
-	if code, _ := details["code"].(float64); code >= 400 && code < 600 {
-		return int(code)
-	}
-	return http.StatusBadGateway
 }
