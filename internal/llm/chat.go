@@ -16,8 +16,11 @@ import (
 // truncatedError reports a reply that stopped at the token limit.
 type truncatedError struct{ limit int }
 
-func (e truncatedError) Error() string {
-	return fmt.Sprintf("the LLM's reply was cut off; raise --llm-max-tokens (it is %d) or the server's context size", e.limit)
+func (e truncatedError) Error() string { return e.Unwrap().Error() }
+
+func (e truncatedError) Unwrap() error {
+	return fault.Errorf("the LLM's reply was cut off; raise %s (it is %d) or the server's context size",
+		fault.Option("llm.max_tokens"), e.limit)
 }
 
 // Truncated lets a caller tell this error without importing the package.
@@ -31,7 +34,7 @@ func (c *Client) Complete(ctx context.Context, system string, turns []string, sc
 		return "", errors.New("llm: a conversation must end with the user's turn, and its schema must be JSON")
 	}
 	if c.options.Model == "" && (c.options.URL == openAIURL || c.options.APIVersion != "") {
-		return "", fault.Input("no LLM is named; give the model, or Azure's deployment, as --llm-model")
+		return "", fault.Input("no LLM is named; give the model, or Azure's deployment, as %s", fault.Option("llm.model"))
 	}
 	key := c.chatKey(system, turns, schema)
 	var reply string

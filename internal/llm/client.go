@@ -32,7 +32,7 @@ const (
 )
 
 // ErrBudget is returned once Options.MaxCalls requests have been sent.
-var ErrBudget = errors.New("the cap on LLM calls is reached; raise --llm-max-calls")
+var ErrBudget = fault.Errorf("the cap on LLM calls is reached; raise %s", fault.Option("llm.max_calls"))
 
 // Usage counts what a client has spent.
 type Usage struct {
@@ -63,7 +63,8 @@ func New(o Options) (*Client, error) {
 		return nil, err
 	}
 	if o.URL == openAIURL && o.Key == "" {
-		return nil, fault.Input("no LLM endpoint: set OPENAI_API_KEY to use OpenAI, or name another with --llm-url, such as http://localhost:11434/v1")
+		return nil, fault.Input("no LLM endpoint: set OPENAI_API_KEY to use OpenAI, or name another with %s, "+
+			"such as http://localhost:11434/v1", fault.Option("llm.url"))
 	}
 	config := openai.DefaultConfig(o.Key)
 	config.BaseURL = o.URL
@@ -121,7 +122,8 @@ type failure struct {
 	host    string
 	status  int // zero if the server gave none
 	message string
-	passing bool // another try may succeed
+	wayOut  error // what the user can do, if that is known
+	passing bool  // another try may succeed
 }
 
 func (f *failure) Error() string {
@@ -130,25 +132,38 @@ func (f *failure) Error() string {
 		text += fmt.Sprintf(" answered %d", f.status)
 	}
 	text += ": " + f.message
-	switch f.status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		text += "; check OPENAI_API_KEY (or AZURE_OPENAI_API_KEY)"
-	case http.StatusNotFound:
-		text += "; check the model's name, and that --llm-url ends as the server expects, usually in /v1"
-	case http.StatusBadRequest:
-		if strings.Contains(f.message, "api version") {
-			text += "; give that version as --llm-api-version"
-		}
+	if f.wayOut != nil {
+		text += "; " + f.wayOut.Error()
 	}
 	return text
 }
 
+// Unwrap lets a front end find the options that the way out names.
+func (f *failure) Unwrap() error { return f.wayOut }
+
+// wayOutOf says what to do about a server's refusal, or returns nil.
+func wayOutOf(status int, message string) error {
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return errors.New("check OPENAI_API_KEY (or AZURE_OPENAI_API_KEY)")
+	case status == http.StatusNotFound:
+		return fault.Errorf("check the model's name, and that %s ends as the server expects, usually in /v1",
+			fault.Option("llm.url"))
+	case status == http.StatusBadRequest && strings.Contains(message, "api version"):
+		return fault.Errorf("give that version as %s", fault.Option("llm.api_version"))
+	}
+	return nil
+}
+
 // retry calls send until it succeeds, or fails in a way that will not pass.
 func (c *Client) retry(ctx context.Context, send func(context.Context) (http.Header, error)) error {
-	cause := ""
+	var last *failure
 	for attempt := 1; ; attempt++ {
 		if !c.reserveCall() {
-			return fmt.Errorf("%w (it is %d)%s", ErrBudget, c.options.MaxCalls, cause)
+			if last == nil {
+				return fmt.Errorf("%w (it is %d)", ErrBudget, c.options.MaxCalls)
+			}
+			return fault.Errorf("%w (it is %d); the last one failed: %v", ErrBudget, c.options.MaxCalls, last)
 		}
 		timed, cancel := context.WithTimeout(ctx, c.options.Timeout)
 		header, err := send(timed)
@@ -157,7 +172,7 @@ func (c *Client) retry(ctx context.Context, send func(context.Context) (http.Hea
 			return ctx.Err()
 		}
 		f := c.describe(err)
-		cause = "; the last one failed: " + f.Error()
+		last = f
 		pause, asked := retryAfter(header)
 		if !asked {
 			pause = c.pause << (attempt - 1)
@@ -194,16 +209,22 @@ func (c *Client) describe(err error) *failure {
 		f.status, f.message = api.HTTPStatusCode, api.Message
 		f.passing = api.Code != "insufficient_quota"
 	case errors.As(err, &syntax):
-		f.message, f.passing = "the reply is not JSON; check that --llm-url is the API's address, usually ending in /v1", false
+		f.message, f.passing = "the reply is not JSON", false
+		f.wayOut = fault.Errorf("check that %s is the API's address, usually ending in /v1", fault.Option("llm.url"))
 	case errors.Is(err, context.DeadlineExceeded):
-		f.message = fmt.Sprintf("no reply within %s; raise --llm-timeout", c.options.Timeout)
-	case errors.Is(err, errTooLarge), errors.Is(err, errRedirect), isReasoningLimit(err):
+		f.message = fmt.Sprintf("no reply within %s", c.options.Timeout)
+		f.wayOut = fault.Errorf("raise %s", fault.Option("llm.timeout"))
+	case errors.Is(err, errRedirect):
+		f.passing = false
+		f.wayOut = fault.Errorf("give the final address as %s", fault.Option("llm.url"))
+	case errors.Is(err, errTooLarge), isReasoningLimit(err):
 		f.passing = false
 	}
 	mayPass := []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
 	if f.status >= 400 && f.status < 500 && !slices.Contains(mayPass, f.status) {
 		f.passing = false
 	}
+	f.wayOut = cmp.Or(f.wayOut, wayOutOf(f.status, f.message))
 	f.message = c.brief(f.message)
 	return f
 }

@@ -98,7 +98,7 @@ func TestWaiting(t *testing.T) {
 		t.Errorf("cancelled: %v", err)
 	}
 	slow := open(t, llmtest.Script(t, reply{Delay: time.Minute}), func(o *llm.Options) { o.Timeout = 10 * time.Millisecond })
-	if _, err := slow.Complete(t.Context(), "", hello, nil); err == nil || !strings.Contains(err.Error(), "--llm-timeout") {
+	if _, err := slow.Complete(t.Context(), "", hello, nil); err == nil || !strings.Contains(fault.Spell(err, fault.Flag), "--llm-timeout") {
 		t.Errorf("time-out: %v", err)
 	}
 }

@@ -29,7 +29,8 @@ func (c *Client) Embed(ctx context.Context, model string, texts []string) ([][]f
 		}
 		vectors = append(vectors, more...)
 		if len(more[0]) != len(vectors[0]) {
-			return nil, fmt.Errorf("embedding model %q gave vectors of %d and of %d dimensions; if the model has changed, pass --llm-no-cache", model, len(vectors[0]), len(more[0]))
+			return nil, fault.Errorf("embedding model %q gave vectors of %d and of %d dimensions; if the model has changed, set %s",
+				model, len(vectors[0]), len(more[0]), fault.Option("llm.no_cache"))
 		}
 	}
 	return vectors, nil

@@ -57,11 +57,13 @@ func (o Options) Validate() error {
 		case err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https"):
 			faults = append(faults, fault.Input("the LLM URL must look like http://localhost:11434/v1"))
 		case strings.ContainsAny(o.URL, "@?#"): // a password with / or # in it does not parse as one
-			faults = append(faults, fault.Input("the LLM URL must hold no password or query; put the key in OPENAI_API_KEY, and an API version in --llm-api-version"))
+			faults = append(faults, fault.Input("the LLM URL must hold no password or query; "+
+				"put the key in OPENAI_API_KEY, and an API version in %s", fault.Option("llm.api_version")))
 		}
 	}
 	if o.Timeout < 0 || o.MaxCalls < 0 || o.MaxTokens < 0 {
-		faults = append(faults, fault.Input("--llm-timeout, --llm-max-calls and --llm-max-tokens must not be negative"))
+		faults = append(faults, fault.Input("%s, %s and %s must not be negative",
+			fault.Option("llm.timeout"), fault.Option("llm.max_calls"), fault.Option("llm.max_tokens")))
 	}
 	return errors.Join(faults...)
 }

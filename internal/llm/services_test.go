@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/internal/llm/llmtest"
 )
@@ -53,7 +54,7 @@ func TestEachServicesWayOfReplying(t *testing.T) {
 			server, cache := llmtest.Script(t, c.script...), t.TempDir()
 			client := open(t, server, func(o *llm.Options) { o.NoCache, o.CacheDir = false, cache })
 			got, err := client.Complete(t.Context(), "", hello, schema)
-			right := got == c.want || (err != nil && strings.Contains(err.Error(), c.want))
+			right := got == c.want || (err != nil && strings.Contains(fault.Spell(err, fault.Flag), c.want))
 			if calls := len(server.Requests()); !right || calls != c.calls {
 				t.Errorf("got %q and %v in %d calls, want %q in %d", got, err, calls, c.want, c.calls)
 			}

@@ -22,7 +22,7 @@ const (
 
 var (
 	errTooLarge = errors.New("the reply is past the size limit (4 MiB for chat, 48 MiB for vectors)")
-	errRedirect = errors.New("the server redirects; give the final address as --llm-url")
+	errRedirect = errors.New("the server redirects")
 )
 
 // transport stands between go-openai and the network, to mend what the library lets through.
