@@ -18,6 +18,9 @@ func Current(path string) (string, error) {
 	if path == "" {
 		return "", fault.Input("the model's path is empty")
 	}
+	if err := fault.CheckURL("the model", path); err != nil {
+		return "", err
+	}
 	if filepath.Base(path) == layout.Current {
 		if run, err := currentOf(filepath.Dir(filepath.Clean(path))); err == nil {
 			return run, nil

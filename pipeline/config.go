@@ -120,6 +120,7 @@ func (c *Config) Validate() error {
 		search.Search = ""
 	}
 	faults := []error{reading.Validate(), c.discretizeOptions().Validate(), search.Validate(), c.Elicit.Validate(), c.Fit.Validate(), c.LLM.Validate()}
+	faults = append(faults, c.checkURLs())
 	check := func(ok bool, format string, args ...any) {
 		if !ok {
 			faults = append(faults, fault.Input(format, args...))
@@ -150,6 +151,18 @@ func (c *Config) Validate() error {
 	for _, term := range slices.Sorted(maps.Keys(c.Terms)) {
 		_, err := arrowbn.ParsePredicate(c.Terms[term])
 		check(err == nil, "the term %q: %v", term, err)
+	}
+	return errors.Join(faults...)
+}
+
+// checkURLs refuses a path that may hold a secret. Package lake checks the URLs that it opens, which have settings.
+func (c *Config) checkURLs() error {
+	faults := []error{fault.CheckURL("the metadata", c.Metadata), fault.CheckURL("the starting graph", c.Init)}
+	if !lake.IsURL(c.Table) || c.Engine == "spark" {
+		faults = append(faults, fault.CheckURL("the table", c.Table))
+	}
+	if !lake.IsURL(c.Out) {
+		faults = append(faults, fault.CheckURL("the model", c.Out))
 	}
 	return errors.Join(faults...)
 }

@@ -38,7 +38,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	} else if !a.started {
 		err = usageError(cmd, err)
 	}
-	code, message := exitCode(err), fault.Spell(err, fault.Flag)
+	code, message := exitCode(err), fault.HideSecrets(fault.Spell(err, fault.Flag))
 	if a.logFormat == "json" && a.log != nil {
 		a.log.Error(message, "exit_code", code)
 	} else {

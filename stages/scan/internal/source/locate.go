@@ -121,6 +121,9 @@ func (in *Input) Buffered() bool { return in.spec.SQL != "" || in.Format == form
 
 func (in *Input) find(ctx context.Context) error {
 	table := in.spec.Table
+	if err := fault.CheckURL("the table", table); err != nil {
+		return err
+	}
 	if table == "-" {
 		in.Name = "standard input"
 		return in.copyPipe(ctx, func() (io.ReadCloser, error) {
