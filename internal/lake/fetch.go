@@ -153,7 +153,8 @@ func (m *model) downloadRun(ctx context.Context, id, dir string) error {
 	prefix := m.runPrefix(id)
 	var names []string
 	err := m.list(ctx, prefix, func(o *blob.ListObject) error {
-		if name := strings.TrimPrefix(o.Key, prefix); layout.IsRunFile(name) {
+		// Azure's hierarchical accounts list each folder as an empty object. No file of a run is empty.
+		if name := strings.TrimPrefix(o.Key, prefix); layout.IsRunFile(name) && o.Size > 0 {
 			names = append(names, name)
 		}
 		return nil

@@ -193,7 +193,10 @@ func TestOutRefusesWhatIsNotAModel(t *testing.T) {
 func TestTables(t *testing.T) {
 	m := newMemory(t)
 	m.put("x", "t/y=1/a.csv", "t/y=2/a.csv", "t/y=2/b.txt", "t/_SUCCESS", "t/_temporary/a.csv", "t/.a.crc", "t2/a.csv", "a b%20.csv", "odd[1].csv")
-	m.put("", "t", "t/y=1", "t/y=3/", "t2/empty.csv")
+	const run = "/runs/20200101T000000.000Z-abcdef/"
+	m.put("x", "t/m.bn/current", "t/model/current", "t/model"+run+"rows.parquet", "t/model"+run+"manifest.json")
+	m.put("x", "spark.parquet/v1.2/a.parquet")
+	m.put("", "spark.parquet", "spark.parquet/v1.2", "t", "t/y=1", "t/y=3/", "t2/empty.csv")
 	for key, want := range map[string]string{
 		"t":                              "t/y=1/a.csv t/y=2/a.csv t/y=2/b.txt",
 		"t/?endpoint=http://127.0.0.1:1": "t/y=1/a.csv t/y=2/a.csv t/y=2/b.txt",
@@ -203,6 +206,11 @@ func TestTables(t *testing.T) {
 		"t2":                             "t2/a.csv t2/empty.csv",
 		"t/_temporary":                   "t/_temporary/a.csv",
 		"a b%20.csv":                     "a b%20.csv",
+		"t/**":                           "t/y=1/a.csv t/y=2/a.csv t/y=2/b.txt",
+		"t/model/runs/*/rows.parquet":    "t/model" + run + "rows.parquet",
+		"spark.parquet":                  "spark.parquet/v1.2/a.parquet",
+		"spark*":                         "spark.parquet/v1.2/a.parquet",
+		"t2/empty.csv":                   "t2/empty.csv",
 		"odd[1].csv":                     "odd[1].csv",
 	} {
 		table, err := OpenTable(t.Context(), "s3://b/"+key)

@@ -4,7 +4,6 @@ package lake
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -128,7 +127,9 @@ func (s *store) failed(doing, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return Reword(fmt.Errorf("%s %s: %w", doing, s.at(key), err), func(text string) string { return queryPattern.ReplaceAllString(text, "") })
+	return Reword(fmt.Errorf("%s %s: %w", doing, s.at(key), err), func(text string) string {
+		return fault.HideSecrets(queryPattern.ReplaceAllString(text, ""))
+	})
 }
 
 // Reword changes an error's text, and keeps what errors.Is and errors.As find in it.
@@ -144,6 +145,5 @@ type reworded struct {
 	text  string
 }
 
-func (e reworded) Error() string        { return e.text }
-func (e reworded) Is(target error) bool { return errors.Is(e.cause, target) }
-func (e reworded) As(target any) bool   { return errors.As(e.cause, target) }
+func (e reworded) Error() string { return e.text }
+func (e reworded) Unwrap() error { return e.cause }

@@ -65,7 +65,8 @@ func (o *Output) Close() error {
 func (o *Output) prepare(ctx context.Context) (err error) {
 	m := o.model
 	if m.prefix != folder(m.key) {
-		return fault.Input("cannot write a model to %s: it names one run; give --out the model's own URL", m.location)
+		return fault.Input("cannot write a model to %s: it names one run; give %s the model's own URL",
+			m.location, fault.Option("out"))
 	}
 	// The version is read before the id. If another build comes between, this one is refused in the end.
 	o.seen, err = m.Attributes(ctx, m.prefix+layout.Current)
@@ -119,8 +120,8 @@ func (m *model) checkUnused(ctx context.Context) error {
 		if _, ours := m.runOf(o.Key); ours || o.Size == 0 || o.Key == m.prefix+layout.Current {
 			return nil
 		}
-		return fault.Input("cannot write a model to %s: it is not a model, and holds %q; give --out an unused prefix, or a model",
-			m.location, strings.TrimPrefix(o.Key, m.prefix))
+		return fault.Input("cannot write a model to %s: it is not a model, and holds %q; give %s an unused prefix, or a model",
+			m.location, strings.TrimPrefix(o.Key, m.prefix), fault.Option("out"))
 	})
 }
 
@@ -248,17 +249,29 @@ func (o *Output) stale(runs map[string][]string, current string, keep int) (ids 
 	return ids
 }
 
-// prune deletes the files of the runs that pick chooses, each run's manifest first, and no other object.
+// prune deletes the files of the runs that pick chooses, each run's manifest first, then their folders, and
+// no other object.
 func (m *model) prune(ctx context.Context, pick func(keysByRun map[string][]string) []string) error {
-	runs := map[string][]string{}
+	runs, folders := map[string][]string{}, map[string][]string{}
 	err := m.list(ctx, m.prefix+layout.Runs+"/", func(o *blob.ListObject) error {
-		if id, ours := m.runOf(o.Key); ours {
+		id, ours := m.runOf(o.Key)
+		_, holdsOurs := m.runOf(o.Key + "/")
+		isRunFolder := layout.IsID(id) && o.Key+"/" == m.runPrefix(id)
+		switch {
+		case o.Size == 0 && (holdsOurs || isRunFolder):
+			folders[id] = append(folders[id], o.Key)
+		case ours:
 			runs[id] = append(runs[id], o.Key)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
+	}
+	for id := range folders {
+		if runs[id] == nil { // an earlier pruning stopped short of them
+			runs[id] = []string{}
+		}
 	}
 	remove := func(ctx context.Context, key string) error {
 		if err := m.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound {
@@ -272,6 +285,10 @@ func (m *model) prune(ctx context.Context, pick func(keysByRun map[string][]stri
 		}
 		if err := each(ctx, runs[id], remove); err != nil {
 			return err
+		}
+		// Where folders are objects, one can be deleted only once it is empty, so the deepest go first.
+		for _, key := range slices.Backward(slices.Sorted(slices.Values(folders[id]))) {
+			_ = m.Delete(ctx, key) // it stays if it holds something that is not the run's
 		}
 	}
 	return nil

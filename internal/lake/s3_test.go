@@ -215,9 +215,10 @@ func (s *site) partitions() {
 	s.run("analyst", 2, "verify", fmt.Sprint("s3://lake/events.bn/runs/", first))
 	s.run("job", 2, "build", "--table", "s3://lake/events/", "--out", "s3://lake/raw")
 
-	s.run("job", 0, "build", "--table", "s3://lake/events/day=[12]/*.csv", "--out", "s3://lake/grown.bn", "--exclude", "day")
+	const grown = "s3://lake/events/model" // under its own table's prefix
+	s.run("job", 0, "build", "--table", "s3://lake/events/day=[12]/*.csv", "--out", grown, "--exclude", "day")
 	for _, unchanged := range []bool{false, true} {
-		updated, _ := s.run("another job", 0, "update", "s3://lake/grown.bn", "--table", "s3://lake/events")
+		updated, _ := s.run("another job", 0, "update", grown, "--table", "s3://lake/events")
 		s.want("the update", []any{updated["total_rows"], updated["unchanged"]}, []any{300, unchanged})
 	}
 }

@@ -16,9 +16,9 @@ import (
 
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/layout"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
-
-const wildcards = "*?["
 
 // A Table is the objects that a URL names: one object, those beneath a prefix, or those that match a glob.
 type Table struct {
@@ -53,18 +53,24 @@ func OpenTable(ctx context.Context, url string) (*Table, error) {
 
 // find returns the objects in the order of their keys.
 func (s *store) find(ctx context.Context) ([]*object, error) {
+	var empty *object // an empty file, or a folder that is named like one
 	if s.key != "" && !strings.HasSuffix(s.key, "/") {
 		one, err := s.stat(ctx, s.key)
-		if err == nil && !isFolder(one.key, one.size) {
+		switch {
+		case err == nil && one.size > 0:
 			return []*object{one}, nil
-		}
-		if err != nil && gcerrors.Code(err) != gcerrors.NotFound && !strings.ContainsAny(s.key, wildcards) {
+		case err == nil:
+			empty = one
+		case gcerrors.Code(err) != gcerrors.NotFound && !strings.ContainsAny(s.key, textutil.Wildcards):
 			return nil, s.failed("reading", s.key, err)
 		}
 	}
 	objects, err := s.search(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(objects) == 0 && empty != nil && !namedLikeFolder(empty.key) {
+		return []*object{empty}, nil
 	}
 	return objects, each(ctx, objects, func(ctx context.Context, o *object) error {
 		if o.version != "" {
@@ -96,26 +102,51 @@ func (s *store) stat(ctx context.Context, key string) (*object, error) {
 
 func (s *store) search(ctx context.Context) ([]*object, error) {
 	pattern := strings.TrimSuffix(s.key, "/")
-	if _, err := path.Match(pattern, ""); err != nil {
+	if err := textutil.CheckGlob(pattern); err != nil {
 		return nil, fault.Input("cannot expand %s: %w", s.location, err)
 	}
-	prefix, parts := folder(pattern), strings.FieldsFunc(pattern, func(r rune) bool { return r == '/' })
-	if at := strings.IndexAny(pattern, wildcards); at >= 0 {
+	prefix := folder(pattern)
+	if at := strings.IndexAny(pattern, textutil.Wildcards); at >= 0 {
 		prefix = pattern[:at]
 	}
 	var objects []*object
+	folders := map[string]bool{} // those that hold an object
+	var models []string
 	err := s.list(ctx, prefix, func(o *blob.ListObject) error {
-		names := strings.Split(o.Key, "/")
-		if slices.ContainsFunc(names, isTableLog) {
-			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with --engine spark", s.location)
+		if slices.ContainsFunc(strings.Split(o.Key, "/"), isTableLog) {
+			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with %s",
+				s.location, fault.Option("engine").Set("spark"))
 		}
-		if !isFolder(o.Key, o.Size) && matches(parts, names) {
+		folders[path.Dir(o.Key)] = true
+		if model := modelOf(o.Key); len(model) > len(prefix) && !slices.Contains(models, model) {
+			models = append(models, model)
+		}
+		if textutil.MatchPath(pattern, o.Key) {
 			objects = append(objects, &object{key: o.Key, size: o.Size, version: hex.EncodeToString(o.MD5)})
 		}
 		return nil
 	})
+	objects = slices.DeleteFunc(objects, func(o *object) bool {
+		isFolder := o.size == 0 && (folders[o.key] || namedLikeFolder(o.key))
+		return isFolder || slices.ContainsFunc(models, func(model string) bool { return strings.HasPrefix(o.key, model) })
+	})
 	slices.SortFunc(objects, func(a, b *object) int { return strings.Compare(a.key, b.key) })
 	return objects, err
+}
+
+// modelOf returns the prefix of the model that a key is a run's file of, or "". A model may lie under its own
+// table's prefix, with any name, and is no part of the table.
+func modelOf(key string) string {
+	const runs = "/" + layout.Runs + "/"
+	at := strings.LastIndex(key, runs)
+	if at < 0 {
+		return ""
+	}
+	id, name, _ := strings.Cut(key[at+len(runs):], "/")
+	if !layout.IsID(id) || !layout.IsRunFile(name) {
+		return ""
+	}
+	return key[:at+1]
 }
 
 // folder returns the prefix of the keys beneath a key.
@@ -126,33 +157,14 @@ func folder(key string) string {
 	return key + "/"
 }
 
-// isFolder tells the empty objects that stand for folders, as in Azure's hierarchical accounts, from the empty
-// files that a failed writer leaves, which the scan should get to judge.
-func isFolder(key string, size int64) bool {
-	return size == 0 && (path.Ext(key) == "" || strings.Contains(path.Base(key), "="))
+// namedLikeFolder tells, of the empty objects with nothing beneath them, those that stand for folders, as in Azure's
+// hierarchical accounts, from the empty files that a failed writer leaves, which the scan should get to judge.
+func namedLikeFolder(key string) bool {
+	return path.Ext(key) == "" || strings.Contains(path.Base(key), "=")
 }
 
 func isTableLog(name string) bool {
 	return name == "_delta_log" || name == ".hoodie" || strings.HasSuffix(name, ".metadata.json")
-}
-
-// matches applies the rules for local paths: ** is any depth of folders, a pattern that names a folder takes
-// all beneath it, and only a name that is spelled out can be a hidden one.
-func matches(pattern, names []string) bool {
-	switch {
-	case len(pattern) == 0:
-		return !slices.ContainsFunc(names, hidden)
-	case len(names) == 0:
-		return false
-	case pattern[0] == "**":
-		return matches(pattern[1:], names) || (!hidden(names[0]) && matches(pattern, names[1:]))
-	}
-	matched, _ := path.Match(pattern[0], names[0])
-	return matched && (!hidden(names[0]) || hidden(pattern[0])) && matches(pattern[1:], names[1:])
-}
-
-func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || (strings.HasPrefix(name, "_") && !strings.Contains(name, "="))
 }
 
 // Describe fingerprints the table from its listing. Objects for which skip, if it is not nil, returns true
@@ -184,8 +196,8 @@ func (t *Table) Download(ctx context.Context) (_ string, err error) {
 	// The copy is read as a folder, which would pass over a hidden name that the glob had spelled out.
 	root := t.root()
 	for _, o := range t.objects {
-		if slices.ContainsFunc(strings.Split(strings.TrimPrefix(o.key, root+"/"), "/"), hidden) && o.key != root {
-			return "", fault.Input("%s has a name that starts with . or _ after a wildcard; name its folder in full", t.store.at(o.key))
+		if slices.ContainsFunc(strings.Split(strings.TrimPrefix(o.key, root+"/"), "/"), textutil.Hidden) && o.key != root {
+			return "", fault.Input("%s has a hidden name after a wildcard; name its folder in full", t.store.at(o.key))
 		}
 	}
 	if t.scratch, err = scratchDir(); err != nil {

@@ -3,7 +3,6 @@
 package cloud
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -12,18 +11,8 @@ import (
 	"strings"
 
 	"cloud.google.com/go/storage"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
-	azureaccess "github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go/logging"
 	"gocloud.dev/blob"
-	"gocloud.dev/blob/azureblob"
 	"gocloud.dev/blob/gcsblob"
-	"gocloud.dev/blob/s3blob"
 	"gocloud.dev/gcp"
 	"google.golang.org/api/option"
 
@@ -46,50 +35,6 @@ func boolean(settings url.Values, name string, unset bool) (bool, error) {
 		return false, fault.Input("the setting %s must be true or false", name)
 	}
 	return value, nil
-}
-
-func openS3(ctx context.Context, bucket string, settings url.Values) (*blob.Bucket, error) {
-	anonymous, err := boolean(settings, "anonymous", false)
-	if err != nil {
-		return nil, err
-	}
-	options := []func(*config.LoadOptions) error{
-		config.WithRegion(settings.Get("region")), config.WithDefaultRegion("us-east-1"),
-		config.WithSharedConfigProfile(settings.Get("profile")), config.WithLogger(logging.Nop{}),
-	}
-	if anonymous {
-		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
-	}
-	cfg, err := config.LoadDefaultConfig(ctx, options...)
-	if err != nil {
-		return nil, err
-	}
-	var checksums aws.RequestChecksumCalculation
-	client := s3.NewFromConfig(cfg, func(o *s3.Options) {
-		if settings.Has("endpoint") {
-			o.BaseEndpoint = new(settings.Get("endpoint"))
-		}
-		// Other makers' servers seldom have a host name for each bucket, or take Amazon's trailing checksums.
-		custom := o.BaseEndpoint != nil
-		if custom {
-			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-		}
-		o.UsePathStyle, err = boolean(settings, "path_style", custom)
-		checksums = o.RequestChecksumCalculation
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s3blob.OpenBucket(ctx, client, bucket, &s3blob.Options{RequestChecksumCalculation: checksums})
-}
-
-func ifUnchangedS3(seen *blob.Attributes, write func(any) bool) bool {
-	var input *transfermanager.UploadObjectInput
-	if !write(&input) {
-		return false
-	}
-	input.IfMatch = &seen.ETag
-	return true
 }
 
 // openGoogle finds the credentials itself, because gcsblob's URL opener prints its failures to stdout and goes on.
@@ -122,28 +67,5 @@ func ifUnchangedGoogle(seen *blob.Attributes, write func(any) bool) bool {
 		return false
 	}
 	*object = (*object).If(storage.Conditions{GenerationMatch: attributes.Generation})
-	return true
-}
-
-func openAzure(ctx context.Context, bucket string, settings url.Values) (*blob.Bucket, error) {
-	opener := azureblob.URLOpener{MakeClient: azureblob.NewDefaultClient, ServiceURLOptions: *azureblob.NewDefaultServiceURLOptions()}
-	service := &opener.ServiceURLOptions
-	if cmp.Or(settings.Get("storage_account"), service.AccountName) == "" {
-		return nil, fault.Input("no storage account is named; set AZURE_STORAGE_ACCOUNT or AZURE_STORAGE_CONNECTION_STRING")
-	}
-	if !service.IsLocalEmulator && cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING")) != "" {
-		service.Protocol = "" // the client takes its address from the connection string, which may say http
-	}
-	return opener.OpenBucketURL(ctx, &url.URL{Scheme: azureblob.Scheme, Host: bucket, RawQuery: settings.Encode()})
-}
-
-func ifUnchangedAzure(seen *blob.Attributes, write func(any) bool) bool {
-	var options *azblob.UploadStreamOptions
-	if !write(&options) {
-		return false
-	}
-	options.AccessConditions = &azureaccess.AccessConditions{
-		ModifiedAccessConditions: &azureaccess.ModifiedAccessConditions{IfMatch: new(azcore.ETag(seen.ETag))},
-	}
 	return true
 }

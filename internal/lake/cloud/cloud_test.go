@@ -14,6 +14,24 @@ import (
 	"github.com/tablebayes/tablebayes/internal/lake"
 )
 
+// useOnly gives each SDK dummy keys and a server on loopback, and no other place to look.
+func useOnly(t *testing.T, server *httptest.Server) {
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_EC2_METADATA_DISABLED": "true", "AWS_PROFILE": "",
+		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_REGION": "us-east-1",
+		"AWS_ENDPOINT_URL": server.URL, "AWS_ENDPOINT_URL_S3": server.URL,
+		"GCE_METADATA_HOST": server.Listener.Addr().String(), "STORAGE_EMULATOR_HOST": "",
+		"AZURE_STORAGE_ACCOUNT": "", "AZURE_STORAGE_KEY": "", "AZURE_STORAGE_SAS_TOKEN": "",
+		"AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential", "AZURE_STORAGEBLOB_CONNECTIONSTRING": "",
+		"AZURE_STORAGE_PROTOCOL": "http", "AZURE_STORAGE_IS_LOCAL_EMULATOR": "true",
+		"AZURE_STORAGE_DOMAIN":            server.Listener.Addr().String(),
+		"AZURE_STORAGE_CONNECTION_STRING": "AccountName=test;AccountKey=a2V5;BlobEndpoint=" + server.URL + "/test",
+		"XDG_CACHE_HOME":                  t.TempDir(),
+	} {
+		t.Setenv(name, value)
+	}
+}
+
 // Each real SDK talks to a mock on loopback, which describes one object and refuses to overwrite it.
 func TestWritesCarryTheirCondition(t *testing.T) {
 	conditions := make(chan string, 16)
@@ -33,15 +51,7 @@ func TestWritesCarryTheirCondition(t *testing.T) {
 		_, _ = io.WriteString(w, `{"name": "current", "generation": "17"}`)
 	}))
 	defer server.Close()
-	for name, value := range map[string]string{
-		"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_EC2_METADATA_DISABLED": "true", "AWS_PROFILE": "",
-		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-		"GCE_METADATA_HOST": server.Listener.Addr().String(), "STORAGE_EMULATOR_HOST": "",
-		"AZURE_STORAGE_ACCOUNT": "", "AZURE_STORAGE_KEY": "", "AZURE_STORAGE_SAS_TOKEN": "",
-		"AZURE_STORAGE_CONNECTION_STRING": "DefaultEndpointsProtocol=http;AccountName=test;AccountKey=a2V5;BlobEndpoint=" + server.URL + "/test",
-	} {
-		t.Setenv(name, value)
-	}
+	useOnly(t, server)
 	for _, test := range []struct {
 		scheme, want string
 		settings     url.Values
