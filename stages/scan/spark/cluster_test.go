@@ -51,11 +51,13 @@ func startServer(dir string) (stop func()) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	address := listener.Addr().(*net.TCPAddr)
 	must(0, listener.Close())
-	args := []string{"--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "--master", "local-cluster[2,1,1024]", "--jars", os.Getenv("ICEBERG_JAR")}
+	args := []string{"--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "--master", "local-cluster[2,1,1024]", "--jars", os.Getenv("SPARK_JARS")}
 	for _, setting := range []string{
 		"connect.grpc.binding.address=127.0.0.1", "connect.grpc.binding.port=" + strconv.Itoa(address.Port), "driver.host=127.0.0.1", "driver.bindAddress=127.0.0.1",
 		"ui.enabled=false", "master.rest.enabled=false", "sql.shuffle.partitions=4", "local.dir=" + dir, "sql.catalogImplementation=in-memory",
 		"sql.catalog.lake=org.apache.iceberg.spark.SparkCatalog", "sql.catalog.lake.type=hadoop", "sql.catalog.lake.warehouse=" + dir + "/lake",
+		"sql.extensions=io.delta.sql.DeltaSparkSessionExtension", "databricks.delta.snapshotPartitions=1",
+		"sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",
 	} {
 		args = append(args, "--conf", "spark."+setting)
 	}

@@ -1,11 +1,13 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net"
 	"strconv"
@@ -33,6 +35,7 @@ import (
 // gRPC's limit on a message nor tells the session's id, which cancelling a job needs.
 type session struct {
 	*channel.BaseBuilder
+	connection
 	spark sql.SparkSession
 	conn  *grpc.ClientConn
 	id    atomic.Value
@@ -45,18 +48,23 @@ const (
 )
 
 func connect(ctx context.Context, url string) (*session, error) {
-	builder, err := channel.NewBuilder(url)
-	if err != nil { // its message may quote the token
-		return nil, fault.Input("the Spark URL must look like sc://host:15002, with any settings after it as /;token=...")
+	c, err := parseURL(url)
+	if err != nil {
+		return nil, err
 	}
-	s := &session{BaseBuilder: builder}
+	builder, err := channel.NewBuilder(c.server)
+	if err != nil {
+		return nil, fault.Input("the Spark URL: %w", err)
+	}
+	s := &session{BaseBuilder: builder, connection: c}
 	if s.spark, err = sql.NewSessionBuilder().WithChannelBuilder(s).Build(ctx); err != nil {
 		return nil, fmt.Errorf("no Spark Connect server answers at %s", s.address())
 	}
 	// Substitution would read ${...} in a column's name as a variable.
 	for _, setting := range [][2]string{{"spark.sql.variable.substitute", "false"}, {"spark.sql.session.timeZone", "UTC"}} {
 		if err := s.spark.Config().Set(ctx, setting[0], setting[1]); err != nil {
-			return nil, errors.Join(fmt.Errorf("starting a Spark session at %s: %w", s.address(), err), s.conn.Close())
+			failure := fmt.Errorf("starting a Spark session at %s: %s", s.address(), s.hide(err.Error()))
+			return nil, errors.Join(failure, ctx.Err(), s.conn.Close())
 		}
 	}
 	return s, nil
@@ -68,7 +76,7 @@ func (s *session) address() string { return net.JoinHostPort(s.Host(), strconv.I
 // address for ten minutes.
 func (s *session) Build(ctx context.Context) (*grpc.ClientConn, error) {
 	transport := insecure.NewCredentials()
-	if s.Token() != "" || strings.EqualFold(s.BaseBuilder.Headers()["use_ssl"], "true") {
+	if s.useTLS {
 		transport = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12})
 	}
 	conn, err := grpc.NewClient("passthrough:///"+s.address(), grpc.WithTransportCredentials(transport),
@@ -90,17 +98,15 @@ func (s *session) Build(ctx context.Context) (*grpc.ClientConn, error) {
 
 // Headers implements channel.Builder.
 func (s *session) Headers() map[string]string {
-	headers := map[string]string{}
-	for name, value := range s.BaseBuilder.Headers() {
-		if name != "use_ssl" {
-			headers[name] = value
-		}
-	}
-	if s.Token() != "" {
-		headers["authorization"] = "Bearer " + s.Token()
+	headers := maps.Clone(s.headers)
+	if s.token != "" {
+		headers["authorization"] = "Bearer " + s.token
 	}
 	return headers
 }
+
+// User implements channel.Builder.
+func (s *session) User() string { return cmp.Or(s.user, s.BaseBuilder.User()) }
 
 func (s *session) noteID(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	if r, ok := request.(interface{ GetSessionId() string }); ok {
@@ -148,14 +154,14 @@ func (s *session) query(ctx context.Context, statement string) (arrow.Table, err
 		return nil, errors.Join(ctx.Err(), s.call("Interrupt", map[string]any{"interrupt_type": "INTERRUPT_TYPE_ALL"}))
 	}
 	if err != nil {
-		return nil, clusterError(err, statement)
+		return nil, s.clusterError(err, statement)
 	}
 	return *table, nil
 }
 
 // clusterError keeps Spark's own message, without the statement or the stack trace.
-func clusterError(err error, statement string) error {
-	message := strings.Replace(err.Error(), statement, "", 1)
+func (s *session) clusterError(err error, statement string) error {
+	message := s.hide(strings.Replace(err.Error(), statement, "", 1))
 	if start := strings.LastIndex(message[:min(len(message), 200)], "] ["); start >= 0 {
 		message = message[start+2:]
 	}
