@@ -42,7 +42,7 @@ func OpenTable(ctx context.Context, url string) (*Table, error) {
 	}
 	t := &Table{store: s}
 	if t.objects, err = s.find(ctx); err == nil && len(t.objects) == 0 {
-		err = fault.Input("table %s does not exist; give the URL of an object or a prefix, or a quoted glob", s.location)
+		err = fault.NoRows("table %s does not exist; give the URL of an object or a prefix, or a quoted glob", s.location)
 	}
 	if err != nil {
 		s.Close()
