@@ -11,6 +11,9 @@ import (
 type Relation = source.Relation
 
 // OpenRelation reads the table that the options name into db, for a caller that streams its rows through SQL.
+// Given Fields, it leaves the other columns' values as they were written.
 func OpenRelation(ctx context.Context, db *duck.DB, o Options) (*Relation, error) {
-	return source.Open(ctx, db, o.spec())
+	spec := o.spec()
+	spec.PassThrough = o.Fields != nil
+	return source.Open(ctx, db, spec)
 }

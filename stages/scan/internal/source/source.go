@@ -40,6 +40,8 @@ type Spec struct {
 	Fields []arrowbn.Field
 	// Unused, if set, names columns that the caller will not read. They stay text where they are ambiguous.
 	Unused func(column string) bool
+	// PassThrough keeps the values of unused columns as they were written.
+	PassThrough bool
 	// AllText keeps every cell as text where the format has no types.
 	AllText bool
 }

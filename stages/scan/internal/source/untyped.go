@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
@@ -28,6 +29,8 @@ type typist struct {
 	hint     func(column string) Hint
 	profiles []*cell.Profile
 	legacy   []bool // some cell of the column was not UTF-8
+	// written has the writtenKind of each column that passes through.
+	written []arrowbn.Kind
 }
 
 func (in *Input) newTypist(files []File, read fileReader, hint func(string) Hint) *typist {
@@ -110,6 +113,7 @@ func (t *typist) startProfiles() error {
 			return fault.Input("column %q: %w", c.name, err)
 		}
 		t.profiles, t.legacy = append(t.profiles, profile), append(t.legacy, false)
+		t.written = append(t.written, "")
 	}
 	return nil
 }
@@ -133,6 +137,9 @@ func (t *typist) profile(ctx context.Context) error {
 			}
 		}
 		c.filled = c.filled || filled
+		if t.in.spec.passes(c.name) {
+			t.written[i] = t.in.writtenKind(t.written[i], c.cells)
+		}
 		return nil
 	})
 }
@@ -152,9 +159,8 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*cell
 		}
 		parser, err := t.profiles[i].Settle(setting)
 		unused := t.in.spec.unused(c.name)
-		// A column that only passes through, as when rows are scored, must lose nothing on the way.
-		passes := unused && t.in.spec.Fields != nil && t.in.spec.SQL == ""
-		if c.opaque != "" || err != nil && unused || passes && (parser.DropsWords || parser.Doubtful) {
+		wouldChange := err == nil && t.in.spec.passes(c.name) && (parser.Kind != t.written[i] || parser.DropsWords)
+		if c.opaque != "" || (err != nil && unused) || wouldChange {
 			parser, err = cell.Verbatim(), nil
 		}
 		if err != nil {
@@ -178,8 +184,10 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*cell
 // parse appends a batch of one column's values.
 func (t *typist) parse(c *gridColumn, parser *cell.Parser, values []parquet.Value) ([]parquet.Value, error) {
 	at := t.at
+	passes := t.in.spec.passes(c.name)
 	for row, text := range c.cells {
-		if c.opaque != "BLOB" {
+		asWritten := c.opaque == "BLOB" || (passes && utf8.ValidString(text))
+		if !asWritten {
 			text, _ = cell.Clean(text)
 		}
 		at.Number = t.lines[row]
