@@ -11,13 +11,14 @@ import (
 // ProbLog ends an atom at any quote that no backslash comes straight before, so a backslash is written by its code.
 var atomEscapes = strings.NewReplacer(`\`, `\u005c`, `'`, `\'`, "\n", `\n`, "\r", `\r`)
 
-// writeProbLog writes each row of each table as an annotated disjunction over value(Variable, State).
+// writeProbLog writes each row of each table as an annotated disjunction over has_state(Variable, State).
+// ProbLog's sampler has a built-in value/2, so that name will not do.
 func writeProbLog(w io.Writer, s *Subject) error {
 	nodes := s.Network.Nodes()
 	facts := make([][]string, len(nodes))
 	for i, node := range nodes {
 		for _, state := range node.Variable.States {
-			facts[i] = append(facts[i], fmt.Sprintf("value('%s', '%s')", atomEscapes.Replace(node.Variable.Name), atomEscapes.Replace(state.Label)))
+			facts[i] = append(facts[i], fmt.Sprintf("has_state('%s', '%s')", atomEscapes.Replace(node.Variable.Name), atomEscapes.Replace(state.Label)))
 		}
 	}
 	out := bufio.NewWriter(w)
