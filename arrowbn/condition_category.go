@@ -62,6 +62,18 @@ func (v *Variable) Spellings(t predicate.Type, zone *time.Location) map[float64]
 	return spellings
 }
 
+// Caseless maps the lower case of each category to that category, unless two share it.
+func (v *Variable) Caseless() map[string]string {
+	caseless, shared := map[string]string{}, map[string]bool{}
+	for _, category := range v.Categories() {
+		lower := strings.ToLower(category)
+		_, shared[lower] = caseless[lower]
+		caseless[lower] = category
+	}
+	maps.DeleteFunc(caseless, func(lower, _ string) bool { return shared[lower] })
+	return caseless
+}
+
 func (b *binder) unknownCategory(category string) error {
 	v := b.variable
 	if _, marker := v.Markers[category]; marker {

@@ -24,6 +24,8 @@ type coder struct {
 	shift      uint
 	// unlisted is what a category that is not in the table stands for.
 	unlisted category
+	// caseless has the categories that their lower case tells apart.
+	caseless map[string]string
 }
 
 // A category is one text of a variable.
@@ -117,6 +119,7 @@ func (c *coder) listCategories(v *arrowbn.Variable) {
 		// The table had categories that the model does not name, and this may be one.
 		c.unlisted = category{state: uint8(other), rarity: math.Log(max(1, totals[other]))}
 	}
+	c.caseless = v.Caseless()
 	texts := v.Categories()
 	width := bits.Len(uint(4 * len(texts)))
 	c.categories, c.shift = make([]category, 1<<width), uint(64-width)

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
@@ -40,7 +39,8 @@ func (e *Engine) Job(o Options, columns []string) (*Job, error) {
 	for _, output := range outputs {
 		for _, name := range output.Names {
 			if slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) }) {
-				return nil, fault.Input("the table already has a column %q; name the new columns apart with --prefix", name)
+				return nil, fault.Input("the table already has a column %q; name the new columns apart with %s",
+					name, fault.Option("prefix"))
 			}
 		}
 	}
@@ -93,11 +93,8 @@ func (e *Engine) pick(columns, wanted []string) ([]Pick, error) {
 		return slices.IndexFunc(columns, func(column string) bool { return strings.EqualFold(column, name) })
 	}
 	for _, name := range wanted {
-		isSource := slices.ContainsFunc(e.net.Nodes(), func(n arrowbn.Node) bool {
-			return n.Variable.Derivation != "" && strings.EqualFold(n.Variable.Source, name)
-		})
 		place := find(name)
-		if !isSource {
+		if !e.isSource(name) {
 			index, err := e.columns().Find(name)
 			if err != nil {
 				return nil, err

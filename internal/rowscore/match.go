@@ -3,8 +3,8 @@ package rowscore
 import (
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
@@ -61,7 +61,8 @@ func (e *Engine) checkExtras(columns []Column, known map[string]bool, absent []s
 		}
 		for _, name := range absent {
 			if nearMiss(c.Name, name) {
-				return fault.NoAnswer("the row has %q, which the model lacks; did you mean %q? If not, leave it out", c.Name, name)
+				return fault.NoAnswer("the row has %q, which the model lacks; did you mean %q? "+
+					"Rename it, or else leave it out of the evidence", c.Name, name)
 			}
 		}
 	}
@@ -75,31 +76,13 @@ func (e *Engine) checkExtras(columns []Column, known map[string]bool, absent []s
 	return fault.NoAnswer("no field of the row, such as %q, is one of the model's columns%s", first, suggest.Hint(first, e.names()))
 }
 
-// nearMiss reports whether one name is likely a slip for the other. Short names, and names that differ in
-// their digits (lag1, lag2), are too often distinct columns.
-func nearMiss(a, b string) bool {
-	keep := func(name string, wanted func(rune) bool) string {
-		return strings.Map(func(r rune) rune {
-			if wanted(r) {
-				return unicode.ToLower(r)
-			}
-			return -1
-		}, name)
-	}
-	if keep(a, unicode.IsDigit) != keep(b, unicode.IsDigit) {
-		return false
-	}
-	a, b = keep(a, unicode.IsLetter), keep(b, unicode.IsLetter)
-	if a == "" || b == "" {
-		return false
-	}
-	allowed := 0
-	if longer := max(len([]rune(a)), len([]rune(b))); longer >= 10 {
-		allowed = 2
-	} else if longer >= 4 {
-		allowed = 1
-	}
-	return suggest.Distance(a, b) <= allowed
+// Reads reports whether a column of that name can be evidence: it is a variable, or the source of one.
+func (e *Engine) Reads(name string) bool { return e.net.Index(name) >= 0 || e.isSource(name) }
+
+func (e *Engine) isSource(name string) bool {
+	return slices.ContainsFunc(e.net.Nodes(), func(n arrowbn.Node) bool {
+		return n.Variable.Derivation != "" && strings.EqualFold(n.Variable.Source, name)
+	})
 }
 
 func (e *Engine) names() []string {

@@ -1,6 +1,7 @@
 package rowscore
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -184,27 +185,42 @@ func (w *workspace) readCategories(r *reader, states []uint8) {
 		var found *category
 		switch {
 		case r.spelled == nil && !w.null[i]:
-			if found = r.coder.slot(w.texts[i]); !found.used {
-				found = r.coder.slot(norm.NFC.String(strings.TrimSpace(w.texts[i]))) // as a build cleans a CSV's cells
+			found = r.coder.slot(w.texts[i])
+			if !found.used {
+				found = r.find(w.texts[i])
 			}
 		case r.spelled != nil && !math.IsNaN(w.numbers[i]):
-			found = r.spelled[w.numbers[i]]
-		default:
+			found = cmp.Or(r.spelled[w.numbers[i]], &r.coder.unlisted)
+		}
+		if found == nil {
 			states[i] = r.coder.null
 			continue
 		}
-		if found == nil || !found.used {
-			if r.spelled == nil && r.meansNull(w.texts[i]) {
-				states[i] = r.coder.null
-				continue
-			}
-			if found = &r.coder.unlisted; found.state == unobserved {
-				w.rarities[i] += r.unseen
-			}
-		}
 		states[i] = found.state
 		w.rarities[i] += found.rarity
+		if found.state == unobserved {
+			w.rarities[i] += r.unseen
+		}
 	}
+}
+
+// find returns the category that a text stands for: as it is, cleaned as a build cleans a CSV's cells, or in another
+// letter case. That is nil for a marker of NULL, and the coder's unlisted one if nothing matches.
+func (r *reader) find(text string) *category {
+	if found := r.coder.slot(text); found.used {
+		return found
+	}
+	clean := norm.NFC.String(strings.TrimSpace(text))
+	if found := r.coder.slot(clean); found.used {
+		return found
+	}
+	if r.meansNull(text) {
+		return nil
+	}
+	if listed, ok := r.coder.caseless[strings.ToLower(clean)]; ok {
+		return r.coder.slot(listed)
+	}
+	return &r.coder.unlisted
 }
 
 // meansNull reports whether the build read a text as NULL.

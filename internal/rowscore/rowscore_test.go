@@ -214,6 +214,9 @@ func TestCoderAgreesWithStateOf(t *testing.T) {
 func TestNearMiss(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
 		{"carier", "carrier"}: true, {"Dep Delay", "dep_delay"}: true, {"huor", "hour"}: true, {"temprture", "temperature"}: true,
+		{"cntry", "country"}: true, {"qty", "quantity"}: true, {"destination", "dest"}: true, {"country_code", "country"}: true,
+		{"homeCountry", "country"}: true, {"delay", "dep_delay"}: true, {"age", "mileage"}: false, {"age", "agent"}: false,
+		{"id", "store_id"}: false, {"sku", "stock_unit"}: false, {"date", "distance"}: false,
 		{"arr_delay", "dep_delay"}: false, {"lag1", "lag2"}: false, {"x", "y"}: false, {"year", "hour"}: false, {"+/-", "%"}: false,
 	} {
 		if got := nearMiss(pair[0], pair[1]); got != want {

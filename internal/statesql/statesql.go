@@ -143,6 +143,10 @@ func (d *Dialect) categories(v *arrowbn.Variable, column string) []Branch {
 			numbers[double(value)] = category
 		}
 	}
+	caseless := map[string]string{}
+	for lower, category := range v.Caseless() {
+		caseless[d.Literal(lower)] = category
+	}
 	unlisted := -1
 	if v.HasUnlisted() {
 		unlisted = v.OtherState()
@@ -157,6 +161,7 @@ func (d *Dialect) categories(v *arrowbn.Variable, column string) []Branch {
 		byState(v, typeName+" = 'boolean' AND "+x, booleans),
 		byState(v, typeName+" <> '"+strings.ToLower(d.text)+"' AND TRY_"+cast(x, "DOUBLE"), numbers),
 		d.markers(v, column),
+		byState(v, typeName+" <> 'boolean' AND lower("+cleaned+")", caseless),
 		[]Branch{{"", unlisted}},
 	)
 }

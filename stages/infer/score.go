@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -56,8 +57,8 @@ type Scorer struct {
 // Scorer returns a scorer for records of that schema.
 //
 // A column that the schema lacks is unobserved. So is a NULL, unless its variable has that state, and a
-// category never seen. Columns that the model lacks, the target's own and those derived from them are
-// ignored, but a name that is nearly a missing variable's is an error.
+// category never seen in any letter case, which Unseen counts. Columns that the model lacks, the target's own
+// and those derived from them are ignored, but a name that is nearly a missing variable's is an error.
 func (m *Model) Scorer(schema *arrow.Schema, o ScoreOptions) (*Scorer, error) {
 	engine, err := m.RowEngine()
 	if err != nil {
@@ -107,13 +108,8 @@ const batchRows = 2048
 // Score returns a record with the input's columns and the scores. The caller releases it. A row that cannot
 // happen has NULL for its probability and its prediction, and an infinite surprise.
 func (s *Scorer) Score(ctx context.Context, record arrow.RecordBatch) (arrow.RecordBatch, error) {
-	if !slices.EqualFunc(record.Schema().Fields(), s.input.Fields(), func(a, b arrow.Field) bool {
-		return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type)
-	}) {
-		return nil, fault.Input("the record's columns are not those that the scorer was made for; make another from its schema")
-	}
-	if record.NumRows() > math.MaxInt32 {
-		return nil, fault.Input("the record has %d rows, and the limit is %d; score it in slices", record.NumRows(), math.MaxInt32)
+	if err := s.check(record); err != nil {
+		return nil, err
 	}
 	rows, batch := rowscore.Sequence(int(record.NumRows())), newRecordBatch(record, s.paths)
 	results, columns := make([]rowscore.Result, len(rows)), slices.Clone(record.Columns())
@@ -133,6 +129,42 @@ func (s *Scorer) Score(ctx context.Context, record arrow.RecordBatch) (arrow.Rec
 		columns = append(columns, resultColumns(results, scorer.Outcomes())...)
 	}
 	return array.NewRecordBatch(s.output, columns, record.NumRows()), nil
+}
+
+func (s *Scorer) check(record arrow.RecordBatch) error {
+	same := func(a, b arrow.Field) bool { return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type) }
+	if !slices.EqualFunc(record.Schema().Fields(), s.input.Fields(), same) {
+		return fault.Input("the record's columns are not those that the scorer was made for; make another from its schema")
+	}
+	if record.NumRows() > math.MaxInt32 {
+		return fault.Input("the record has %d rows, and the limit is %d; score it in slices", record.NumRows(), math.MaxInt32)
+	}
+	return nil
+}
+
+// Unseen counts a record's categories that the model does not list, by column and then by value. Score takes them as
+// unobserved, or as the "other" state, so a column that is mostly unseen has lost its evidence.
+func (s *Scorer) Unseen(record arrow.RecordBatch) (map[string]map[string]int64, error) {
+	if err := s.check(record); err != nil {
+		return nil, err
+	}
+	counts := map[string]map[string]int64{}
+	batch := newRecordBatch(record, s.paths)
+	for rows := range slices.Chunk(rowscore.Sequence(int(record.NumRows())), batchRows) {
+		found := map[rowscore.Unseen]bool{} // several scores may read one value
+		for _, scorer := range s.scorers {
+			for _, u := range scorer.Unseen(batch, rows) {
+				found[u] = true
+			}
+		}
+		for u := range found {
+			if counts[u.Column] == nil {
+				counts[u.Column] = map[string]int64{}
+			}
+			counts[u.Column][strings.Clone(u.Value)]++
+		}
+	}
+	return counts, nil
 }
 
 // resultColumns gives the one column of a measure, or the four of a prediction, which alone has outcomes.

@@ -15,7 +15,6 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/export/sqlexport"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/graphfile"
 	"github.com/tablebayes/tablebayes/internal/report"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
@@ -117,7 +116,7 @@ func Open(path string) (*Subject, error) {
 		return openModel(path)
 	}
 	if strings.EqualFold(filepath.Ext(path), ".json") {
-		graph, err := graphfile.Read(path)
+		graph, err := artifacts.ReadGraph(path)
 		return &Subject{Graph: graph}, err
 	}
 	file, err := os.Open(path)

@@ -148,6 +148,8 @@ func TestRowsAreReadAsTheBuildReadThem(t *testing.T) {
 	for v, rows := range map[*arrowbn.Variable]map[string]string{
 		marked:                       {"-999": null, "-999::DOUBLE": null, "' NA'": null, "-998": first, "'3'": second},
 		categories("no", "yes"):      {"true": second, "false": first, "'true'": unobserved, "'yes '": second},
+		categories("NG", "US"):       {"'ng'": first, "' Us'": second, "'de'": unobserved},
+		categories("AB", "Ab"):       {"'ab'": unobserved, "'Ab'": second},
 		categories("F", "T"):         {"true": second, "1": unobserved},
 		categories("02134", "90210"): {"2134": first, "90210::DOUBLE": second, "'2134'": unobserved, "7": unobserved},
 		categories(" é", "é"):        {"' é'": first, "'e\u0301 '": second},
