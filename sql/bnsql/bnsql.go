@@ -7,10 +7,9 @@ package bnsql
 
 #define BN_DECLARE(slot, result, name, parameters, arguments) result duckdb_##name parameters;
 BN_API(BN_DECLARE)
-BN_STATE_API(BN_DECLARE)
 
 #define BN_LINK(slot, result, name, parameters, arguments) [slot] = duckdb_##name,
-static void *linked[BN_SLOTS] = {BN_API(BN_LINK) BN_STATE_API(BN_LINK)};
+static void *linked[BN_SLOTS] = {BN_API(BN_LINK)};
 static void *bn_linked(void) { return linked; }
 
 */

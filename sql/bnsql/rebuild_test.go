@@ -1,9 +1,11 @@
 package bnsql_test
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"testing"
-	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/pipeline"
@@ -11,7 +13,6 @@ import (
 )
 
 func TestNewRunIsSeenBetweenScansAndNeverInOne(t *testing.T) {
-	const longerThanTheGap = 1200 * time.Millisecond
 	rebuild := func(every int) {
 		build(pipeline.Config{SQL: fmt.Sprintf("SELECT i %% %d = 0 AS a, i %% 3 AS b FROM range(1000) r(i)", every), Out: "nightly.bn", KeepRuns: 1})
 	}
@@ -36,7 +37,7 @@ func TestNewRunIsSeenBetweenScansAndNeverInOne(t *testing.T) {
 	rows := must(conn.Query(t.Context(), "SELECT round(bn_prob('nightly.bn', 'a = true'), 2) FROM range(1000000)"))
 	must(rows.Next()).Close()
 	rebuild(10)
-	time.Sleep(longerThanTheGap)
+	expect(0.1)
 	if err := rows.Each(func(chunk *duck.Chunk) error {
 		if p := duck.Values[float64](chunk.Vector(0))[0]; p != 0.5 {
 			return fmt.Errorf("the scan moved to a run that gives %v", p)
@@ -46,6 +47,43 @@ func TestNewRunIsSeenBetweenScansAndNeverInOne(t *testing.T) {
 		t.Error(err)
 	}
 	rows.Close()
-	time.Sleep(longerThanTheGap)
-	expect(0.1)
+	rebuild(4)
+	expect(0.25)
+}
+
+// rebuilder is the SQL function rebuild(n), which publishes a run in which one row in n has a, and returns n.
+type rebuilder struct{ model string }
+
+func (r rebuilder) publish(every int64) {
+	build(pipeline.Config{SQL: fmt.Sprintf("SELECT i %% %d = 0 AS a, i %% 3 AS b FROM range(3000) r(i)", every), Out: r.model})
+}
+
+func (rebuilder) Config() duckdb.ScalarFuncConfig {
+	bigint := must(duckdb.NewTypeInfo(duckdb.TYPE_BIGINT))
+	return duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{bigint}, ResultTypeInfo: bigint, Volatile: true}
+}
+
+func (r rebuilder) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{RowExecutor: func(values []driver.Value) (any, error) {
+		r.publish(values[0].(int64))
+		return values[0], nil
+	}}
+}
+
+func TestEveryStepOfAStatementSeesOneRun(t *testing.T) {
+	s, r := open(t), rebuilder{"steps.bn"}
+	must(0, duckdb.RegisterScalarUDF(s.conn, "rebuild", r))
+	const ask = "round(bn_prob('steps.bn', 'a = true'), 2)"
+	r.publish(2)
+	s.want(`WITH a AS MATERIALIZED (SELECT `+ask+` AS p), b AS MATERIALIZED (SELECT p, rebuild((p * 20)::BIGINT) AS n FROM a)
+		SELECT p, round(bn_score('steps.bn', 'a = true', {b: n % 3}), 1) FROM b`, "0.5|0.5")
+	s.want("SELECT "+ask, "0.1")
+
+	s.exec("BEGIN")
+	s.want("SELECT "+ask, "0.1")
+	r.publish(4)
+	open(t).want("SELECT "+ask, "0.25")
+	s.want("SELECT "+ask+", round(min(probability), 2) FROM bn_distribution('steps.bn', 'a')", "0.1|0.1")
+	s.exec("COMMIT")
+	s.want("SELECT "+ask, "0.25")
 }

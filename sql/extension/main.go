@@ -14,7 +14,7 @@ typedef struct {
 
 static inline void bn_set_error(bn_access *a, void *info, const char *message) { a->set_error(info, message); }
 static inline void **bn_get_database(bn_access *a, void *info) { return a->get_database(info); }
-static inline void *bn_get_api(bn_access *a, void *info) { return a->get_api(info, "v1.2.0"); }
+static inline void *bn_get_api(bn_access *a, void *info) { return a->get_api(info, "v1.5.6"); }
 */
 import "C"
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/sql/internal/capi"
+	"github.com/tablebayes/tablebayes/sql/internal/functions"
 )
 
 // unglob keeps DuckDB from reading a path as a pattern.
@@ -77,12 +78,16 @@ func find(ctx context.Context, arguments capi.Arguments) ([]index.Hit, error) {
 			return nil, fault.Input("k is %s; it must be 1 or more", k)
 		}
 	}
-	x, err := index.Open(arguments.Positional[0])
-	if err != nil {
-		return nil, err
-	}
-	hits, err := x.Search(ctx, query)
-	return hits, errors.Join(err, x.Close())
+	var hits []index.Hit
+	err := functions.WithRun(arguments.Session, arguments.Positional[0], func(run string) error {
+		x, err := index.Open(run)
+		if err != nil {
+			return err
+		}
+		hits, err = x.Search(ctx, query)
+		return errors.Join(err, x.Close())
+	})
+	return hits, err
 }
 
 func setHit(out []*capi.Vector, row int, hit index.Hit) {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tablebayes/tablebayes/internal/version"
+	"github.com/tablebayes/tablebayes/artifacts"
 )
 
 func main() {
@@ -16,7 +16,7 @@ func main() {
 	platform := strings.Replace(os.Args[1], "darwin", "osx", 1) + "_" + os.Args[2]
 	// Eight fields of 32 bytes are followed by a signature, which stays empty.
 	footer := make([]byte, 512)
-	for i, field := range []string{"", "", "", "C_STRUCT", "v" + version.Number, "v1.2.0", platform, "4"} {
+	for i, field := range []string{"", "", "", "C_STRUCT", "v" + artifacts.ProgramVersion, "v1.5.6", platform, "4"} {
 		copy(footer[32*i:], field)
 	}
 	if _, err := os.Stdout.Write(footer); err != nil {

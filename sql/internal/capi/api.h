@@ -9,14 +9,15 @@ typedef void *ref; // any of DuckDB's opaque handles
 typedef const char *str;
 
 // Each line is X(slot, result, name, parameters, arguments). The slot is the function's place in the
-// table that DuckDB hands to an extension, which never changes. These are in every version from 1.2.0.
+// table that DuckDB hands to an extension, which never changes. All are stable from 1.5.6.
 #define BN_API(X) \
 	X(3, int, connect, (ref a, ref *b), (a, b)) \
 	X(6, void, disconnect, (ref *a), (a)) \
-	X(7, str, library_version, (void), ()) \
+	X(13, int, query, (ref a, str b, void *c), (a, b, c)) \
 	X(25, void, free, (void *a), (a)) \
 	X(26, uint64_t, vector_size, (void), ()) \
 	X(92, void, destroy_value, (ref *a), (a)) \
+	X(125, int64_t, get_int64, (ref a), (a)) \
 	X(142, char *, get_varchar, (ref a), (a)) \
 	X(149, bool, is_null_value, (ref a), (a)) \
 	X(156, ref, create_logical_type, (int a), (a)) \
@@ -79,14 +80,30 @@ typedef const char *str;
 	X(264, void, init_set_init_data, (ref a, uintptr_t b, void *c), (a, b, c)) \
 	X(268, void, init_set_error, (ref a, str b), (a, b)) \
 	X(271, uintptr_t, function_get_init_data, (ref a), (a)) \
-	X(273, void, function_set_error, (ref a, str b), (a, b))
-
-// These give a scalar function a state that lasts as long as a scan. They are stable from 1.5.6.
-#define BN_STATE_API(X) \
+	X(273, void, function_set_error, (ref a, str b), (a, b)) \
+	X(431, ref, client_context_get_config_option, (ref a, str b, void *c), (a, b, c)) \
+	X(469, void, destroy_error_data, (ref *a), (a)) \
+	X(470, int, error_data_error_type, (ref a), (a)) \
+	X(471, str, error_data_message, (ref a), (a)) \
+	X(472, bool, error_data_has_error, (ref a), (a)) \
+	X(476, ref, expression_fold, (ref a, ref b, ref *c), (a, b, c)) \
+	X(477, ref, client_context_get_file_system, (ref a), (a)) \
+	X(478, void, destroy_file_system, (ref *a), (a)) \
+	X(479, int, file_system_open, (ref a, str b, ref c, ref *d), (a, b, c, d)) \
+	X(480, ref, file_system_error_data, (ref a), (a)) \
+	X(481, ref, create_file_open_options, (void), ()) \
+	X(482, int, file_open_options_set_flag, (ref a, int b, bool c), (a, b, c)) \
+	X(483, void, destroy_file_open_options, (ref *a), (a)) \
+	X(484, void, destroy_file_handle, (ref *a), (a)) \
+	X(501, void, destroy_client_context, (ref *a), (a)) \
+	X(511, void, scalar_function_set_bind, (ref a, void *b), (a, b)) \
+	X(518, ref, scalar_function_bind_get_argument, (ref a, uint64_t b), (a, b)) \
 	X(520, uintptr_t, scalar_function_get_state, (ref a), (a)) \
 	X(521, void, scalar_function_set_init, (ref a, void *b), (a, b)) \
-	X(523, void, scalar_function_init_set_state, (ref a, uintptr_t b, void *c), (a, b, c))
+	X(523, void, scalar_function_init_set_state, (ref a, uintptr_t b, void *c), (a, b, c)) \
+	X(524, void, scalar_function_init_get_client_context, (ref a, ref *b), (a, b)) \
+	X(531, void, table_function_get_client_context, (ref a, ref *b), (a, b))
 
-#define BN_SLOTS 524
+#define BN_SLOTS 532
 
 #endif

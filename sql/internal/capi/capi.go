@@ -9,40 +9,24 @@ void *bn_slots[BN_SLOTS];
 
 #define BN_COPY(slot, result, name, parameters, arguments) bn_slots[slot] = table[slot];
 static void bn_copy_api(void **table) { BN_API(BN_COPY) }
-static void bn_copy_state_api(void **table) { BN_STATE_API(BN_COPY) }
 */
 import "C"
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
-var (
-	attach sync.Once
-	// hasState says that the host tells scalar functions when a scan starts and ends.
-	hasState bool
-)
+var attach sync.Once
 
 // Use takes the host's table of function pointers, laid out as in api.h. It must precede any other call.
 func Use(table unsafe.Pointer) {
-	attach.Do(func() {
-		C.bn_copy_api((*unsafe.Pointer)(table))
-		if hasState = atLeast(C.GoString(C.bn_library_version()), 1, 5, 6); hasState {
-			C.bn_copy_state_api((*unsafe.Pointer)(table))
-		}
-	})
-}
-
-// atLeast reports whether version is a release, and no older than least.
-func atLeast(version string, least ...int) bool {
-	var major, minor, patch int
-	_, err := fmt.Sscanf(version, "v%d.%d.%d", &major, &minor, &patch)
-	return err == nil && !strings.Contains(version, "-") && slices.Compare([]int{major, minor, patch}, least) >= 0
+	attach.Do(func() { C.bn_copy_api((*unsafe.Pointer)(table)) })
 }
 
 // A Connection is a duckdb_connection.
@@ -80,6 +64,6 @@ func guard(name string, report func(C.str), work func() error) {
 		}
 	}()
 	if err := work(); err != nil {
-		fail(err.Error())
+		fail(fault.Spell(err, fault.Flag))
 	}
 }

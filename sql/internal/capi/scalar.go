@@ -18,6 +18,8 @@ type Scalar struct {
 	Result     Type
 	// Run is called on many threads at once.
 	Run func(*Call) error
+
+	keepsClock bool // see KeepClock
 }
 
 // A Call is one chunk of rows for a Scalar.
@@ -25,18 +27,19 @@ type Call struct {
 	Rows      int
 	Arguments []*Vector
 	Result    *Vector
-	// Scan is nil in a host older than 1.5.6.
-	Scan *Scan
+	Scan      *Scan
 }
 
 // A Scan is one thread's run of calls from one place in a statement.
 type Scan struct {
+	Session Session
 	// State is the function's own. It is closed when the scan ends.
 	State io.Closer
 }
 
 // Close ends the scan.
 func (s *Scan) Close() error {
+	defer s.Session.close()
 	if s.State == nil {
 		return nil
 	}
@@ -57,8 +60,9 @@ func (s *Scalar) Register(connection Connection) error {
 		C.bn_scalar_function_set_volatile(function)
 		C.bn_scalar_function_set_extra_info(function, newHandle(s), C.bnRelease)
 		C.bn_scalar_function_set_function(function, C.bnScalarRun)
-		if hasState {
-			C.bn_scalar_function_set_init(function, C.bnScalarStart)
+		C.bn_scalar_function_set_init(function, C.bnScalarStart)
+		if s.keepsClock {
+			C.bn_scalar_function_set_bind(function, C.bnKeepClock)
 		}
 		C.bn_add_scalar_function_to_set(set, function)
 		C.bn_drop_scalar_function(function)
@@ -89,7 +93,9 @@ func bnRelease(handle C.uintptr_t) {
 
 //export bnScalarStart
 func bnScalarStart(info C.ref) {
-	C.bn_scalar_function_init_set_state(info, newHandle(new(Scan)), C.bnRelease)
+	context := new(C.ref)
+	C.bn_scalar_function_init_get_client_context(info, context)
+	C.bn_scalar_function_init_set_state(info, newHandle(&Scan{Session: Session{*context}}), C.bnRelease)
 }
 
 //export bnScalarRun
@@ -101,9 +107,7 @@ func bnScalarRun(info, input, output C.ref) {
 			return nil
 		}
 		call := &Call{Rows: rows, Arguments: chunkVectors(input, rows), Result: newVector(output, s.Result, rows)}
-		if hasState {
-			call.Scan = cgo.Handle(C.bn_scalar_function_get_state(info)).Value().(*Scan)
-		}
+		call.Scan = cgo.Handle(C.bn_scalar_function_get_state(info)).Value().(*Scan)
 		return s.Run(call)
 	})
 }

@@ -39,6 +39,8 @@ type Arguments struct {
 	Named map[string]string
 	// Null says that some argument is NULL. Such a one is empty here.
 	Null bool
+	// Session lasts as long as the bound statement.
+	Session Session
 }
 
 // Register adds the function to the connection's database.
@@ -87,25 +89,42 @@ type tableStep struct {
 	fill  Fill
 }
 
+// A boundTable is a tableStep that owns its session.
+type boundTable struct {
+	tableStep
+	session Session
+}
+
+// Close is called when the statement is destroyed.
+func (b boundTable) Close() error {
+	b.session.close()
+	return nil
+}
+
 //export bnTableBind
 func bnTableBind(info C.ref) {
 	t := cgo.Handle(C.bn_bind_get_extra_info(info)).Value().(*Table)
 	guard(t.Name, func(message C.str) { C.bn_bind_set_error(info, message) }, func() error {
-		columns, start, err := t.Bind(t.arguments(info))
+		context := new(C.ref)
+		C.bn_table_function_get_client_context(info, context)
+		arguments := t.arguments(info)
+		arguments.Session = Session{*context}
+		columns, start, err := t.Bind(arguments)
 		if err != nil {
+			arguments.Session.close()
 			return err
 		}
 		for _, column := range columns {
 			column.Type.with(func(logical C.ref) { C.bn_bind_add_result_column(info, cString(column.Name), logical) })
 		}
-		C.bn_bind_set_bind_data(info, newHandle(tableStep{name: t.Name, start: start}), C.bnRelease)
+		C.bn_bind_set_bind_data(info, newHandle(boundTable{tableStep{name: t.Name, start: start}, arguments.Session}), C.bnRelease)
 		return nil
 	})
 }
 
 //export bnTableStart
 func bnTableStart(info C.ref) {
-	step := cgo.Handle(C.bn_init_get_bind_data(info)).Value().(tableStep)
+	step := cgo.Handle(C.bn_init_get_bind_data(info)).Value().(boundTable).tableStep
 	guard(step.name, func(message C.str) { C.bn_init_set_error(info, message) }, func() (err error) {
 		if step.fill, err = step.start(); err == nil {
 			C.bn_init_set_init_data(info, newHandle(step), C.bnRelease)

@@ -1,184 +1,73 @@
 package functions
 
 import (
-	"maps"
-	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/rowscore"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
-const (
-	// idleGap is how long a model must go unused before its current run is looked up again. It is far more
-	// than passes between the chunks of a scan, and far less than between two builds.
-	idleGap = time.Second
-	// maxRuns bounds the runs that stay open. Each holds its network, the kept columns that questions have
-	// named, recent answers, and the row scorer's plans.
-	maxRuns = 8
-	// maxPaths is how many paths are remembered before the idle ones are swept.
-	maxPaths = 1024
-)
+// maxOpen bounds the models that stay open. Each holds its network, the kept columns that questions have named,
+// recent answers, and the row scorer's plans.
+const maxOpen = 8
 
-var models = newCache(time.Now)
-
-// A cache follows paths to runs, and keeps the latest runs open. The two are apart so that closing a run
-// for room never moves a scan to another.
-type cache struct {
-	now   func() time.Time
-	mu    sync.Mutex
-	paths map[string]*path
-	runs  map[string]*run
-}
-
-// A path is a model as users name it.
-type path struct {
-	run      string
-	holders  int
-	released time.Time
-}
+var models cache
 
 // A run is an open model.
 type run struct {
-	opening sync.Once
 	model   *infer.Model
 	engine  *rowscore.Engine
-	err     error
 	answers answers
-
-	users int
-	used  time.Time
 }
 
-func newCache(now func() time.Time) *cache {
-	return &cache{now: now, paths: map[string]*path{}, runs: map[string]*run{}}
+func newRun(model *infer.Model) (*run, error) {
+	engine, err := model.RowEngine()
+	return &run{model: model, engine: engine}, err
 }
 
-func (p *path) idle(now time.Time) bool { return p.holders == 0 && now.Sub(p.released) >= idleGap }
+// A cache has a follower for each model that the process has used, and keeps those used last open. The others rest,
+// and remember which run each statement has seen.
+type cache struct {
+	mu        sync.Mutex
+	followers map[string]*infer.Follower[*run]
+	// open has the one used last at its end.
+	open []*infer.Follower[*run]
+}
 
-// hold keeps a model on one run until release.
-func (c *cache) hold(name string) (*path, error) {
-	if name == "" {
-		return nil, fault.Input("the model's path is empty")
-	}
-	if strings.Contains(name, "://") {
-		return nil, fault.Input("the model %s is not a local path; copy it to a directory, or use pipeline sql --model", name)
-	}
-	absolute, err := filepath.Abs(strings.Clone(name))
+// lease gives the run that a statement which began at some moment sees of the model at an absolute path.
+func (c *cache) lease(path string, began time.Time) (*infer.Lease[*run], error) {
+	follower := c.follower(path)
+	lease, err := follower.AsOf(began)
 	if err != nil {
 		return nil, err
 	}
+	if oldest := c.noteUse(follower); oldest != nil {
+		oldest.Rest()
+	}
+	return lease, nil
+}
+
+func (c *cache) follower(path string) *infer.Follower[*run] {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := c.now()
-	p := c.paths[absolute]
-	if p == nil || p.idle(now) {
-		current, err := artifacts.Current(absolute)
-		if err != nil {
-			return nil, err
-		}
-		if p != nil && p.run != current {
-			c.drop(p.run) // so that it can be pruned
-		}
-		if len(c.paths) >= maxPaths {
-			maps.DeleteFunc(c.paths, func(_ string, p *path) bool { return p.idle(now) })
-		}
-		p = &path{run: current}
-		c.paths[absolute] = p
+	if c.followers == nil {
+		c.followers = map[string]*infer.Follower[*run]{}
 	}
-	p.holders++
-	return p, nil
+	if c.followers[path] == nil {
+		c.followers[path] = infer.Follow(func() (string, error) { return path, nil }, newRun)
+	}
+	return c.followers[path]
 }
 
-func (c *cache) release(p *path) {
+// noteUse returns the follower that must make room for the one just used, if any must.
+func (c *cache) noteUse(used *infer.Follower[*run]) (oldest *infer.Follower[*run]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p.holders, p.released = p.holders-1, c.now()
-}
-
-// use lends work a model's run.
-func (c *cache) use(name string, work func(*run) error) error {
-	p, err := c.hold(name)
-	if err != nil {
-		return err
+	c.open = append(slices.DeleteFunc(c.open, func(f *infer.Follower[*run]) bool { return f == used }), used)
+	if len(c.open) > maxOpen {
+		oldest, c.open = c.open[0], c.open[1:]
 	}
-	defer c.release(p)
-	r := c.borrow(p.run)
-	defer c.giveBack(p.run, r)
-	r.opening.Do(func() {
-		r.err = fault.Input("cannot open %s", p.run) // stands if opening panics
-		if r.model, r.err = infer.Open(p.run); r.err == nil {
-			r.engine, r.err = r.model.RowEngine()
-		}
-	})
-	if r.err != nil {
-		return r.err
-	}
-	return work(r)
-}
-
-func (c *cache) borrow(dir string) *run {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.runs[dir] == nil {
-		c.runs[dir] = new(run)
-	}
-	c.runs[dir].users++
-	return c.runs[dir]
-}
-
-func (c *cache) giveBack(dir string, r *run) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if r.users, r.used = r.users-1, c.now(); r.err != nil {
-		c.drop(dir) // the next call tries again
-	}
-	for len(c.runs) > maxRuns {
-		oldest := ""
-		for dir, r := range c.runs {
-			if r.users == 0 && (oldest == "" || r.used.Before(c.runs[oldest].used)) {
-				oldest = dir
-			}
-		}
-		if oldest == "" {
-			return
-		}
-		c.drop(oldest)
-	}
-}
-
-// drop closes a run, unless it is in use.
-func (c *cache) drop(dir string) {
-	if r := c.runs[dir]; r != nil && r.users == 0 {
-		delete(c.runs, dir)
-		if r.model != nil {
-			_ = r.model.Close() // it was only read
-		}
-	}
-}
-
-// holds is the models that a scan has used, by name. They stay on their runs however long it stalls.
-type holds map[string]*path
-
-func (h holds) add(name string) error {
-	if h[name] == nil {
-		p, err := models.hold(name)
-		if err != nil {
-			return err
-		}
-		h[strings.Clone(name)] = p
-	}
-	return nil
-}
-
-// Close ends the scan.
-func (h holds) Close() error {
-	for _, p := range h {
-		models.release(p)
-	}
-	return nil
+	return oldest
 }

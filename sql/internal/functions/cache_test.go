@@ -25,52 +25,50 @@ func publish(t *testing.T, model string) string {
 	return run
 }
 
-func TestCache(t *testing.T) {
-	now, dir := time.Unix(0, 0), t.TempDir()
-	c, model := newCache(func() time.Time { return now }), filepath.Join(dir, "m.bn")
-	expect := func(model, want, why string) {
+func TestAStatementKeepsItsRunThoughItIsClosedForRoom(t *testing.T) {
+	var c cache
+	dir := t.TempDir()
+	model := filepath.Join(dir, "m.bn")
+	expect := func(model string, began time.Time, want, why string) {
 		t.Helper()
-		var got string
-		if err := c.use(model, func(r *run) error { got = r.model.Run().Path(); return nil }); err != nil || got != want {
-			t.Fatalf("%s: got %s, %v; want %s", why, got, err, want)
+		lease, err := c.lease(model, began)
+		if err != nil {
+			t.Fatalf("%s: %v", why, err)
+		}
+		defer lease.Release()
+		if got := lease.Model.Run().Path(); got != want {
+			t.Fatalf("%s: got %s, want %s", why, got, want)
 		}
 	}
 	first := publish(t, model)
-	expect(model, first, "at first")
+	early := time.Now()
+	expect(model, early, first, "at first")
 	second := publish(t, model)
-	for range 5 {
-		now = now.Add(idleGap / 2)
-		expect(model, first, "in steady use")
-	}
-
-	held, err := c.hold(model)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i := range maxRuns + 2 {
-		now = now.Add(idleGap)
+	for i := range maxOpen {
 		other := filepath.Join(dir, fmt.Sprint(i))
-		expect(other, publish(t, other), "another model")
+		run := publish(t, other)
+		expect(other, early, run, "another model")
 	}
-	if len(c.runs) != maxRuns || c.runs[first] != nil {
-		t.Errorf("%d runs are open; the oldest is among them: %v", len(c.runs), c.runs[first] != nil)
+	if c.followers[model].Latest() != nil {
+		t.Error("the model used longest ago is still open")
 	}
-	expect(model, first, "held, though closed for room")
-	c.release(held)
+	expect(model, early, first, "after being closed for room")
 
-	now = now.Add(idleGap)
 	manifest := filepath.Join(second, "manifest.json")
 	if err := os.Rename(manifest, manifest+".away"); err != nil {
 		t.Fatal(err)
 	}
-	if err := c.use(model, nil); err == nil {
+	if _, err := c.lease(model, time.Now()); err == nil {
 		t.Error("a damaged run opened")
 	}
 	if err := os.Rename(manifest+".away", manifest); err != nil {
 		t.Fatal(err)
 	}
-	expect(model, second, "after a gap and a failure")
-	if c.runs[first] != nil {
-		t.Error("the old run is still open, so it cannot be pruned")
+	expect(model, time.Now(), second, "a later statement, after a failure")
+	expect(model, early, first, "the early statement, after a later one")
+	publish(t, model)
+	publish(t, model)
+	if _, err := os.Stat(first); err == nil {
+		t.Error("the old run is still open, so it was not pruned")
 	}
 }

@@ -26,15 +26,7 @@ type group struct {
 // which any argument is NULL get NULL.
 func eachGroup(call *capi.Call, count int, work func(r *run, g group) error) error {
 	for _, g := range groups(call, count) {
-		if call.Scan != nil {
-			if call.Scan.State == nil {
-				call.Scan.State = holds{}
-			}
-			if err := call.Scan.State.(holds).add(g.texts[0]); err != nil {
-				return err
-			}
-		}
-		if err := models.use(g.texts[0], func(r *run) error { return work(r, g) }); err != nil {
+		if err := useInScan(call.Scan, g.texts[0], func(r *run) error { return work(r, g) }); err != nil {
 			return err
 		}
 	}

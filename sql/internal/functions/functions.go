@@ -21,6 +21,9 @@ func listOf(element capi.Type) capi.Type {
 
 // Register adds the functions to a connection's database. All databases of a process share the open models.
 func Register(connection capi.Connection) error {
+	if err := capi.KeepClock(connection); err != nil {
+		return err
+	}
 	const text, row = capi.Varchar, capi.Any
 	question := [][]capi.ID{{text, text}, {text, text, text}}
 	for _, function := range []interface{ Register(capi.Connection) error }{
@@ -29,6 +32,7 @@ func Register(connection capi.Connection) error {
 		&capi.Scalar{Name: "bn_score", Signatures: [][]capi.ID{{text, text, row}}, Result: double, Run: score},
 		&capi.Scalar{Name: "bn_predict", Signatures: [][]capi.ID{{text, text, row}}, Result: predictionType(), Run: predict},
 		&capi.Scalar{Name: "bn_surprise", Signatures: [][]capi.ID{{text, row}}, Result: double, Run: surprise},
+		&capi.Scalar{Name: "bn_unseen", Signatures: [][]capi.ID{{text, row}}, Result: unseenType(), Run: unseen},
 		&capi.Scalar{Name: "bn_run", Signatures: [][]capi.ID{{text}}, Result: varchar, Run: runPath},
 		&capi.Table{Name: "bn_distribution", Parameters: []capi.ID{text, text}, Named: map[string]capi.ID{"given": text}, Bind: distribution},
 		&capi.Table{Name: "bn_sample", Parameters: []capi.ID{text, capi.BigInt}, Named: map[string]capi.ID{"given": text, "seed": capi.UBigInt}, Bind: sample},

@@ -137,7 +137,7 @@ func distribution(arguments capi.Arguments) ([]capi.Field, capi.Start, error) {
 		var states []infer.StateEstimate
 		var err error
 		if !arguments.Null {
-			err = models.use(arguments.Positional[0], func(r *run) error {
+			err = use(arguments.Session, arguments.Positional[0], func(r *run) error {
 				d, err := r.model.Distribution(arguments.Positional[1], arguments.Named["given"])
 				if err == nil {
 					states = d.States

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -50,18 +51,53 @@ func predict(call *capi.Call) error {
 	})
 }
 
+func unseenType() capi.Type {
+	return listOf(structOf(field("column", varchar), field("value", varchar)))
+}
+
+func unseen(call *capi.Call) error {
+	lists := make([][]rowscore.Unseen, call.Rows)
+	// A surprise has no target, and so reads every field.
+	err := eachScorer(call, rowscore.Surprise, func(s *rowscore.Scorer, b *batch, rows []int32) error {
+		for _, u := range s.Unseen(b, rows) {
+			lists[u.Row] = append(lists[u.Row], u)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	capi.SetLists(call.Result, lists, func(element []*capi.Vector, at int, u rowscore.Unseen) {
+		element[0].SetText(at, u.Column)
+		element[1].SetText(at, strings.ToValidUTF8(u.Value, "\uFFFD")) // a BLOB need not be text
+	})
+	return nil
+}
+
 var resultBuffers = sync.Pool{New: func() any { return new([]rowscore.Result) }}
 
-// scoreRows scores a call whose last argument is the row, and hands write the results of each group.
+// scoreRows scores a call, and hands write the results of each group.
 func scoreRows(call *capi.Call, measure rowscore.Measure, write func(*rowscore.Scorer, []int32, []rowscore.Result)) error {
-	last := len(call.Arguments) - 1
-	var b batch
-	b.add("", call.Arguments[last])
 	buffer := resultBuffers.Get().(*[]rowscore.Result)
 	defer resultBuffers.Put(buffer)
 	if len(*buffer) < call.Rows {
 		*buffer = make([]rowscore.Result, call.Rows)
 	}
+	return eachScorer(call, measure, func(s *rowscore.Scorer, b *batch, rows []int32) error {
+		results := (*buffer)[:len(rows)]
+		if err := s.Score(b, rows, results); err != nil {
+			return err
+		}
+		write(s, rows, results)
+		return nil
+	})
+}
+
+// eachScorer runs work for each group of a call whose last argument is the row.
+func eachScorer(call *capi.Call, measure rowscore.Measure, work func(*rowscore.Scorer, *batch, []int32) error) error {
+	last := len(call.Arguments) - 1
+	var b batch
+	b.add("", call.Arguments[last])
 	return eachGroup(call, last, func(r *run, g group) error {
 		if len(b.columns) == 0 || b.columns[0].Name == "" {
 			return fault.Input("the row must be a STRUCT with named fields, such as {carrier: carrier, hour: hour}, or a table's name")
@@ -70,12 +106,7 @@ func scoreRows(call *capi.Call, measure rowscore.Measure, write func(*rowscore.S
 		if err != nil {
 			return err
 		}
-		results := (*buffer)[:len(g.rows)]
-		if err := scorer.Score(&b, g.rows, results); err != nil {
-			return err
-		}
-		write(scorer, g.rows, results)
-		return nil
+		return work(scorer, &b, g.rows)
 	})
 }
 

@@ -16,7 +16,11 @@ const defaultSeed = "1"
 func sample(arguments capi.Arguments) ([]capi.Field, capi.Start, error) {
 	model, given := arguments.Positional[0], arguments.Named["given"]
 	var columns []capi.Field
-	if err := models.use(model, func(r *run) error { columns = sampleColumns(r.model.Network()); return nil }); err != nil {
+	err := use(arguments.Session, model, func(r *run) error {
+		columns = sampleColumns(r.model.Network())
+		return nil
+	})
+	if err != nil {
 		return nil, nil, err
 	}
 	if arguments.Null {
@@ -35,7 +39,7 @@ func sample(arguments capi.Arguments) ([]capi.Field, capi.Start, error) {
 		return nil, nil, fault.Input("the seed is %s; it must be 0 or more", seedText)
 	}
 	return columns, func() (fill capi.Fill, err error) {
-		err = models.use(model, func(r *run) error {
+		err = use(arguments.Session, model, func(r *run) error {
 			if !slices.EqualFunc(columns, sampleColumns(r.model.Network()), sameColumn) {
 				return fault.Input("the model's columns have changed since the statement was prepared; prepare it again")
 			}
