@@ -92,7 +92,7 @@ func (a *app) queryBatch(ctx context.Context, model *infer.Model, shared infer.R
 	if err := model.Check(shared); err != nil {
 		return err
 	}
-	questions, err := batch.Open(file, a.stdin)
+	questions, err := batch.Open(ctx, file, a.stdin)
 	if err != nil {
 		return err
 	}

@@ -36,9 +36,7 @@ func Run(ctx context.Context, m *infer.Model, r *Reader, shared infer.Request, r
 			item := &block[i]
 			request := shared
 			request.Target, request.Given = item.question.Target, item.question.Given
-			if item.err == nil {
-				result, item.err = m.Answer(ctx, request)
-			}
+			result, item.err = m.Answer(ctx, request)
 			if errors.Is(item.err, arrowbn.ErrInput) || errors.Is(item.err, arrowbn.ErrNoAnswer) {
 				result = &Failure{item.question, fault.Spell(item.err, fault.Flag)}
 			} else if item.err != nil {

@@ -35,7 +35,7 @@ func asia(t testing.TB) *infer.Model {
 
 // run gives a word for each answer.
 func run(t *testing.T, m *infer.Model, content string) (string, error) {
-	r, err := Open("-", strings.NewReader(content))
+	r, err := Open(t.Context(), "-", strings.NewReader(content))
 	if err != nil {
 		return "", err
 	}
@@ -78,7 +78,7 @@ func TestEveryFormatGivesTheSameAnswers(t *testing.T) {
 	}
 	for name, content := range map[string]string{
 		"csv": plainCSV, "gzip": zipped.String(), "utf-16": wide, "parquet": parquetQuestions(t),
-		"spreadsheet": "\ufeffTarget; Given\r\nlung = 'yes';smoke IN ('yes', 'yes')\r\n\r\nlung = 'yes'\r\nlung;\r\n",
+		"spreadsheet": "\ufeffTarget; Given\r\nlung = 'yes';smoke IN ('yes', 'yes')\r\n\r\nlung = 'yes';\r\nlung;\r\n",
 		"json lines":  `{"target": "lung = 'yes'", "given": "smoke", "n": [1]}` + "\n\n" + `{"target": "lung = 'yes'", "given": null}` + "\n" + `{"target": "lung"}`,
 	} {
 		if got, err := run(t, asia(t), content); err != nil || got != "0.100 0.055 states " {
@@ -90,8 +90,8 @@ func TestEveryFormatGivesTheSameAnswers(t *testing.T) {
 func TestFailuresKeepTheirPlace(t *testing.T) {
 	const repeats = blockSize
 	for header, rows := range map[string]string{
-		"target,given\n": "lung = ,\nlung = 'yes',\nlung = 'yes',smoke IN ('yes', 'no')\n\"lung\" = 'yes',\n",
-		"":               `{"target": 5}` + "\n" + `{"target": "lung = 'yes'"}` + "\n{\n" + `{"target": "lung", "gven": "smoke"}` + "\n",
+		"target,given\n": "lung = ,\nlung = 'yes',\ntotal > 5,\n,smoke\n",
+		"":               `{"target": 5}` + "\n" + `{"target": "lung = 'yes'"}` + "\n" + strings.Repeat(`{"given": "smoke"}`+"\n", 2),
 	} {
 		got, err := run(t, asia(t), header+strings.Repeat(rows, repeats))
 		if !errors.Is(err, arrowbn.ErrNoAnswer) || got != strings.Repeat("error 0.055 error error ", repeats) {
@@ -102,13 +102,14 @@ func TestFailuresKeepTheirPlace(t *testing.T) {
 
 func TestUnreadableFiles(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                             "empty",
-		"traget,given\n":               `did you mean "traget"`,
-		"target,givens\n":              `rename "givens"`,
-		"target,TARGET\n":              "two columns",
-		`[{"target": "lung"}]`:         "one object a line",
-		"target\n\"lung\nsmoke\ntub\n": "line 2",
-		parquetQuestions(t)[:100]:      "cannot read",
+		"":                "empty",
+		"traget,given\n":  `did you mean "traget"`,
+		"target,givens\n": `rename "givens"`,
+		"target,TARGET\n": "two columns",
+		"target,given\nlung,smoke IN ('yes', 'no')\n":                                         "line 2",
+		`{"target": "lung", "given": "smoke"}` + "\n" + `{"target": "lung", "gven": "smoke"}`: `rename "gven"`,
+		"target\n\"lung\nsmoke\ntub\n":                                                        "line 2",
+		parquetQuestions(t)[:100]:                                                             "cannot read",
 	} {
 		if _, err := run(t, asia(t), content); !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", content, err, want)
