@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // Schema returns the Arrow schema of the sampler's rows: each variable, in its column's own type.
@@ -65,9 +66,12 @@ func (f *Field) arrowType() arrow.DataType {
 		}
 		return plain.Float64
 	}
-	narrow := map[string]arrow.DataType{"TINYINT": plain.Int8, "SMALLINT": plain.Int16, "INTEGER": plain.Int32,
-		"UTINYINT": plain.Uint8, "USMALLINT": plain.Uint16, "UINTEGER": plain.Uint32, "UBIGINT": plain.Uint64}
-	if t, ok := narrow[f.SQLType]; ok {
+	integer := predicate.ColumnType(f.SQLType)
+	byBits := map[int]arrow.DataType{8: plain.Int8, 16: plain.Int16, 32: plain.Int32}
+	if integer.Unsigned {
+		byBits = map[int]arrow.DataType{8: plain.Uint8, 16: plain.Uint16, 32: plain.Uint32, 64: plain.Uint64}
+	}
+	if t, ok := byBits[integer.Bits]; ok {
 		return t
 	}
 	return plain.Int64

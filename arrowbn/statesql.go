@@ -3,11 +3,13 @@ package arrowbn
 import (
 	"math"
 	"strings"
+
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // Condition returns the SQL condition that selects exactly the rows in one state.
 func (v *Variable) Condition(state int) string {
-	name, s := `"`+strings.ReplaceAll(v.Name, `"`, `""`)+`"`, &v.States[state]
+	name, s := predicate.Identifier(v.Name), &v.States[state]
 	switch {
 	case s.Null:
 		return name + " IS NULL"
@@ -75,7 +77,7 @@ func (f *Field) Literal(v Value) string {
 	case v.Null || f.Kind == Number || f.Kind == Integer || f.Kind == Boolean:
 		return strings.ToUpper(f.Format(v))
 	case f.Kind == Text:
-		return "'" + strings.ReplaceAll(v.Text, "'", "''") + "'"
+		return predicate.Quote(v.Text)
 	case f.TimeZone != "":
 		return "TIMESTAMPTZ '" + f.Instant(v.Number).Format("2006-01-02 15:04:05.999999-07:00") + "'"
 	default:

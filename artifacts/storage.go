@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // A storage is the Parquet type that holds a kept column.
@@ -50,13 +51,11 @@ func storageOf(f *arrowbn.Field) storage {
 	case arrowbn.Time:
 		return signed(parquet.TimeAdjusted(parquet.Microsecond, false), 64)
 	}
-	bits := map[string]int{"TINYINT": 8, "SMALLINT": 16, "INTEGER": 32, "BIGINT": 64}
-	if n, ok := bits[f.SQLType]; ok {
-		return signed(parquet.Int(n), n)
-	}
-	if len(f.SQLType) > 1 && f.SQLType[0] == 'U' && bits[f.SQLType[1:]] > 0 {
-		n := bits[f.SQLType[1:]]
-		return storage{node: parquet.Uint(n), most: min(math.Ldexp(1, n)-1, exactWhole)}
+	if t := predicate.ColumnType(f.SQLType); t.Bits > 0 && t.Bits <= 64 {
+		if t.Unsigned {
+			return storage{node: parquet.Uint(t.Bits), most: min(math.Ldexp(1, t.Bits)-1, exactWhole)}
+		}
+		return signed(parquet.Int(t.Bits), t.Bits)
 	}
 	var precision, scale int
 	if _, err := fmt.Sscanf(f.SQLType, "DECIMAL(%d,%d)", &precision, &scale); err == nil {

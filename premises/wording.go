@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/oneline"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 // A voice is one of the two wordings.
@@ -42,15 +42,15 @@ func wordsOf(net *arrowbn.Network) vocabulary {
 	}
 	for _, node := range net.Nodes() {
 		v := node.Variable
-		name := oneline.Of(v.Name)
+		name := textutil.OneLine(v.Name)
 		w := wording{Variable: v, name: [2]string{name, strings.ReplaceAll(name, "_", " ")}}
-		if text := strings.TrimSuffix(strings.Join(strings.Fields(oneline.Of(v.Description)), " "), "."); text != "" {
+		if text := strings.TrimSuffix(strings.Join(strings.Fields(textutil.OneLine(v.Description)), " "), "."); text != "" {
 			if described[v.Description] == 1 && utf8.RuneCountInString(text) <= longestName {
 				w.name[natural] = text
 			}
 		}
 		for _, state := range v.States {
-			exact, plain := w.withUnit(oneline.Of(state.Label)), oneline.Of(state.Natural)
+			exact, plain := w.withUnit(textutil.OneLine(state.Label)), textutil.OneLine(state.Natural)
 			if state.Null {
 				exact, plain = "NULL", "missing"
 			} else if plain == "" {
@@ -68,7 +68,7 @@ func (w *wording) withUnit(phrase string) string {
 	if w.Unit == "" || strings.EqualFold(w.Unit, "HHMM") || (w.Kind != arrowbn.Number && w.Kind != arrowbn.Integer) {
 		return phrase
 	}
-	return phrase + " " + oneline.Of(w.Unit)
+	return phrase + " " + textutil.OneLine(w.Unit)
 }
 
 // premise fills in the fields that need no sentence.

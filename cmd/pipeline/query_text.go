@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/batch"
-	"github.com/tablebayes/tablebayes/internal/oneline"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
@@ -19,7 +19,7 @@ import (
 func answerText(request infer.Request, result infer.Result) []byte {
 	var text bytes.Buffer
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(w, oneline.Of(request.String()))
+	fmt.Fprint(w, textutil.OneLine(request.String()))
 	switch r := result.(type) {
 	case *infer.Answer:
 		writeAnswer(w, r)
@@ -30,7 +30,7 @@ func answerText(request infer.Request, result infer.Result) []byte {
 		writeDistribution(w, r)
 	}
 	for _, warning := range result.Support().Warnings {
-		fmt.Fprintf(w, "warning (%s): %s\n", warning.Code, oneline.Of(warning.Message))
+		fmt.Fprintf(w, "warning (%s): %s\n", warning.Code, textutil.OneLine(warning.Message))
 	}
 	_ = w.Flush() // a buffer takes every write
 	return text.Bytes()
@@ -38,10 +38,10 @@ func answerText(request infer.Request, result infer.Result) []byte {
 
 // answerLine is answerText for a batch, where a plain answer takes one line.
 func answerLine(request infer.Request, result any) ([]byte, error) {
-	question := oneline.Of(request.String())
+	question := textutil.OneLine(request.String())
 	switch r := result.(type) {
 	case *batch.Failure:
-		return fmt.Appendf(nil, "%s: error: %s\n", question, oneline.Of(r.Error)), nil
+		return fmt.Appendf(nil, "%s: error: %s\n", question, textutil.OneLine(r.Error)), nil
 	case *infer.Answer:
 		line := fmt.Appendf(nil, "%s = %s", question, chanceText(r.Probability))
 		if r.Low != nil {
@@ -80,13 +80,13 @@ func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 		fmt.Fprintf(w, "  with no given\t%s\n\ncondition\talone\twithout it\tchange\n", chanceText(e.Baseline))
 	}
 	for _, effect := range e.Effects {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%+.3f\n", oneline.Of(effect.Condition), chanceText(effect.Alone), chanceText(effect.Without), effect.Change)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%+.3f\n", textutil.OneLine(effect.Condition), chanceText(effect.Alone), chanceText(effect.Without), effect.Change)
 	}
 	if len(e.Premises) > 0 {
 		fmt.Fprintln(w, "\nPremises, with the chance that each applies:")
 	}
 	for _, premise := range e.Premises {
-		fmt.Fprintf(w, "  %s\t%s\t%s\n", chanceText(premise.Weight), premise.ID, oneline.Of(premise.TextNumeric))
+		fmt.Fprintf(w, "  %s\t%s\t%s\n", chanceText(premise.Weight), premise.ID, textutil.OneLine(premise.TextNumeric))
 	}
 }
 
@@ -108,7 +108,7 @@ func writeDistribution(w *tabwriter.Writer, d *infer.Distribution) {
 		} else if 0.999 < state.Probability && state.Probability < 1 {
 			chance = ">0.999"
 		}
-		fmt.Fprintf(w, "  %s\t%s\n", oneline.Of(state.State), strings.TrimRight(chance+"  "+bar, " "))
+		fmt.Fprintf(w, "  %s\t%s\n", textutil.OneLine(state.State), strings.TrimRight(chance+"  "+bar, " "))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // Options bounds what DuckDB may use.
@@ -154,11 +155,11 @@ func (db *DB) Strings(ctx context.Context, query string) ([][]string, error) {
 }
 
 // Quote writes a name as a SQL identifier.
-func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+func Quote(name string) string { return predicate.Identifier(name) }
 
 // Literal writes text as a SQL string.
 func Literal(text string) string {
-	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	quoted := predicate.Quote(text)
 	if strings.Contains(text, "\x00") { // a statement ends at its first NUL
 		return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
 	}

@@ -174,5 +174,8 @@ func QuoteName(name string) string {
 	if name != "" && wordLength(name) == len(name) && !isReserved(name) {
 		return name
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return Identifier(name)
 }
+
+// Identifier writes a name in double quotes.
+func Identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

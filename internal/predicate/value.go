@@ -43,23 +43,6 @@ type Type struct {
 // maxScale is the most digits that DuckDB's DECIMAL has.
 const maxScale = 38
 
-var typeNames = func() map[string]Type {
-	types := map[string]Type{"DECIMAL": {Decimal, 3}, "NUMERIC": {Decimal, 3}, "DEC": {Decimal, 3}}
-	for kind, names := range [...]string{
-		Text:    "VARCHAR TEXT STRING CHAR BPCHAR",
-		Boolean: "BOOLEAN BOOL LOGICAL",
-		Integer: "TINYINT SMALLINT INTEGER BIGINT HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT UHUGEINT " +
-			"INT INT1 INT2 INT4 INT8 INT16 INT32 INT64 SHORT LONG SIGNED",
-		Float: "FLOAT FLOAT4 REAL", Double: "DOUBLE FLOAT8",
-		Date: "DATE", Timestamp: "TIMESTAMP DATETIME", Instant: "TIMESTAMPTZ", Time: "TIME",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			types[name] = Type{Kind: Kind(kind)}
-		}
-	}
-	return types
-}()
-
 // Numeric reports whether the type is a number or a boolean, which compares as 0 or 1.
 func (t Type) Numeric() bool { return Boolean <= t.Kind && t.Kind <= Double }
 

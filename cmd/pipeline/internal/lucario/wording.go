@@ -11,6 +11,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/llm"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/stages/ask"
 )
 
@@ -46,7 +47,7 @@ func word(v *arrowbn.Variable, state int, value arrowbn.Value, wording string, r
 	case "shifted": // each end moves inward by up to a third of the state's values
 		low, high = cells[random.IntN(len(cells)/3+1)].Low, cells[len(cells)-1-random.IntN(len(cells)/3+1)].High
 	}
-	name, unit := `"`+strings.ReplaceAll(v.Name, `"`, `""`)+`"`, strings.TrimRight(" "+v.Unit, " ")
+	name, unit := predicate.Identifier(v.Name), strings.TrimRight(" "+v.Unit, " ")
 	if strings.EqualFold(v.Unit, "HHMM") { // a way to write the number, and not a word after it
 		unit = ""
 	}

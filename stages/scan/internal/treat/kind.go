@@ -3,6 +3,7 @@
 package treat
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -11,31 +12,27 @@ import (
 
 // KindOf returns the kind that holds a DuckDB type, or else the reason that none does.
 func KindOf(sqlType string) (kind arrowbn.Kind, reason string) {
-	name, _, _ := strings.Cut(sqlType, "(")
-	if strings.HasSuffix(sqlType, "]") {
-		name = "LIST"
-	}
-	switch name {
-	case "BOOLEAN":
+	switch predicate.ColumnType(sqlType).Kind {
+	case predicate.Boolean:
 		return arrowbn.Boolean, ""
-	case "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT", "UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "UHUGEINT", "BIGNUM":
+	case predicate.Integer:
 		return arrowbn.Integer, ""
-	case "DECIMAL":
+	case predicate.Decimal, predicate.Float, predicate.Double:
 		if strings.HasSuffix(sqlType, ",0)") {
 			return arrowbn.Integer, ""
 		}
 		return arrowbn.Number, ""
-	case "FLOAT", "DOUBLE", "INTERVAL":
-		return arrowbn.Number, ""
-	case "VARCHAR", "ENUM", "UUID", "BLOB", "BIT", `"NULL"`:
+	case predicate.Text:
 		return arrowbn.Text, ""
-	case "DATE":
+	case predicate.Date:
 		return arrowbn.Date, ""
-	case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", predicate.Zoned:
+	case predicate.Timestamp, predicate.Instant:
 		return arrowbn.Timestamp, ""
-	case "TIME", "TIME_NS", "TIME WITH TIME ZONE":
+	case predicate.Time:
 		return arrowbn.Time, ""
-	case "LIST", "MAP", "STRUCT", "UNION", "JSON", "VARIANT":
+	}
+	name, _, _ := strings.Cut(sqlType, "(")
+	if strings.HasSuffix(sqlType, "]") || slices.Contains([]string{"MAP", "STRUCT", "UNION", "JSON", "VARIANT"}, name) {
 		return "", "nested values"
 	}
 	return "", "values of type " + name
