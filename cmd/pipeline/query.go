@@ -32,7 +32,7 @@ and values, with AND between different columns. A TARGET that is only a column's
 		Example: `  pipeline query airlines.bn "arr_delay > 60" --given "dep_delay > 120"
   pipeline query airlines.bn carrier --given "origin = 'JFK' AND month IN (6, 7)"
   pipeline query airlines.bn "arr_delay > 15" --given "carrier = 'EV' AND hour >= 18" --explain
-  pipeline query airlines.bn "arr_delay > 15" --do hour=7
+  pipeline query asia.bn "dysp = 'yes'" --do smoke=no
   pipeline query airlines.bn --batch questions.csv --json`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
@@ -51,7 +51,7 @@ and values, with AND between different columns. A TARGET that is only a column's
 	flags.StringArrayVar(&f.given, "given", nil, "what is known, as a SQL `CONDITION`")
 	flags.StringVar(&f.batch, "batch", "", "answer a CSV, Parquet or JSON Lines `FILE` with columns target and given (- for stdin)")
 	flags.BoolVar(&f.explain, "explain", false, "show how much each condition moved the answer, and the premises behind it")
-	flags.StringArrayVar(&f.do, "do", nil, "impose `COLUMN=VALUE` instead of observing it (repeatable)")
+	flags.StringArrayVar(&f.do, "do", nil, "impose `COLUMN=VALUE` instead of observing it, in a graph that you gave (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("batch", "given")
 	return cmd
 }

@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,8 +12,11 @@ import (
 // Do returns a model in which each setting, COLUMN=VALUE, is imposed and not merely observed: the arrows into
 // the column are cut. Quotes are optional on both sides. The kept rows do not describe such a world, so its
 // answers have no counts. The result needs no Close, and is valid as long as m is.
+//
+// Arrows that were learned need not be causes, so unless the network was imported, or its graph was given whole,
+// the error matches arrowbn.ErrNoAnswer.
 func (m *Model) Do(settings ...string) (*Model, error) {
-	done := &Model{network: m.network, manifest: m.manifest, premises: m.premises, kept: m.kept}
+	done := &Model{network: m.network, manifest: m.manifest, premises: m.premises, edges: m.edges, kept: m.kept}
 	done.forced = slices.Clone(m.forced)
 	for _, setting := range settings {
 		c, err := m.parseSetting(setting)
@@ -35,33 +37,15 @@ func (m *Model) Do(settings ...string) (*Model, error) {
 		}
 		done.kept, done.forced = nil, append(done.forced, c)
 	}
+	for _, c := range done.forced[len(m.forced):] {
+		if err := m.checkCausal(m.variable(c)); err != nil {
+			return nil, err
+		}
+	}
 	return done, nil
 }
 
 func (m *Model) isForced(variable int) bool { return on(m.forced, variable) >= 0 }
-
-// checkReach warns of each intervention from which no arrows lead to a variable. Learned arrows often point
-// from effect to cause, and then "no effect" says nothing about the world.
-func (q *inquiry) checkReach(variable int) {
-	if q.forced == nil {
-		return
-	}
-	nodes := q.network.Nodes()
-	ancestors := []int{variable}
-	for i := 0; i < len(ancestors); i++ {
-		for _, parent := range nodes[ancestors[i]].Parents {
-			if !slices.Contains(ancestors, parent) {
-				ancestors = append(ancestors, parent)
-			}
-		}
-	}
-	for _, c := range q.forced {
-		if !slices.Contains(ancestors, c.Variable()) {
-			q.warn("no_causal_path", fmt.Sprintf("no arrows lead from %q to %q, so the network sees no effect; if there is one, build with that edge required",
-				q.variable(c).Name, nodes[variable].Variable.Name))
-		}
-	}
-}
 
 // parseSetting splits at the first "=" that follows a column's name, since names and values may have one too.
 func (m *Model) parseSetting(setting string) (arrowbn.Condition, error) {
@@ -81,15 +65,13 @@ func (m *Model) parseSetting(setting string) (arrowbn.Condition, error) {
 }
 
 func (m *Model) settingOf(v *arrowbn.Variable, value string) (arrowbn.Condition, error) {
-	test := " = " + value
-	switch parsed, err := predicate.Parse("x" + test); {
+	test := " = " + predicate.Quote(value)
+	switch {
 	case slices.Contains(v.Categories(), value):
-		test = " = " + predicate.Quote(value)
 	case strings.EqualFold(value, "NULL"):
 		test = " IS NULL"
-	case err != nil || len(parsed) != 1 || parsed[0].Expr.Op != predicate.In || parsed[0].Text != "x"+test ||
-		v.Kind == arrowbn.Text && !strings.HasPrefix(value, "'"):
-		test = " = " + predicate.Quote(value)
+	case isLiteral(value) && (v.Kind != arrowbn.Text || strings.HasPrefix(value, "'")):
+		test = " = " + value
 	}
 	p, err := arrowbn.ParsePredicate(predicate.QuoteName(v.Name) + test)
 	if err != nil {
@@ -100,4 +82,11 @@ func (m *Model) settingOf(v *arrowbn.Variable, value string) (arrowbn.Condition,
 		return arrowbn.Condition{}, err
 	}
 	return conditions[0], nil
+}
+
+// isLiteral reports whether text is one SQL value and nothing more.
+func isLiteral(text string) bool {
+	comparison := "x = " + text
+	parsed, err := predicate.Parse(comparison)
+	return err == nil && len(parsed) == 1 && parsed[0].Expr.Op == predicate.In && parsed[0].Text == comparison
 }

@@ -52,18 +52,21 @@ func on(conditions []arrowbn.Condition, variable int) int {
 	return slices.IndexFunc(conditions, func(c arrowbn.Condition) bool { return c.Variable() == variable })
 }
 
+func variablesOf(conditions []arrowbn.Condition) []int {
+	variables := make([]int, len(conditions))
+	for i, c := range conditions {
+		variables[i] = c.Variable()
+	}
+	return variables
+}
+
 // inquire reads the kept columns of the conditions and of any other variables, and turns the given into evidence.
 func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inquiry, error) {
 	stated := len(given)
 	given = m.withDerived(given)
 	q := &inquiry{Model: m, target: target, given: given, stated: stated, warnings: []Warning{}}
 	if m.kept != nil {
-		variables := append(make([]int, 0, 8), others...)
-		for _, conditions := range [...][]arrowbn.Condition{target, given} {
-			for _, c := range conditions {
-				variables = append(variables, c.Variable())
-			}
-		}
+		variables := slices.Concat(others, variablesOf(target), variablesOf(given))
 		if err := m.kept.load(variables); err != nil {
 			return nil, err
 		}

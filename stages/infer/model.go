@@ -20,6 +20,7 @@ type Model struct {
 	run      *artifacts.Run
 	kept     *keptRows // nil if there are none, or they do not apply
 	premises func() ([]premises.Premise, error)
+	edges    func() ([]arrowbn.Edge, error)
 	// forced holds the interventions of Do, which every given includes.
 	forced   []arrowbn.Condition
 	lastDone atomic.Pointer[intervention]
@@ -36,7 +37,7 @@ func Open(path string) (*Model, error) {
 	if err != nil {
 		return nil, errors.Join(err, run.Close())
 	}
-	m := &Model{network: network, manifest: new(run.Manifest()), run: run, premises: run.Premises}
+	m := &Model{network: network, manifest: new(run.Manifest()), run: run, premises: run.Premises, edges: run.Edges}
 	m.kept = newKeptRows(network, m.manifest.KeptRows, run.Column)
 	return m, nil
 }
@@ -46,8 +47,13 @@ func New(c *artifacts.Contents) (*Model, error) {
 	if c == nil || c.Network == nil {
 		return nil, fault.Input("a model needs a network")
 	}
-	manifest, rows, listed := c.Manifest, c.Rows, c.Premises
-	m := &Model{network: c.Network, manifest: &manifest, premises: func() ([]premises.Premise, error) { return listed, nil }}
+	manifest, rows := c.Manifest, c.Rows
+	m := &Model{
+		network:  c.Network,
+		manifest: &manifest,
+		premises: func() ([]premises.Premise, error) { return c.Premises, nil },
+		edges:    func() ([]arrowbn.Edge, error) { return c.Edges, nil },
+	}
 	manifest.KeptRows = 0
 	if rows == nil {
 		return m, nil

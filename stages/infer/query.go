@@ -96,8 +96,8 @@ func (m *Model) answer(question Question, target, given []arrowbn.Condition) (*A
 // infer asks the network. A target on a column of the given is intersected with it first.
 func (q *inquiry) infer() (float64, error) {
 	findings, implied := make([]arrowbn.Finding, len(q.target)), 0
+	q.checkReach(variablesOf(q.target)...)
 	for i, t := range q.target {
-		q.checkReach(t.Variable())
 		var err error
 		if findings[i], err = q.finding(t); err != nil {
 			return 0, err

@@ -296,7 +296,14 @@ func TestDoCutsTheArrowsIntoAColumn(t *testing.T) {
 			t.Errorf("%s: %+v and %+v", setting, cause, effect)
 		}
 	}
-	m = modelOf(t, trips(t))
+	c := trips(t)
+	c.Edges = c.Network.Graph().Edges
+	graph, err := json.Marshal(c.Network.Graph())
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Manifest.Options = json.RawMessage(`{"structure": {"search": "none", "init": ` + string(graph) + `}}`)
+	m = modelOf(t, c)
 	done, err := m.Do("delay=100", "carrier=UA")
 	if err != nil {
 		t.Fatal(err)

@@ -132,7 +132,7 @@ func (q *inquiry) checkAgreement(network float64, found *counts) {
 func (q *inquiry) checkSupport(found *counts) {
 	switch {
 	case q.forced != nil:
-		q.warn("intervention", "this takes the network's arrows as causes, which learned arrows need not be; counts do not apply")
+		q.warn("intervention", "this takes the arrows that you gave as causes; counts do not apply")
 	case found != nil && found.matched == 0 && q.keepsAll():
 		q.warn("no_matching_rows", "no row meets the given, so the answer is the network's alone")
 	case found != nil && found.matched == 0:
