@@ -7,7 +7,7 @@ integration: integration-s3 integration-faults
 
 # The test starts SeaweedFS on loopback, and stops it afterwards.
 integration-s3: build $(WEED)
-	PIPELINE=$(CURDIR)/bin/pipeline WEED=$(WEED) go test -trimpath -count=1 -tags integration -run S3 ./internal/lake
+	PIPELINE=$(CURDIR)/bin/pipeline WEED=$(WEED) go test -trimpath -count=1 -tags integration -run '^TestS3$$' ./cmd/pipeline/internal/cloud
 
 # Kills builds, and fills their disk.
 integration-faults: build

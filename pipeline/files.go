@@ -10,7 +10,6 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/graphfile"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 	"github.com/tablebayes/tablebayes/stages/scan"
 )
@@ -19,7 +18,7 @@ import (
 // than their paths, decides whether a build has changed.
 func (j *job) readFiles() (err error) {
 	if j.Init != "" {
-		if j.Structure.Init, err = graphfile.Read(j.Init); err != nil {
+		if j.Structure.Init, err = artifacts.ReadGraph(j.Init); err != nil {
 			return err
 		}
 	}

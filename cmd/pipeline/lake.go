@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 
+	_ "github.com/tablebayes/tablebayes/cmd/pipeline/internal/cloud" // the drivers for s3://, gs:// and az://
 	"github.com/tablebayes/tablebayes/internal/lake"
-	_ "github.com/tablebayes/tablebayes/internal/lake/cloud" // the drivers for s3://, gs:// and az://
 )
 
 // modelPath turns a MODEL argument into a local path, by way of the cache if it is in an object store.

@@ -1,6 +1,6 @@
 //go:build integration
 
-package lake_test
+package cloud_test
 
 import (
 	"bytes"
@@ -23,8 +23,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 
+	_ "github.com/tablebayes/tablebayes/cmd/pipeline/internal/cloud"
 	"github.com/tablebayes/tablebayes/internal/lake"
-	_ "github.com/tablebayes/tablebayes/internal/lake/cloud"
 )
 
 // A site is a bucket on a real S3 server, which the program reaches through a proxy that a test can watch.
@@ -162,7 +162,7 @@ func noDownloads(r *http.Request) bool {
 }
 
 func (s *site) flights() {
-	table, err := os.ReadFile("../../fixtures/airlines.parquet")
+	table, err := os.ReadFile("../../../../fixtures/airlines.parquet")
 	s.must(err)
 	s.put("raw/airlines.parquet", table)
 	const model = "s3://lake/models/airlines.bn"
