@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/layout"
 	"github.com/tablebayes/tablebayes/internal/version"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 )
@@ -18,6 +20,8 @@ import (
 // another, since an endpoint's path may hold a secret.
 type recorded struct {
 	Config
+	// KeptRuns is KeepRuns with its default filled in, for updates to follow.
+	KeptRuns int    `json:"keep_runs,omitempty"`
 	LLMModel string `json:"llm_model,omitempty"`
 	// LLMHost is set where vectors are stored, or where the endpoint chooses the model.
 	LLMHost string `json:"llm_host,omitempty"`
@@ -26,6 +30,7 @@ type recorded struct {
 func (j *job) record() json.RawMessage {
 	r := recorded{Config: j.Config}
 	r.Profile, r.HoldOut = j.profile(), new(j.holdOut())
+	r.KeptRuns = cmp.Or(j.KeepRuns, layout.DefaultKeepRuns)
 	r.Table = "" // the manifest's source has it, without any secret
 	asks := elicit.Handles(j.Structure.Search)
 	if asks {
@@ -77,7 +82,14 @@ func differences(last, next artifacts.Manifest) (changes []string) {
 	}
 	var before, after any
 	_, _ = json.Unmarshal(last.Options, &before), json.Unmarshal(next.Options, &after) // what cannot be read differs
-	if keys := changedKeys("", before, after); len(keys) > 0 {
+	keys := changedKeys("", before, after)
+	// Only a higher keep_runs is worth a new run: without one, the next update would prune too many.
+	was, _ := optionsOf(last)
+	now, _ := optionsOf(next)
+	if now.KeptRuns <= cmp.Or(was.KeptRuns, layout.DefaultKeepRuns) {
+		keys = slices.DeleteFunc(keys, func(key string) bool { return key == "keep_runs" })
+	}
+	if len(keys) > 0 {
 		changes = append(changes, "the options changed ("+abridged(keys)+")")
 	}
 	if !strings.HasSuffix(last.Program, version.Number) {

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,8 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
 	"github.com/tablebayes/tablebayes/internal/tally"
+	"github.com/tablebayes/tablebayes/internal/textutil"
+	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/scan"
 	"github.com/tablebayes/tablebayes/stages/validate"
 )
@@ -20,7 +21,7 @@ import (
 type DriftReport struct {
 	RunID string `json:"run_id"`
 	Rows  int64  `json:"rows"`
-	// ComparedRows leaves out the rows that hold a value with no state, which count only towards that variable's shift.
+	// ComparedRows leaves out the rows that hold a value with no state, which count towards shifts but not changes.
 	ComparedRows int64   `json:"compared_rows"`
 	Threshold    float64 `json:"threshold"`
 	// Drifted names the variables past the threshold, the furthest first, and then those whose column
@@ -114,6 +115,9 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := countOwnValues(ctx, source, sample, vars, fresh); err != nil {
+		return nil, err
+	}
 	r.Variables, r.ComparedRows = validate.Drift(nodes, fresh, r.Threshold), fresh.Rows
 	for _, v := range r.Variables {
 		if v.Drifted() {
@@ -124,6 +128,25 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 	return r, nil
 }
 
+// countOwnValues gives the variables that have no strays their counts over all the rows. A row with a stray is in no
+// family's table, but its other values still tell whether their variables have shifted.
+func countOwnValues(ctx context.Context, source scan.Source, sample *scan.Sample, vars []*arrowbn.Variable, fresh *arrowbn.Counts) error {
+	if len(fresh.Strays) == 0 {
+		return nil
+	}
+	admitted := discretize.Admit(vars, fresh.Strays)
+	all, err := count(ctx, source, sample, admitted, make([][]int, len(vars)))
+	if err != nil {
+		return err
+	}
+	for i, v := range vars {
+		if admitted[i] == v {
+			fresh.Nodes[i].Variable = all.Nodes[i].Variable
+		}
+	}
+	return nil
+}
+
 // matching returns the columns that the patterns name, and the variables derived from those. A skipped column
 // may be named too, since one that a build models tonight may be constant tomorrow.
 func matching(patterns []string, columns []artifacts.Treatment, net *arrowbn.Network) (names []string, err error) {
@@ -132,11 +155,11 @@ func matching(patterns []string, columns []artifacts.Treatment, net *arrowbn.Net
 		all = append(all, t.Column)
 	}
 	for _, pattern := range patterns {
-		form, err := regexp.Compile("(?is)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
-		if err != nil || !slices.ContainsFunc(all, form.MatchString) {
+		matched := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !textutil.MatchName(pattern, name) })
+		if len(matched) == 0 {
 			return nil, fault.Input("the model has no column %q to ignore%s", pattern, suggest.Hint(pattern, all))
 		}
-		names = append(names, slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !form.MatchString(name) })...)
+		names = append(names, matched...)
 	}
 	for _, node := range net.Nodes() {
 		if v := node.Variable; v.Derivation != "" && slices.Contains(names, v.Source) {

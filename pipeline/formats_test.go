@@ -54,7 +54,7 @@ func TestStoredFormatsOpen(t *testing.T) {
 					t.Errorf("%s found nothing", mode)
 				}
 			}
-			must(Update(t.Context(), model, Config{Table: tableOf(t, storedRows+" ORDER BY i DESC"), LLM: server.Options()}))
+			must(Update(t.Context(), model, Config{Table: tableOf(t, storedRows+" ORDER BY i DESC"), LLM: server.Options(), TrustNew: true}))
 			checkStoredAnswers(t, model, 2)
 		})
 	}

@@ -28,7 +28,7 @@ func inLake(ctx context.Context, c Config, run func(context.Context, Config) (*R
 	if c.Progress != nil && !result.Unchanged {
 		c.Progress("upload", 0, 0)
 	}
-	if err := out.Publish(ctx, filepath.Join(out.Dir(), layout.Runs, result.RunID), c.KeepRuns); err != nil {
+	if err := out.Publish(ctx, filepath.Join(out.Dir(), layout.Runs, result.RunID), result.keepRuns); err != nil {
 		return nil, err
 	}
 	result.Model = url // OpenOutput has refused any URL that could hold a secret

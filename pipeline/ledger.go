@@ -4,130 +4,191 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/lake"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
-// A ledger keeps an update from counting the same rows twice. It knows a file by its content, so a copy
-// under another name is still the same file.
+// A ledger pairs the files of an update's table with those that the model has counted, one to one, by content.
+//
+// If every counted file finds its pair, the table is the model's own, grown. Adding the other files then gives
+// just what a build would count, even if some of them repeat rows. If the table should hold a counted file and
+// does not, the counts cannot be corrected, and the update is refused. Any other table comes by another way, and
+// its rows must be shown to be new: see checkNew.
 type ledger struct {
-	files   []artifacts.File
-	counted map[string]string // the place of each digest
-	places  map[string]bool
-	sql     string
-	// listed holds the place and the digest of each file of the new table.
-	listed map[string]bool
-	// copies names the files that were passed over though they are new by name.
-	copies []string
+	table extent
+	// counted has an entry for each file, query or pipe that the model has counted.
+	counted []artifacts.File
+	// unpaired lists, by digest, the counted files that the table has not shown yet.
+	unpaired map[string][]int
+	// foundAt is where the table holds each counted file, or "".
+	foundAt []string
+	// countCopies takes a file for new, though it has the bytes of one that still lies outside the table.
+	countCopies bool
 }
 
-func newLedger(files []artifacts.File, sql string) *ledger {
-	l := &ledger{files: files, counted: map[string]string{}, places: map[string]bool{}, listed: map[string]bool{}, sql: sql}
-	for _, f := range files {
-		l.counted[f.Digest], l.places[placeOf(f.Path)] = f.Path, true
+func newLedger(counted []artifacts.File, table string) *ledger {
+	l := &ledger{
+		table: extentOf(table), counted: counted,
+		unpaired: map[string][]int{}, foundAt: make([]string, len(counted)),
+	}
+	for i, f := range counted {
+		if f.Digest != "" {
+			l.unpaired[f.Digest] = append(l.unpaired[f.Digest], i)
+		}
 	}
 	return l
 }
 
-func (l *ledger) has(f artifacts.File) bool { return f.Digest != "" && l.counted[f.Digest] != "" }
-
-// skip reports whether a file has been counted, and notes that it now is. A query needs all its files.
-func (l *ledger) skip(f artifacts.File) bool {
-	place := placeOf(absolute(f.Path))
-	l.listed[place], l.listed[f.Digest] = true, true
-	switch {
-	case l.sql != "":
-		return false
-	case !l.has(f):
-		l.counted[f.Digest] = f.Path
-		return false
-	case !l.places[place]:
-		l.copies = append(l.copies, f.Path+" (the same as "+l.counted[f.Digest]+")")
+// pair reports whether a file of the table is a counted one. Of several with the same content it takes the one
+// from the same place, or else one from within the table.
+func (l *ledger) pair(f artifacts.File) bool {
+	place, candidates := l.table.locate(f.Path), l.unpaired[f.Digest]
+	at := slices.IndexFunc(candidates, func(i int) bool { return placeOf(l.counted[i].Path) == place })
+	if at < 0 {
+		at = slices.IndexFunc(candidates, func(i int) bool { return l.table.covers(l.counted[i].Path) })
 	}
+	if at < 0 {
+		at = slices.IndexFunc(candidates, func(i int) bool { return !l.countCopies || vanished(l.counted[i].Path) })
+	}
+	if at < 0 {
+		return false
+	}
+	l.foundAt[candidates[at]] = place
+	l.unpaired[f.Digest] = slices.Delete(candidates, at, at+1)
 	return true
 }
 
-// admit returns the entries that a source adds to the ledger: none, if all of it has been counted.
-func (l *ledger) admit(source artifacts.Source, trusted bool) ([]artifacts.File, error) {
-	if len(source.Files) == 0 && len(l.listed) > 0 {
-		return nil, nil
-	}
-	entries := entriesOf(source, l.sql)
-	whole := l.sql != "" || len(source.Files) == 0 // skip has not sifted these
-	if whole && source.Fingerprint != "" && !slices.ContainsFunc(entries, func(f artifacts.File) bool { return !l.has(f) }) {
-		return nil, nil
-	}
-	if trusted {
-		return entries, nil
-	}
-	const wayOut = "rebuild the model, or add --trust-new if the rows are all new"
-	// A pipe or a record reader has no place of its own.
-	piped := source.Table == "-" || (!whole && source.Fingerprint == "")
-	gone := l.gone(source.Table)
-	for _, f := range entries {
-		place := placeOf(f.Path)
-		if (whole && l.has(f)) || (l.places[place] && !piped) {
-			return nil, fault.Input("the model has counted %s before, and its old rows may still be there; %s", f.Path, wayOut)
-		}
-		if old := gone[filepath.Dir(place)]; old != "" && !piped {
-			return nil, fault.Input("%s is new, and %s has gone from beside it since it was counted, so it may hold the same rows; %s", f.Path, old, wayOut)
-		}
-	}
-	return entries, nil
+// whole reports whether the table holds every file that the model has counted. One file, named by itself, is
+// not taken for the table that it is a copy of: it may as well be a new day with the same bytes.
+func (l *ledger) whole() bool {
+	loneCopy := len(l.counted) == 1 && l.foundAt[0] == l.table.root && l.copied() >= 0
+	return len(l.counted) > 0 && !slices.Contains(l.foundAt, "") && !loneCopy
 }
 
-// gone returns, by folder, a counted file that the table should list and does not. That is what a compaction
-// or a rewritten partition leaves: the old rows in files with new names.
-func (l *ledger) gone(table string) map[string]string {
-	root, pattern := placeOf(absolute(table)), strings.ContainsAny(table, "*?[")
-	gone := map[string]string{}
-	for _, f := range l.files {
-		place := placeOf(f.Path)
-		if l.listed[place] || l.listed[f.Digest] {
-			continue
-		}
-		missing := strings.HasPrefix(place, strings.TrimSuffix(root, "/")+"/")
-		if pattern {
-			missing, _ = filepath.Match(root, place)
-		}
-		if missing && filepath.IsAbs(place) { // the listing leaves out some kinds of file
-			_, err := os.Stat(place)
-			missing = errors.Is(err, fs.ErrNotExist)
-		}
-		if missing {
-			gone[filepath.Dir(place)] = f.Path
+// copied returns the index of a counted file from outside the table whose bytes are in it, or -1.
+func (l *ledger) copied() int {
+	for i, f := range l.counted {
+		if l.foundAt[i] != "" && !l.table.covers(f.Path) {
+			return i
 		}
 	}
-	return gone
+	return -1
 }
+
+// check refuses a table that has lost counted rows, or that holds some of them under another name.
+func (l *ledger) check(added []artifacts.File) error {
+	if l.whole() {
+		return nil
+	}
+	for i, f := range l.counted {
+		if l.foundAt[i] != "" || !l.table.covers(f.Path) {
+			continue
+		}
+		if slices.ContainsFunc(added, func(now artifacts.File) bool { return now.Path == placeOf(f.Path) }) {
+			return mayRepeat("the model has counted %s before, and it has changed since, or is read in another way; "+
+				"its old rows may still be there", f.Path)
+		}
+		return mayRepeat("%s has gone from the table since it was counted, and its rows cannot be taken out of the "+
+			"counts, or told from new ones", f.Path)
+	}
+	if i := l.copied(); i >= 0 {
+		return mayRepeat("%s has the same bytes as %s, which the model has counted", l.foundAt[i], l.counted[i].Path)
+	}
+	return nil
+}
+
+// checkComparable refuses a counted file that has today another kind of digest than it was stored with, as large
+// Parquet files have since format 1. It may be unchanged, so not even a user's trust makes its rows new.
+func (l *ledger) checkComparable(added []artifacts.File) error {
+	lengths := map[int64]int{} // of the digest of a counted file of each size
+	for _, f := range l.counted {
+		if f.Size > 0 && f.Digest != "" {
+			lengths[f.Size] = len(f.Digest)
+		}
+	}
+	for _, f := range added {
+		if length := lengths[f.Size]; length > 0 && f.Digest != "" && len(f.Digest) != length {
+			return fault.Input("an earlier release counted %s, and kept too little of it to tell whether it has "+
+				"changed; rebuild the model once with pipeline build", f.Path)
+		}
+	}
+	return nil
+}
+
+// with returns the ledger's entries, each at the place where it now is, and then the added ones.
+func (l *ledger) with(added []artifacts.File) []artifacts.File {
+	files := slices.Concat(l.counted, added)
+	for i, place := range l.foundAt {
+		if place != "" {
+			files[i].Path = place
+		}
+	}
+	return files
+}
+
+// mayRepeat words the refusal of rows that the model may have counted.
+func mayRepeat(format string, args ...any) error {
+	return fault.Input(format+"; rebuild the model from the whole table, or add %s if the rows are all new",
+		append(args, fault.Option("trust_new"))...)
+}
+
+// queryEntry stands for a query's rows in the ledger. The query itself may hold a secret.
+const queryEntry = "(a query)"
 
 // entriesOf lists a source's files, or one entry that stands for a query or a table with no files.
 func entriesOf(source artifacts.Source, sql string) []artifacts.File {
 	switch {
 	case sql != "" && (source.Table == sql || len(source.Files) == 0):
-		return []artifacts.File{{Path: strings.Join(strings.Fields(sql), " ")}}
+		return []artifacts.File{{Path: queryEntry}}
 	case len(source.Files) == 0:
 		return []artifacts.File{{Path: source.Table, Digest: source.Fingerprint}}
 	}
+	table := extentOf(source.Table)
 	files := slices.Clone(source.Files)
 	for i := range files {
-		files[i].Path = absolute(files[i].Path)
+		files[i].Path = table.locate(files[i].Path)
 	}
 	return files
+}
+
+// An extent is the places that a table's name stands for.
+type extent struct {
+	// written is the name up to the first part with a wildcard, and pattern is the rest.
+	written, pattern string
+	// root is the one name that written has from any working directory and through any link.
+	root string
+}
+
+func extentOf(table string) extent {
+	table = placeOf(filepath.ToSlash(table))
+	remote := strings.Contains(table, "://")
+	if remote {
+		table = lake.Name(table)
+	}
+	e := extent{written: strings.TrimSuffix(table, "/")}
+	if wildcard := strings.IndexAny(table, textutil.Wildcards); wildcard >= 0 && (remote || vanished(table)) {
+		folder, _ := path.Split(table[:wildcard])
+		e.written, e.pattern = strings.TrimSuffix(folder, "/"), table[len(folder):]
+	}
+	e.root = e.written
+	if remote || table == "" || table == "-" {
+		return e
+	}
+	e.written = filepath.Clean(e.written)
+	e.root = filepath.ToSlash(absolute(e.written))
+	return e
 }
 
 // absolute gives a local file the one name that it has from any working directory and through any link.
 // It leaves anything else as it is.
 func absolute(path string) string {
-	if folder, pattern := filepath.Split(path); strings.ContainsAny(pattern, "*?[") || strings.ContainsAny(folder, "*?[") {
-		if _, err := os.Lstat(path); err != nil && !strings.Contains(path, ":/") {
-			return filepath.Join(absolute(filepath.Clean(folder)), pattern)
-		}
-	}
 	whole, err := filepath.Abs(path)
 	if err == nil {
 		whole, err = filepath.EvalSymlinks(whole)
@@ -136,6 +197,36 @@ func absolute(path string) string {
 		return path
 	}
 	return whole
+}
+
+// locate returns the ledger's name for one of the table's files. Links beneath the root are not followed, so
+// that a file which is reached through one still lies within the table.
+func (e extent) locate(file string) string {
+	file = placeOf(file)
+	if !filepath.IsAbs(e.root) {
+		return file
+	}
+	rest, err := filepath.Rel(e.written, file)
+	if err != nil || !filepath.IsLocal(rest) {
+		return file
+	}
+	return filepath.ToSlash(filepath.Join(e.root, rest))
+}
+
+// covers reports whether the table would list a file at that place.
+func (e extent) covers(file string) bool {
+	place := placeOf(file)
+	rest, beneath := strings.CutPrefix(place, e.root+"/")
+	if e.root == "" || !beneath {
+		return place == e.root && e.pattern == ""
+	}
+	return textutil.MatchPath(e.pattern, rest)
+}
+
+// vanished reports whether a local path is known not to exist.
+func vanished(file string) bool {
+	_, err := os.Lstat(placeOf(file))
+	return errors.Is(err, fs.ErrNotExist) && !strings.Contains(placeOf(file), "://")
 }
 
 // placeOf spells a path as DuckDB's engine does where Spark spells it otherwise.

@@ -1,9 +1,8 @@
 package pipeline
 
 import (
-	"bytes"
 	"errors"
-	"log/slog"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -48,59 +47,84 @@ func TestGrownFileUnderAnotherSpelling(t *testing.T) {
 	}
 	t.Chdir("lake")
 	wantRefusal(t, model, Config{Table: "a.csv"}, "has counted")
-	writeDay("lake/a.csv", 3) // another file, though spelt as the first was
-	wantTotal(t, model, Config{Table: "lake/a.csv"}, 26)
 }
 
-func TestCompactedFilesAreNotCountedAgain(t *testing.T) {
+func TestFilesThatHaveGone(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeDay("lake/1/a.csv", 10)
-	writeDay("lake/2/a.csv", 11)
-	writeDay("lake/2/b.csv", 12)
+	writeDay("lake/2/x/a.csv", 11)
 	model := built(t, Config{Table: "lake"}).Model
 
-	must(0, os.RemoveAll("lake/1")) // an old partition expires, and a file is renamed
-	must(0, os.Rename("lake/2/b.csv", "lake/2/renamed.csv"))
-	writeDay("lake/2/c.csv", 1)
-	var log bytes.Buffer
-	wantTotal(t, model, Config{Table: "lake", Log: slog.New(slog.NewTextHandler(&log, nil))}, 68)
-	if !strings.Contains(log.String(), "passed over lake/2/renamed.csv") {
-		t.Errorf("logged %q", &log)
-	}
+	must(0, os.Rename("lake", "moved"))
+	writeDay("moved/3/same.csv", 10) // a new day with an old day's bytes
+	wantTotal(t, model, Config{Table: "moved"}, 62)
 
-	must(0, os.RemoveAll("lake/2"))
-	writeDay("lake/2/all.csv", 24)
-	for _, table := range []string{"lake", "lake/2/", "lake/*/*.csv"} {
+	must(0, os.RemoveAll("moved/2"))
+	wantRefusal(t, model, Config{Table: "moved"}, "has gone")
+	writeDay("moved/all/compacted.csv", 12)
+	for _, table := range []string{"moved", "moved/", "moved/**/*.csv"} {
 		wantRefusal(t, model, Config{Table: table}, "has gone")
 	}
-	wantTotal(t, model, Config{Table: "lake", TrustNew: true}, 116)
+	wantTotal(t, model, Config{Table: "moved", TrustNew: true}, 86)
+}
+
+func TestACopyByAnotherWay(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, path := range []string{"1.csv", "2.csv", "3/part.csv"} {
+		writeDay(path, 10)
+	}
+	model := built(t, Config{Table: "1.csv"}).Model
+	for i, table := range []string{"2.csv", "3"} {
+		wantRefusal(t, model, Config{Table: table}, "the same bytes")
+		for range 2 { // a retry adds nothing
+			wantTotal(t, model, Config{Table: table, TrustNew: true}, int64(40+20*i))
+		}
+	}
+}
+
+// trips has an id, by which alone its rows differ.
+func trips(from, to int) string {
+	return fmt.Sprintf("SELECT i AS id, 'k' || i %% 3 AS kind, (i %% 4 / 10)::FLOAT AS fare FROM range(%d, %d) r(i)", from, to)
+}
+
+func TestRowsByAnotherWayAreCompared(t *testing.T) {
+	first := tableOf(t, trips(0, 300))
+	model := built(t, Config{Table: first}).Model
+	const oneOldRow = "kind,fare,ID\nk0,0,300\nk2,0.3,299\n"
+	wantRefusal(t, model, Config{Table: tableOf(t, trips(0, 600))}, "equal rows of")
+	wantRefusal(t, model, Config{Table: "-", Stdin: strings.NewReader(oneOldRow)}, "equal rows of")
+	wantRefusal(t, model, Config{SQL: "FROM '" + first + "'"}, "come from a query")
+	wantRefusal(t, model, Config{Table: first, SQL: "FROM source"}, "may repeat")
+	second := tableOf(t, trips(300, 600))
+	for range 2 {
+		wantTotal(t, model, Config{Table: second}, 600)
+	}
+	must(0, os.Remove(first))
+	wantRefusal(t, model, Config{Table: tableOf(t, trips(600, 700))}, "cannot be read again")
+}
+
+func TestLaterDatesAreNew(t *testing.T) {
+	days := func(from, to int) Config {
+		return Config{SQL: fmt.Sprintf("SELECT TIME '00:00' + to_hours(i // 10) AS sold, i %% 3 AS n FROM range(%d, %d) r(i)", from, to)}
+	}
+	c := days(0, 100)
+	c.Out = filepath.Join(t.TempDir(), "m.bn")
+	built(t, c)
+	wantTotal(t, c.Out, days(100, 120), 120)
+	wantRefusal(t, c.Out, days(119, 140), "may repeat")
 }
 
 func TestUpdateThroughAQuery(t *testing.T) {
 	t.Chdir(t.TempDir())
-	const query = "FROM source WHERE sky <> 'fog'"
-	writeDay("lake/a.csv", 10)
-	model := built(t, Config{Table: "lake/a.csv", SQL: query}).Model
-	writeDay("lake/b.csv", 2)
-	wantRefusal(t, model, Config{Table: "lake/b.csv"}, query)
-	wantRefusal(t, model, Config{Table: "lake", SQL: query}, "a.csv before")
-	wantRefusal(t, model, Config{Table: "lake/a.csv", SQL: "FROM source"}, "a.csv before")
-	wantTotal(t, model, Config{Table: "lake/b.csv", SQL: query}, 24)
-	wantRefusal(t, model, Config{Table: "lake/b.csv", SQL: query}, "b.csv before")
-	wantTotal(t, model, Config{SQL: "SELECT 'storm' AS sky, 'late' AS arrival"}, 25)
-	wantRefusal(t, model, Config{SQL: "SELECT 'storm' AS sky,\n  'late' AS arrival\n"}, "has counted")
-}
-
-func TestUpdateFromPipes(t *testing.T) {
-	table := filepath.Join(t.TempDir(), "a.csv")
-	writeDay(table, 10)
-	model := built(t, Config{Table: table}).Model
-	for _, step := range []struct {
-		rows  string
-		total int64
-	}{{"storm,late\n", 21}, {"clear,late\n", 22}, {"storm,late\n", 22}} {
-		wantTotal(t, model, Config{Table: "-", Stdin: strings.NewReader("sky,arrival\n" + step.rows)}, step.total)
-	}
+	const query = "SELECT kind, fare FROM source"
+	must(0, os.Mkdir("lake", 0o700))
+	must(0, os.Rename(tableOf(t, trips(0, 100)), "lake/a.parquet"))
+	model := built(t, Config{Table: "lake", SQL: query}).Model
+	must(0, os.Rename(tableOf(t, trips(100, 110)), "lake/b.parquet"))
+	wantRefusal(t, model, Config{Table: "lake/b.parquet"}, "built from a query")
+	wantRefusal(t, model, Config{Table: "lake", SQL: query}, "a.parquet")
+	wantTotal(t, model, Config{Table: "lake/b.parquet", SQL: query}, 110)
+	wantRefusal(t, model, Config{Table: "lake/b.parquet", SQL: query}, "b.parquet")
 }
 
 func TestEndpointIsPartOfTheJob(t *testing.T) {
@@ -120,7 +144,7 @@ func TestEndpointIsPartOfTheJob(t *testing.T) {
 	model := built(t, Config{Table: c.Table, Embed: "words", LLM: endpoint}).Model
 	more := tableOf(t, weather+" LIMIT 50")
 	wantRefusal(t, model, Config{Table: more}, "vectors came from")
-	wantTotal(t, model, Config{Table: more, LLM: endpoint}, 450)
+	wantTotal(t, model, Config{Table: more, LLM: endpoint, TrustNew: true}, 450)
 }
 
 // An option that a job file can set and the manifest does not record would be ignored until the table changed.

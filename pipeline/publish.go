@@ -38,6 +38,9 @@ type Result struct {
 	ReportCard     *artifacts.ReportCard `json:"report_card,omitempty"`
 	Notes          []string              `json:"notes,omitempty"`
 	Timings        []artifacts.Timing    `json:"timings,omitempty"`
+
+	// keepRuns is how many runs the job keeps, which an update learns from the model.
+	keepRuns int
 }
 
 const (
@@ -53,6 +56,7 @@ func (j *job) summarize(c *artifacts.Contents) *Result {
 		SkippedColumns: slices.DeleteFunc(append([]artifacts.Treatment{}, m.Columns...), func(t artifacts.Treatment) bool { return t.Action != "skipped" }),
 		TopInsights:    append([]premises.Premise{}, c.Insights[:min(topInsights, len(c.Insights))]...),
 	}
+	r.keepRuns = j.KeepRuns
 	for _, node := range c.Network.Nodes() {
 		r.Premises += len(node.Probabilities) / len(node.Variable.States)
 	}

@@ -1,32 +1,27 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/layout"
-	"github.com/tablebayes/tablebayes/internal/tally"
-	"github.com/tablebayes/tablebayes/stages/discretize"
-	"github.com/tablebayes/tablebayes/stages/fit"
 	"github.com/tablebayes/tablebayes/stages/scan"
 )
 
-// Update adds a table's rows to a model's counts, and publishes a new run with the same states and graph.
-// Files that the model has counted are passed over, so the table may be a folder that grows. A value that
-// has no state fails it with arrowbn.ErrGate.
+// Update adds a table's rows to a model's counts, and publishes a new run with the same graph.
+//
+// If the table is the model's own, grown by more files, the counts are those that Build would give. Rows that
+// come by another way are added only if none can be a counted one, or if TrustNew is set. Otherwise the update
+// fails with arrowbn.ErrInput. A value that has no state fails it with arrowbn.ErrGate.
 //
 // Of the config it uses what names and reads the table, and LLM, KeepRuns and TrustNew. The rest is as the
 // model was built.
@@ -60,38 +55,123 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	if err := j.checkSameRoute(m); err != nil {
 		return nil, err
 	}
-	book := newLedger(m.Source.Files, j.SQL)
-	o := j.scanOptionsFor(contents.Network.Nodes(), m.Columns)
-	o.FirstFile, o.SkipFile = len(m.Source.Files), book.skip
+	u := &update{job: j, reading: j.scanOptionsFor(contents.Network.Nodes(), m.Columns)}
+	defer u.close()
 	j.stage("scan")
-	source, err := j.open(ctx, o)
+	sample, err := u.readNewRows(ctx, m.Source.Files)
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
-	described, err := source.Describe(ctx)
-	if err != nil {
-		return nil, err
-	}
-	added, err := book.admit(described, j.TrustNew)
-	if err != nil {
-		return nil, err
-	}
-	if len(book.copies) > 0 {
-		j.Log.Warn("passed over " + abridged(book.copies))
-	}
-	if len(added) == 0 {
+	if sample == nil {
 		return j.describeRun(run)
 	}
-	m.Command, m.Created, m.Program, m.Source.Fingerprint, m.Source.Files = "update", time.Time{}, "", "", append(slices.Clip(m.Source.Files), added...)
-	data, err := j.extend(ctx, source, contents)
+	data, err := u.extend(ctx, sample, contents)
 	if err != nil {
 		return nil, err
 	}
+	m.Command = "update"
+	m.Created, m.Program = time.Time{}, ""
+	m.Source.Fingerprint, m.Source.Files = "", u.ledger.with(u.added)
 	if err := draft.WriteRows(ctx, contents.Rows); err != nil {
 		return nil, err
 	}
+	if j.KeepRuns == keepAllRuns {
+		j.Log.Warn("no run is pruned, since the model does not say how many its build kept; say so, or rebuild it")
+	}
 	return j.publish(ctx, draft, contents, data)
+}
+
+// keepAllRuns stands in for the keep_runs of a format 1 model, which did not record it.
+const keepAllRuns = math.MaxInt32
+
+// An update is a job that adds to a model.
+type update struct {
+	*job
+	reading scan.Options
+	ledger  *ledger
+	source  scan.Source
+	// added has the ledger's entries for the rows in source.
+	added []artifacts.File
+}
+
+func (u *update) close() {
+	if u.source != nil {
+		u.source.Close()
+	}
+}
+
+// readsFiles reports whether the table's files settle its rows. A query may take other rows from the same files
+// each night, and each pipe is another, so of those only the rows can be judged.
+func (u *update) readsFiles() bool {
+	info, err := os.Stat(u.Table)
+	piped := u.Table == "-" || (err == nil && !info.IsDir() && !info.Mode().IsRegular())
+	return u.SQL == "" && u.Records == nil && !piped
+}
+
+// readNewRows samples the files that the model has not counted. It returns nil if they hold no rows.
+func (u *update) readNewRows(ctx context.Context, counted []artifacts.File) (*scan.Sample, error) {
+	err := u.list(ctx, newLedger(counted, u.Table))
+	if err == nil && u.TrustNew && !u.ledger.whole() && u.ledger.copied() >= 0 {
+		again := newLedger(counted, u.Table)
+		again.countCopies = true
+		err = u.list(ctx, again)
+	}
+	if err != nil && !errors.Is(err, fault.ErrNoRows) {
+		return nil, err
+	}
+	if err := u.ledger.checkComparable(u.added); err != nil {
+		return nil, err
+	}
+	if !u.TrustNew && u.readsFiles() {
+		if err := u.ledger.check(u.added); err != nil {
+			return nil, err
+		}
+	}
+	var sample *scan.Sample
+	if len(u.added) > 0 {
+		sample, err = u.source.Sample(ctx)
+	}
+	if errors.Is(err, fault.ErrNoRows) {
+		u.Log.Warn("the table has no new rows")
+		return nil, nil
+	}
+	return sample, err
+}
+
+// list opens the table without the files that the ledger has, and notes those that are left.
+func (u *update) list(ctx context.Context, l *ledger) error {
+	u.close()
+	u.ledger, u.source = l, nil
+	u.added = nil
+	if info, err := os.Stat(u.Table); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		return fault.ErrNoRows
+	}
+	u.reading.FirstFile = len(l.counted)
+	paired := 0
+	if u.readsFiles() {
+		u.reading.SkipFile = func(f artifacts.File) bool {
+			if !l.pair(f) {
+				return false
+			}
+			paired++
+			return true
+		}
+	}
+	source, err := u.open(ctx, u.reading)
+	if err != nil {
+		return err
+	}
+	u.source = source
+	described, err := source.Describe(ctx)
+	if err != nil || (paired > 0 && len(described.Files) == 0) {
+		return err
+	}
+	u.added = entriesOf(described, u.SQL)
+	// A table of a catalog has no files, and is known by its fingerprint.
+	if u.readsFiles() && len(described.Files) == 0 && l.pair(u.added[0]) {
+		u.added = nil
+	}
+	return nil
 }
 
 // checkSameRoute refuses an update that lacks the query or the endpoint that the build had.
@@ -102,9 +182,10 @@ func (j *job) checkSameRoute(m *artifacts.Manifest) error {
 		return err
 	case built.SQL != "" && j.SQL == "":
 		return fault.Input("the model was built from a query, which may have filtered or changed its rows; "+
-			"give the query for the new rows with --sql, where 'FROM source' takes the table as it is. The build's was: %s", built.SQL)
+			"give the query for the new rows with %s, where 'FROM source' takes the table as it is", fault.Option("sql"))
 	case built.Embed != "" && built.LLMHost != "" && j.LLM.URL == "":
-		return fault.Input("the model's vectors came from %s, and the new premises need theirs; name that endpoint with --llm-url", built.LLMHost)
+		return fault.Input("the model's vectors came from %s, and the new premises need theirs; name that endpoint with %s",
+			built.LLMHost, fault.Option("llm.url"))
 	}
 	return nil
 }
@@ -131,7 +212,10 @@ func asBuilt(c Config, model string, m artifacts.Manifest) (Config, error) {
 	if err != nil {
 		return c, err
 	}
-	built.Dialect.Format, built.Dialect.From = "", "" // the new rows may come in another kind of file
+	if extentOf(c.Table).root != extentOf(m.Source.Table).root {
+		built.Dialect.Format, built.Dialect.From = "", "" // the new rows may come in another kind of file
+	}
+	c.KeepRuns = cmp.Or(c.KeepRuns, built.KeptRuns, keepAllRuns)
 	c.Dialect = overlay(built.Dialect, c.Dialect)
 	c.Out = model
 	c.Columns, c.Discretize = built.Columns, built.Discretize
@@ -152,98 +236,4 @@ func (j *job) scanOptionsFor(nodes []arrowbn.Node, treatments []artifacts.Treatm
 		o.Fields = append(o.Fields, field)
 	}
 	return o
-}
-
-// extend adds the source's rows to the contents. It returns the kept rows' states, if any are kept.
-func (j *job) extend(ctx context.Context, source scan.Source, c *artifacts.Contents) (*arrowbn.Data, error) {
-	sample, err := source.Sample(ctx)
-	if err != nil {
-		return nil, err
-	}
-	j.stage("count")
-	vars, parents := shapeOf(c.Network.Nodes())
-	fresh, err := count(ctx, source, sample, vars, parents)
-	if err != nil {
-		return nil, err
-	}
-	if len(fresh.Strays) > 0 {
-		return nil, strayError(vars, fresh.Strays)
-	}
-	if fresh.Rows != sample.TotalRows {
-		return nil, fmt.Errorf("the table changed while it was being read: it had %d rows, and then %d were counted", sample.TotalRows, fresh.Rows)
-	}
-	j.stage("fit")
-	m, counter := &c.Manifest, tally.New(vars, parents)
-	counter.AddNodes(m.TotalRows, c.Network.Nodes())
-	counter.AddNodes(fresh.Rows, fresh.Nodes)
-	counts := counter.Counts()
-	if c.Rows, err = j.keptRows(c.Rows, sample.Table); err != nil {
-		return nil, err
-	}
-	for i, node := range counts.Nodes {
-		counts.Nodes[i].Smoothing = c.Network.Nodes()[i].Smoothing
-		refresh(node.Variable, sample.Table, c.Rows)
-	}
-	if c.Network, err = fit.Network(ctx, counts, fit.Options{}); err != nil {
-		return nil, err
-	}
-	c.Edges = withStrengths(c.Edges, c.Network)
-	m.TotalRows, m.SkippedRows = counts.Rows, m.SkippedRows+sample.SkippedRows
-	notes := []string{fmt.Sprintf("the last update added %s %s; the states, graph and report card are the build's",
-		humanize.Comma(fresh.Rows), english.PluralWord(int(fresh.Rows), "row", ""))}
-	for _, note := range sample.Notes {
-		notes = append(notes, "the last update: "+note)
-	}
-	m.Notes, m.UpdateNotes = slices.Concat(m.Notes[:len(m.Notes)-m.UpdateNotes], notes), len(notes)
-	m.Columns = slices.Clone(m.Columns)
-	for i, t := range m.Columns {
-		// The new rows' values in these columns were not read, so the claim holds only of the build's.
-		if t.Unvarying() {
-			t.BuildOnly = true
-			m.Columns[i] = t.Reworded()
-		}
-	}
-	if c.Rows == nil {
-		return nil, nil
-	}
-	vars, _ = shapeOf(counts.Nodes)
-	return tally.Encode(c.Rows, vars)
-}
-
-// refresh brings what a variable says of its values up to date with new rows. kept may be nil.
-func refresh(v *arrowbn.Variable, fresh, kept *arrowbn.Table) {
-	discretize.Label(v)
-	if markers := fresh.Column(v.Name).Markers; len(markers) > 0 {
-		sum := maps.Clone(markers)
-		for marker, count := range v.Markers {
-			sum[marker] += count
-		}
-		v.Markers = sum
-	}
-	v.FunctionOf = slices.DeleteFunc(slices.Clone(v.FunctionOf), func(name string) bool {
-		return !determines(fresh, name, v.Name) || (kept != nil && !determines(kept, name, v.Name))
-	})
-}
-
-// determines reports whether each value of one column goes with a single value of another.
-func determines(t *arrowbn.Table, from, to string) bool {
-	cause, effect := t.Column(from), t.Column(to)
-	image := make([]uint32, cause.Distinct()+1)
-	for row, code := range cause.Codes {
-		if value := effect.Codes[row] + 1; image[code] == 0 {
-			image[code] = value
-		} else if image[code] != value {
-			return false
-		}
-	}
-	return true
-}
-
-func strayError(vars []*arrowbn.Variable, strays []arrowbn.Stray) error {
-	var found []string
-	for _, stray := range strays {
-		v := vars[stray.Variable]
-		found = append(found, fmt.Sprintf("%s in %q (%s)", v.Literal(stray.Value), v.Name, english.Plural(int(stray.Count), "row", "")))
-	}
-	return fault.Gate("the model has no state for %s; nothing was published. Rebuild it from all the rows with pipeline build", abridged(found))
 }

@@ -47,7 +47,8 @@ func TestUpdateEqualsFittingBoth(t *testing.T) {
 
 	copied := filepath.Join(t.TempDir(), "copy.parquet")
 	must(0, os.WriteFile(copied, must(os.ReadFile(filepath.Join(lake, "b.parquet"))), 0o600))
-	for _, table := range []string{lake, copied} {
+	wantRefusal(t, first.Model, Config{Table: copied}, "the same bytes")
+	for _, table := range []string{lake, filepath.Join(lake, "b.parquet")} {
 		if again := must(Update(t.Context(), first.Model, Config{Table: table})); !again.Unchanged || again.RunID != second.RunID {
 			t.Errorf("%s was counted again: %+v", table, again)
 		}
@@ -95,6 +96,10 @@ func TestDrift(t *testing.T) {
 	if r := drift(summer, "MONTH"); r.Err() != nil {
 		t.Errorf("with month ignored: %+v", r)
 	}
+	r = drift("SELECT * REPLACE (lower(origin) AS origin, distance * 100 AS distance) FROM " + other)
+	if !slices.Contains(r.Drifted, "distance") {
+		t.Errorf("a change of unit beside new values in every row: %+v", r)
+	}
 	r = drift("SELECT * EXCLUDE (distance) REPLACE (IF(dep_delay = 100, 'SWF', origin) AS origin), 1 AS extra FROM " + other)
 	origin := r.Variables[slices.IndexFunc(r.Variables, func(v validate.VariableDrift) bool { return v.Name == "origin" })]
 	if !slices.Equal(r.Drifted, []string{"distance"}) || !slices.Equal(r.NewColumns, []string{"extra"}) || !slices.Equal(origin.NewValues, []string{"'SWF'"}) {
@@ -131,6 +136,7 @@ func TestConstantColumnsThatMove(t *testing.T) {
 		}
 	}
 	dollars := rows("'USD' AS currency")
+	dollars.TrustNew = true
 	if r := must(Update(t.Context(), model, dollars)); r.SkippedColumns[1].Reason != "at the build, constant: EUR" {
 		t.Errorf("%+v", r.SkippedColumns)
 	}

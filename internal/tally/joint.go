@@ -43,3 +43,23 @@ func (j Joint[T]) Marginal(nodes []arrowbn.Node, keep ...int) Joint[T] {
 	}
 	return Joint[T]{Variables: keep, Cells: sums}
 }
+
+// Spread lays the table out for variables that have gained states. State s of variable v becomes moved[v][s], and
+// the new states' cells are zero.
+func (j Joint[T]) Spread(vars []*arrowbn.Variable, moved [][]int) Joint[T] {
+	size := 1
+	for _, v := range j.Variables {
+		size *= len(vars[v].States)
+	}
+	spread := make([]T, size)
+	for from, cell := range j.Cells {
+		into, stride := 0, 1
+		for _, v := range slices.Backward(j.Variables) {
+			into += moved[v][from%len(moved[v])] * stride
+			from /= len(moved[v])
+			stride *= len(vars[v].States)
+		}
+		spread[into] = cell
+	}
+	return Joint[T]{Variables: j.Variables, Cells: spread}
+}
