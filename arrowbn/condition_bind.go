@@ -279,9 +279,23 @@ func (b *binder) firstReaching(path []predicate.Type, x float64) float64 {
 
 func isText(t predicate.Type) bool { return t.Kind == predicate.Text }
 
+// isLongCode reports whether a value is an exact number in SQL, and too large to be one as a float64.
+func isLongCode(v predicate.Value) bool {
+	exact := v.Type.Kind == predicate.Integer || v.Type.Kind == predicate.Decimal
+	return exact && math.Abs(v.Number) >= predicate.ExactIntegers
+}
+
 func (b *binder) texts(c comparison, castByUser bool) (predicate.Set[string], error) {
 	if slices.ContainsFunc(c.path, func(t predicate.Type) bool { return !isText(t) }) {
-		return b.castCategories(c, castByUser)
+		if !slices.ContainsFunc(c.values, isLongCode) {
+			return b.castCategories(c, castByUser)
+		}
+		// A float64 would match such a number's neighbours too, so it is taken as the category that it spells.
+		unlisted := func(value predicate.Value) bool { return value.Text == "" || !b.variable.lists(value.Text) }
+		if c.op != predicate.In || castByUser || slices.ContainsFunc(c.values, unlisted) {
+			return predicate.Set[string]{}, fault.Input("column %q holds text, and a number past 2^53 is compared "+
+				"only with a category that spells it; name its categories in single quotes", b.variable.Name)
+		}
 	}
 	for _, value := range c.values {
 		if c.op != predicate.In {

@@ -11,6 +11,16 @@ const (
 	day    = 24 * 60 * 60 * second
 )
 
+// Micros holds a timestamp in a float64. Far from 1970 that rounds it by some microseconds, but never up into
+// the next second: 9999-12-31 23:59:59.999999, with which warehouses mark a current row, keeps its day.
+func Micros(micros int64) float64 {
+	x := float64(micros)
+	if math.Abs(x) >= ExactIntegers && int64(x) > micros && int64(x)%int64(second) == 0 {
+		return math.Nextafter(x, math.Inf(-1))
+	}
+	return x
+}
+
 // castDated converts between dates, wall-clock timestamps and instants, or takes the time of day.
 func castDated(x float64, from, to Kind, zone *time.Location) float64 {
 	if math.IsInf(x, 0) && to != Time {
@@ -160,7 +170,7 @@ func readDated(text string, to Kind, zone *time.Location) (float64, error) {
 	if to == Date {
 		clock = 0
 	}
-	return castDated(midnight+clock, Timestamp, to, zone), nil
+	return castDated(Micros(int64(midnight)+int64(clock)), Timestamp, to, zone), nil
 }
 
 func readTime(text string) (float64, error) {

@@ -87,7 +87,8 @@ func (r *reading) numbers(v duck.Vector, buffer []float64, seen *nonFinite) []fl
 // widen converts dates or timestamps, of which DuckDB keeps the extremes for the infinities.
 func widen[T int32 | int64](numbers []float64, values []T, infinity T) {
 	for row, value := range values {
-		if numbers[row] = float64(value); value == infinity || value == -infinity {
+		numbers[row] = predicate.Micros(int64(value))
+		if value == infinity || value == -infinity {
 			numbers[row] *= math.Inf(1)
 		}
 	}
@@ -137,7 +138,7 @@ func (t *table) stream(ctx context.Context, readings []*reading, visit func([]*d
 		switch {
 		case err != nil:
 			err = fmt.Errorf("cannot read %s: %w", t.input.Name, err)
-		case done > total || n == 0 && done < total:
+		case done > total || (n == 0 && done < total):
 			err = fault.Input("%s does not hold the %d rows that it did at first; it is damaged or is being written", t.input.Name, total)
 		case n > 0:
 			err = visit(batch)

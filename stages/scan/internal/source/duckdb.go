@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,7 +73,8 @@ func (in *Input) openSQL(ctx context.Context) (*Relation, error) {
 	}
 	for _, c := range table.Columns {
 		if len(c.Markers) > 0 {
-			in.note("column %q of %s has markers that the query saw as NULL: %v", c.Name, in.Name, c.Markers)
+			in.note("column %q of %s has markers that the query saw as NULL: %q",
+				c.Name, in.Name, slices.Sorted(maps.Keys(c.Markers)))
 		}
 	}
 	result, err := in.materialize(ctx, views, query)

@@ -149,7 +149,7 @@ func (in *Input) find(ctx context.Context) error {
 		}
 	}
 	if len(in.Files) == 0 {
-		return fault.Input("%s holds no files; check the path", table)
+		return fault.NoRows("%s holds no files; check the path", table)
 	}
 	slices.SortFunc(in.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	in.Files = slices.CompactFunc(in.Files, func(a, b File) bool { return a.Path == b.Path })

@@ -9,6 +9,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
 )
 
@@ -25,10 +26,50 @@ func (in *Input) typed(ctx context.Context, from string, rows []int64) (*Relatio
 	for i, name := range distinctNames(names) {
 		columns[i].Name = name
 	}
-	if from, err = in.applyHints(ctx, from, columns); err != nil {
+	if err := in.keepLongCodes(ctx, from, columns); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", in.Name, err)
+	}
+	from, err = in.applyHints(ctx, from, columns)
+	if err != nil {
 		return nil, err
 	}
 	return &Relation{SQL: selectFrom(columns, from), Columns: columns, Rows: rows, Notes: in.notes}, nil
+}
+
+// keepLongCodes reads as integers the decimal columns whose values are all whole and reach 2^53, as codes are
+// when they come from a database with one type of number. As doubles, neighbouring codes would be merged.
+func (in *Input) keepLongCodes(ctx context.Context, from string, columns []Column) error {
+	const exactDigits = 15
+	var wide []*Column
+	var tests []string
+	for i := range columns {
+		c := &columns[i]
+		var precision, scale int
+		if _, err := fmt.Sscanf(c.SQLType, "DECIMAL(%d,%d)", &precision, &scale); err != nil {
+			continue
+		}
+		kind, _ := treat.KindOf(c.SQLType)
+		isFree := in.spec.hint(c.Name).Kind == "" && !in.spec.unused(c.Name)
+		if kind == arrowbn.Number && precision-scale > exactDigits && isFree {
+			wide = append(wide, c)
+			tests = append(tests, fmt.Sprintf("max(abs(%[1]s)) >= %[2]d AND bool_and(%[1]s = trunc(%[1]s))",
+				c.expression, int64(predicate.ExactIntegers)))
+		}
+	}
+	if len(wide) == 0 {
+		return nil
+	}
+	found, err := in.db.Strings(ctx, "SELECT "+strings.Join(tests, ", ")+" FROM "+from)
+	if err != nil {
+		return err
+	}
+	for i, c := range wide {
+		if found[0][i] == "true" {
+			c.SQLType = "HUGEINT"
+			c.expression += "::HUGEINT"
+		}
+	}
+	return nil
 }
 
 // flatten lists the columns of a table, or the fields of one of its structs, with structs opened.
