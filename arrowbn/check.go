@@ -15,9 +15,9 @@ import (
 const (
 	// maxVariables bounds a network, since inference keeps a bit for each pair of variables.
 	maxVariables = 10_000
-	// maxTableCells bounds all of a network's tables together, at 512 MB of probabilities.
-	maxTableCells = 1 << 26
-	// maxParents is more than any table of two-state parents can have. Parents with one state add no cells, only work.
+	// maxTableEntries bounds all of a network's tables together, at 512 MB of probabilities.
+	maxTableEntries = 1 << 26
+	// maxParents is more than any table of two-state parents can have. Parents with one state add no entries, only work.
 	maxParents = 32
 	// sumTolerance is how far from one a row may sum. Inference takes the sum as exactly one.
 	sumTolerance = 1e-9
@@ -44,10 +44,12 @@ func (n *Network) check() error {
 		}
 	}
 	n.children = make([][]int, len(n.nodes))
-	cells := 0
+	entries := 0
 	for i, node := range n.nodes {
-		if cells += len(node.Probabilities); cells > maxTableCells {
-			return fault.Input("the network's tables pass the limit of %d cells at %q; use fewer parents or states", maxTableCells, names[i])
+		entries += len(node.Probabilities)
+		if entries > maxTableEntries {
+			return fault.Input("the network's tables pass the limit of %d entries at %q; use fewer parents or states",
+				maxTableEntries, names[i])
 		}
 		if err := n.checkTable(i); err != nil {
 			return fault.Input("variable %q: %w", names[i], err)
@@ -67,7 +69,7 @@ func (n *Network) checkTable(i int) error {
 	if len(node.Parents) > maxParents {
 		return fmt.Errorf("it has %d parents, and the limit is %d", len(node.Parents), maxParents)
 	}
-	cells := float64(width)
+	entries := float64(width)
 	for j, p := range node.Parents {
 		if p < 0 || p >= len(n.nodes) {
 			return fmt.Errorf("its parent %d is not in the network", p)
@@ -75,10 +77,10 @@ func (n *Network) checkTable(i int) error {
 		if slices.Contains(node.Parents[:j], p) {
 			return fmt.Errorf("it has the parent %q twice", n.nodes[p].Variable.Name)
 		}
-		cells *= float64(len(n.nodes[p].Variable.States))
+		entries *= float64(len(n.nodes[p].Variable.States))
 	}
-	if float64(len(node.Probabilities)) != cells {
-		return fmt.Errorf("its table has %d probabilities, and its states and parents call for %.0f", len(node.Probabilities), cells)
+	if float64(len(node.Probabilities)) != entries {
+		return fmt.Errorf("its table has %d probabilities, and its states and parents call for %.0f", len(node.Probabilities), entries)
 	}
 	if node.Counts != nil && len(node.Counts) != len(node.Probabilities) {
 		return fmt.Errorf("its table has %d counts for %d probabilities", len(node.Counts), len(node.Probabilities))

@@ -10,10 +10,10 @@ import (
 )
 
 // maxStoredCells bounds what a file may claim to hold before memory is set aside for it. It is the most
-// table cells that arrowbn accepts.
+// table entries that arrowbn accepts.
 const maxStoredCells = 1 << 26
 
-var errTooLarge = fmt.Errorf("it claims more than %d cells", maxStoredCells)
+var errTooLarge = fmt.Errorf("it claims more than %d entries", maxStoredCells)
 
 // A cptRow is one row of one probability table. The lists follow the variable's parents and states.
 // The numbers are not compressed, since every question that starts a process waits for them.
@@ -54,7 +54,7 @@ func writeTables(w io.Writer, nodes []arrowbn.Node) error {
 	})
 }
 
-// tableSizes returns how many cells each node's table has.
+// tableSizes returns how many entries each node's table has.
 func tableSizes(nodes []arrowbn.Node, variables []variableRow) ([]int, error) {
 	var sizes []int
 	total := 0

@@ -47,7 +47,7 @@ func searchFlags(f *pflag.FlagSet, c *pipeline.Config) {
 	f.Float64Var(&s.PriorWeight, "prior-weight", s.PriorWeight, "the weight, in rows, of the criterion's prior")
 	f.Float64Var(&s.EdgePenalty, "edge-penalty", s.EdgePenalty, "taken from the score for each edge; -1 for none")
 	f.IntVar(&s.MaxParents, "max-parents", s.MaxParents, "most parents of one variable")
-	f.IntVar(&s.MaxCost, "max-cost", s.MaxCost, "most cells in the junction tree, which bounds an answer's time; -1 for no bound")
+	f.IntVar(&s.MaxCost, "max-cost", s.MaxCost, "most entries in the junction tree, which bounds an answer's time; -1 for no bound")
 	f.Float64Var(&s.Effort, "effort", s.Effort, "scales the search's work (default 1)")
 	f.Var(edgeFlag(&s.Required), "require", "an edge that the graph must have")
 	f.Var(edgeFlag(&s.Forbidden), "forbid", "an edge that the graph must not have")

@@ -124,10 +124,10 @@ func (g *grading) gradeRows(ctx context.Context, card *artifacts.ReportCard) err
 	card.Variables = make([]artifacts.VariableCard, len(nodes))
 	err := parallel.For(ctx, len(nodes), func(_, i int) error {
 		node, size := nodes[i], len(nodes[i].Variable.States)
-		cells := make([]int, len(g.heldOut))
+		entries := make([]int, len(g.heldOut))
 		for _, member := range append(slices.Clone(node.Parents), i) {
 			for j, row := range g.heldOut {
-				cells[j] = cells[j]*len(nodes[member].Variable.States) + int(g.stateOf[member][columns[member].Codes[row]])
+				entries[j] = entries[j]*len(nodes[member].Variable.States) + int(g.stateOf[member][columns[member].Codes[row]])
 			}
 		}
 		const prior = 0.5 // Jeffreys'
@@ -139,11 +139,11 @@ func (g *grading) gradeRows(ctx context.Context, card *artifacts.ReportCard) err
 			base[state] = -math.Log((rows + prior) / (float64(g.trainRows) + prior*float64(size)))
 		}
 		var loss, baseline float64
-		for _, cell := range cells {
-			loss -= math.Log(max(node.Probabilities[cell], math.SmallestNonzeroFloat64))
-			baseline += base[cell%size]
+		for _, entry := range entries {
+			loss -= math.Log(max(node.Probabilities[entry], math.SmallestNonzeroFloat64))
+			baseline += base[entry%size]
 		}
-		loss, baseline = loss/float64(len(cells)), baseline/float64(len(cells))
+		loss, baseline = loss/float64(len(entries)), baseline/float64(len(entries))
 		card.Variables[i] = artifacts.VariableCard{Name: node.Variable.Name, LogLoss: loss, BaselineLogLoss: baseline, Gain: gain(loss, baseline)}
 		return nil
 	})

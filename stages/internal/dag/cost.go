@@ -18,7 +18,7 @@ type Meter struct {
 type node struct {
 	size    float64
 	around  Set
-	cells   float64 // of the clique that eliminating it would make
+	entries float64 // of the clique that eliminating it would make
 	gaps    int     // ordered pairs of its neighbours that are not joined
 	earlier []int   // its neighbours that have been eliminated
 }
@@ -32,7 +32,7 @@ func NewMeter(sizes []int) *Meter {
 	return m
 }
 
-// Cost returns the cells in the cliques of a junction tree of g. The tree comes from greedy elimination, so
+// Cost returns the entries in the cliques of a junction tree of g. The tree comes from greedy elimination, so
 // the cost is an upper bound on the best tree's, and taking an edge away can, rarely, raise it.
 func (m *Meter) Cost(g Graph) float64 {
 	m.moralize(g)
@@ -47,7 +47,7 @@ func (m *Meter) Cost(g Graph) float64 {
 		v := m.cheapest()
 		n := &m.nodes[v]
 		if !slices.ContainsFunc(n.earlier, func(u int) bool { return n.around.Outside(m.nodes[u].around) == 0 }) {
-			total += n.cells // no earlier clique holds this one
+			total += n.entries // no earlier clique holds this one
 		}
 		m.eliminate(v)
 	}
@@ -79,18 +79,19 @@ func (m *Meter) moralize(g Graph) {
 
 func (m *Meter) weigh(v int) {
 	n := &m.nodes[v]
-	cells, gaps := n.size, 0
+	entries, gaps := n.size, 0
 	for u := range n.around.All() {
-		cells *= m.nodes[u].size
+		entries *= m.nodes[u].size
 		gaps += n.around.Outside(m.nodes[u].around) - 1
 	}
-	if n.cells, n.gaps = cells, gaps; gaps == 0 {
+	n.entries, n.gaps = entries, gaps
+	if gaps == 0 {
 		m.ready = append(m.ready, v)
 	}
 	m.Steps++
 }
 
-// cheapest picks a variable whose elimination adds no edge, or else the least cells times edges added.
+// cheapest picks a variable whose elimination adds no edge, or else the least entries times edges added.
 func (m *Meter) cheapest() int {
 	for len(m.ready) > 0 {
 		v := m.ready[len(m.ready)-1]
@@ -102,7 +103,7 @@ func (m *Meter) cheapest() int {
 	m.left = slices.DeleteFunc(m.left, m.gone.Has)
 	best, least := -1, 0.0
 	for _, v := range m.left {
-		if key := m.nodes[v].cells * float64(m.nodes[v].gaps); best < 0 || key < least {
+		if key := m.nodes[v].entries * float64(m.nodes[v].gaps); best < 0 || key < least {
 			best, least = v, key
 		}
 	}
@@ -125,7 +126,7 @@ func (m *Meter) eliminate(v int) {
 		if grows {
 			m.stale.Join(next.around)
 		}
-		next.cells /= n.size
+		next.entries /= n.size
 		if next.gaps -= 2 * next.around.Outside(n.around); next.gaps == 0 {
 			m.ready = append(m.ready, u)
 		}

@@ -19,20 +19,20 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 )
 
-// A page lines up the cells of each section's rows.
+// A page lines up the fields of each section's rows.
 type page struct{ *tabwriter.Writer }
 
 func (p page) heading(text string) { fmt.Fprintf(p, "\n%s\n", text) }
 
 // row escapes the characters of users' text that would break a line or drive the terminal.
-func (p page) row(cells ...string) {
-	for i, cell := range cells {
-		if strings.ContainsFunc(cell, unicode.IsControl) {
-			quoted := strconv.Quote(cell)
-			cells[i] = quoted[1 : len(quoted)-1]
+func (p page) row(fields ...string) {
+	for i, field := range fields {
+		if strings.ContainsFunc(field, unicode.IsControl) {
+			quoted := strconv.Quote(field)
+			fields[i] = quoted[1 : len(quoted)-1]
 		}
 	}
-	fmt.Fprintln(p, "  "+strings.Join(cells, "\t"))
+	fmt.Fprintln(p, "  "+strings.Join(fields, "\t"))
 }
 
 // fact writes a row unless its value is empty.
