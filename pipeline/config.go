@@ -126,14 +126,17 @@ func (c *Config) Validate() error {
 			faults = append(faults, fault.Input(format, args...))
 		}
 	}
-	check(c.Table != "" || c.SQL != "" || c.Records != nil, "there is no table to read; name one with --table")
+	check(c.Table != "" || c.SQL != "" || c.Records != nil, "there is no table to read; name one with %s",
+		fault.Option("table"))
 	check(c.Profile == "" || profiles[c.Profile] != nil, "there is no profile %q; the choices are default, lucario and structure", c.Profile)
 	check(ofData || asksLLM, "there is no search %q; the choices are order, hc, tabu, ges, pc and none, and with an LLM %s, %s, %s and %s",
 		c.Structure.Search, elicit.PromptBN, elicit.PromptBNHC, elicit.ReActBN, elicit.LLMPrior)
 	check(c.Engine == "" || c.Engine == "duckdb" || c.Engine == "spark", "there is no engine %q; the choices are duckdb and spark", c.Engine)
-	check((c.Engine == "spark") == (c.SparkURL != ""), "--engine spark and --spark-url go together")
+	check((c.Engine == "spark") == (c.SparkURL != ""), "%s and %s go together",
+		fault.Option("engine").Set("spark"), fault.Option("spark_url"))
 	check(c.Engine != "spark" || c.OpenSpark != nil, "the spark engine needs Config.OpenSpark")
-	check(!asksLLM || c.LLM.Named(), "the %s search needs an LLM; name one with --llm-model or --llm-url", c.Structure.Search)
+	check(!asksLLM || c.LLM.Named(), "the %s search needs an LLM; name one with %s or %s",
+		c.Structure.Search, fault.Option("llm.model"), fault.Option("llm.url"))
 	check(c.KeepRuns >= 0, "keep_runs is %d; it must be 1 or more", c.KeepRuns)
 	check(c.NetworkWeight >= 0 && c.NetworkWeight <= 1e9, "network_weight is %v; it must be from 0 to 1e9", c.NetworkWeight)
 	if c.KeepRows != nil {
@@ -143,7 +146,8 @@ func (c *Config) Validate() error {
 	check(c.holdOut() >= 0 && c.holdOut() <= 0.5, "hold_out is %v; it must be from 0 to 0.5", c.holdOut())
 	if c.MinGain != nil {
 		check(*c.MinGain >= -1 && *c.MinGain <= 1, "min_gain is %v; it is a share, such as 0.1", *c.MinGain)
-		check(c.holdOut() > 0, "min_gain is judged on held-out rows, and there are none; add --hold-out 0.2")
+		check(c.holdOut() > 0, "min_gain is judged on held-out rows, and there are none; add %s",
+			fault.Option("hold_out").Set("0.2"))
 	}
 	if threshold := c.Drift.Threshold; threshold != nil {
 		check(*threshold >= 0 && *threshold <= 1e9, "threshold is %v; it is a distance, such as 0.1", *threshold)
@@ -212,5 +216,5 @@ func (c *Config) out() (string, error) {
 			return part + ".bn", nil
 		}
 	}
-	return "", fault.Input("this table has no name to give its model; name the model with --out")
+	return "", fault.Input("this table has no name to give its model; name the model with %s", fault.Option("out"))
 }
