@@ -12,10 +12,10 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 // MaxSampleRows is the default and the greatest size of a sample. More rows would not change the graph.
@@ -127,7 +127,7 @@ func (o *Options) Validate() error {
 		if c.Type != "" && treat.SQLType(c.Type) == "" {
 			bad("column %q has type %q; use number, integer, boolean, text, date, timestamp or time", name, c.Type)
 		}
-		if err := errors.Join(source.Dialect{Decimal: c.Decimal}.Validate(), cell.CheckDateFormat(c.DateFormat)); err != nil {
+		if err := errors.Join(source.Dialect{Decimal: c.Decimal}.Validate(), typing.CheckDateFormat(c.DateFormat)); err != nil {
 			bad("column %q: %w", name, err)
 		}
 	}

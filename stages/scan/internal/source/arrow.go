@@ -118,7 +118,7 @@ func (in *Input) spoolArrow(ctx context.Context, f File, schema *arrow.Schema, n
 }
 
 func spoolBatch(ctx context.Context, out *spool, leaves []arrowLeaf, batch arrow.RecordBatch) error {
-	step := max(1, batchCells/len(leaves))
+	step := max(1, batchFields/len(leaves))
 	values := make([]parquet.Value, 0, min(step, int(batch.NumRows())))
 	for start := 0; start < int(batch.NumRows()); start += step {
 		for i, leaf := range leaves {

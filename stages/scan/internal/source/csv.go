@@ -9,17 +9,17 @@ import (
 	"unsafe"
 )
 
-// A splitter cuts CSV into records. Unlike encoding/csv, it takes a bare quote in an unquoted cell and
+// A splitter cuts CSV into records. Unlike encoding/csv, it takes a bare quote in an unquoted field and
 // spaces around a quoted one while still refusing an unclosed quote, knows CR as a line end, and can go
 // on from the line after a malformed record's first.
 type splitter struct {
 	r         io.Reader // nil once it has ended
 	delimiter byte
 	blockSize int
-	// text is what has been read and not consumed. The cells are parts of it.
-	text  string
-	line  int64 // the number of lines consumed
-	cells []string
+	// text is what has been read and not consumed. The fields are parts of it.
+	text   string
+	line   int64 // the number of lines consumed
+	fields []string
 	// last is the text from the start of the last record.
 	last     string
 	lastLine int64
@@ -44,7 +44,7 @@ func (s *splitter) fill() error {
 	return nil
 }
 
-// next returns a record whose cells last until the next call, or io.EOF.
+// next returns a record whose fields last until the next call, or io.EOF.
 func (s *splitter) next() (record, error) {
 	for {
 		if s.text == "" && s.r == nil {
@@ -70,7 +70,7 @@ func (s *splitter) next() (record, error) {
 		}
 		s.line += countLines(s.text[:size])
 		s.text = s.text[size:]
-		return record{cells: s.cells, line: s.lastLine + 1, spans: s.line - s.lastLine}, nil
+		return record{fields: s.fields, line: s.lastLine + 1, spans: s.line - s.lastLine}, nil
 	}
 }
 
@@ -98,10 +98,10 @@ func countLines(record string) int64 {
 	return int64(1 + strings.Count(inner, "\n") + strings.Count(inner, "\r") - strings.Count(inner, "\r\n"))
 }
 
-// split reads the record at the start of text into cells, and returns how far it looked.
+// split reads the record at the start of text into fields, and returns how far it looked.
 func (s *splitter) split() (size int, flaw string) {
 	text, delimiter := s.text, s.delimiter
-	s.cells = s.cells[:0]
+	s.fields = s.fields[:0]
 	for i := 0; ; i++ {
 		start := s.skipSpaces(i)
 		if start < len(text) && text[start] == '"' {
@@ -112,7 +112,7 @@ func (s *splitter) split() (size int, flaw string) {
 			for i = start; i < len(text) && text[i] != delimiter && text[i] != '\n' && text[i] != '\r'; {
 				i++
 			}
-			s.cells = append(s.cells, text[start:i])
+			s.fields = append(s.fields, text[start:i])
 		}
 		if i == len(text) || text[i] != delimiter {
 			return afterLineEnd(text, i), ""
@@ -127,7 +127,7 @@ func (s *splitter) skipSpaces(i int) int {
 	return i
 }
 
-// quoted reads the cell whose opening quote is at start, and returns where it ends.
+// quoted reads the field whose opening quote is at start, and returns where it ends.
 func (s *splitter) quoted(start int) (end int, flaw string) {
 	text := s.text
 	for end = start + 1; ; end++ {
@@ -139,7 +139,7 @@ func (s *splitter) quoted(start int) (end int, flaw string) {
 			break
 		}
 	}
-	s.cells = append(s.cells, strings.ReplaceAll(text[start+1:end-1], `""`, `"`))
+	s.fields = append(s.fields, strings.ReplaceAll(text[start+1:end-1], `""`, `"`))
 	if end = s.skipSpaces(end); end < len(text) && text[end] != s.delimiter && text[end] != '\n' && text[end] != '\r' {
 		if n := strings.IndexAny(text[end:], "\r\n"); n >= 0 {
 			return afterLineEnd(text, end+n), strayText
@@ -149,9 +149,9 @@ func (s *splitter) quoted(start int) (end int, flaw string) {
 	return end, ""
 }
 
-const strayText = `has text after a closing quote (a quote inside a quoted cell is written "")`
+const strayText = `has text after a closing quote (a quote inside a quoted field is written "")`
 
-// sniff picks the delimiter that cuts the most of the first records into one number of cells. A file
+// sniff picks the delimiter that cuts the most of the first records into one number of fields. A file
 // that none cuts has one column.
 func (s *splitter) sniff() byte {
 	best, bestRows, bestWidth := byte(','), 0, 0
@@ -163,8 +163,8 @@ func (s *splitter) sniff() byte {
 			if err != nil {
 				break
 			}
-			if r.flaw != "" || slices.ContainsFunc(r.cells, func(c string) bool { return c != "" }) {
-				widths = append(widths, len(r.cells))
+			if r.flaw != "" || slices.ContainsFunc(r.fields, func(c string) bool { return c != "" }) {
+				widths = append(widths, len(r.fields))
 			}
 		}
 		all := len(widths)

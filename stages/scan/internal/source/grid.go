@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 // A batch ends at either bound, so that its memory is small whatever the width of a row.
 const (
-	batchCells = 1 << 17
-	batchBytes = 8 << 20
+	batchFields = 1 << 17
+	batchBytes  = 8 << 20
 )
 
 // A grid gathers the rows of untyped files into batches of columns, which it joins by name. Each file is
@@ -30,7 +30,7 @@ type grid struct {
 	delimiter byte
 
 	// at names the current file, and what its rows are counted in.
-	at        cell.Position
+	at        typing.Position
 	partition map[int]string
 	lines     []int64
 	bytes     int
@@ -40,9 +40,9 @@ type grid struct {
 }
 
 type gridColumn struct {
-	name  string
-	cells []string
-	// opaque is JSON or BLOB once a cell has been one.
+	name   string
+	fields []string
+	// opaque is JSON or BLOB once a field has been one.
 	opaque string
 	// nameless columns are dropped if they have no values.
 	nameless, filled bool
@@ -77,16 +77,16 @@ func (g *grid) header(names []string) ([]int, error) {
 	return columns, nil
 }
 
-// isSet reports whether the current row has a cell in a column.
-func (g *grid) isSet(column int) bool { return len(g.columns[column].cells) > len(g.lines) }
+// isSet reports whether the current row has a field in a column.
+func (g *grid) isSet(column int) bool { return len(g.columns[column].fields) > len(g.lines) }
 
-// set gives the current row a cell, which must stay unchanged until the batch has been visited.
+// set gives the current row a field, which must stay unchanged until the batch has been visited.
 func (g *grid) set(column int, text string) {
 	c := g.columns[column]
-	for len(c.cells) < len(g.lines) {
-		c.cells = append(c.cells, "")
+	for len(c.fields) < len(g.lines) {
+		c.fields = append(c.fields, "")
 	}
-	c.cells, g.bytes = append(c.cells, text), g.bytes+len(text)
+	c.fields, g.bytes = append(c.fields, text), g.bytes+len(text)
 }
 
 // endRow closes the current row.
@@ -97,7 +97,7 @@ func (g *grid) endRow(line int64) error {
 		}
 	}
 	g.lines, g.rows = append(g.lines, line), g.rows+1
-	if len(g.lines)*len(g.columns) >= batchCells || g.bytes >= batchBytes {
+	if len(g.lines)*len(g.columns) >= batchFields || g.bytes >= batchBytes {
 		return g.flush()
 	}
 	return nil
@@ -106,7 +106,7 @@ func (g *grid) endRow(line int64) error {
 // reject drops the current row as malformed, if the user allows that.
 func (g *grid) reject(line int64, format string, args ...any) error {
 	for _, c := range g.columns {
-		c.cells = c.cells[:min(len(c.cells), len(g.lines))]
+		c.fields = c.fields[:min(len(c.fields), len(g.lines))]
 	}
 	at := g.at
 	at.Number = line
@@ -125,11 +125,11 @@ func (g *grid) flush() error {
 		return nil
 	}
 	for _, c := range g.columns {
-		c.cells = append(c.cells, make([]string, len(g.lines)-len(c.cells))...)
+		c.fields = append(c.fields, make([]string, len(g.lines)-len(c.fields))...)
 	}
 	err := g.visit()
 	for _, c := range g.columns {
-		c.cells = c.cells[:0]
+		c.fields = c.fields[:0]
 	}
 	g.lines, g.bytes = g.lines[:0], 0
 	return err
@@ -140,7 +140,7 @@ func (g *grid) pass(ctx context.Context, files []File, read fileReader, visit fu
 	g.visit, g.skipped = visit, 0
 	lengths := make([]int64, len(files))
 	for i, f := range files {
-		g.at, g.rows, g.partition = cell.Position{Unit: "line", File: f.Path}, 0, map[int]string{}
+		g.at, g.rows, g.partition = typing.Position{Unit: "line", File: f.Path}, 0, map[int]string{}
 		if len(files) == 1 && f.Path == "-" {
 			g.at.File = g.in.Name
 		}

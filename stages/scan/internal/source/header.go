@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	headerReach = 12
 )
 
-// A head is the first records that are not blank, with their cells cleaned.
+// A head is the first records that are not blank, with their fields cleaned.
 type head []record
 
 // readHead finds the names and the width, and returns the records read that come after the header.
@@ -35,10 +35,10 @@ func (s *sheet) readHead() (body []record, err error) {
 		if r.line < int64(s.in.spec.HeaderLine) || r.blank() && (len(h) == 0 || len(body) > 100*headRecords) {
 			continue
 		}
-		if len(r.cells) > MaxColumns {
+		if len(r.fields) > MaxColumns {
 			return nil, s.in.tooWide()
 		}
-		r.cells = slices.Clone(r.cells)
+		r.fields = slices.Clone(r.fields)
 		if body = append(body, r); !r.blank() {
 			h = append(h, cleaned(r))
 		}
@@ -70,9 +70,9 @@ func (s *sheet) readHead() (body []record, err error) {
 }
 
 func cleaned(r record) record {
-	r.cells = slices.Clone(r.cells)
-	for i, text := range r.cells {
-		r.cells[i], _ = cell.Clean(text)
+	r.fields = slices.Clone(r.fields)
+	for i, text := range r.fields {
+		r.fields[i], _ = typing.Clean(text)
 	}
 	return r
 }
@@ -91,7 +91,7 @@ func (s *sheet) useHeader(h head, at int) error {
 	if s.in.spec.Delimiter == "" && !s.ragged && h[at:].spaced() {
 		s.in.note("%s was read as one column; if spaces set its columns apart, set delimiter to \" \"", s.at.File)
 	}
-	s.names = header.cells
+	s.names = header.fields
 	named := len(s.names)
 	for named > 0 && s.names[named-1] == "" {
 		named--
@@ -100,7 +100,7 @@ func (s *sheet) useHeader(h head, at int) error {
 	if s.width = h[at+1:].width(len(s.names)); s.ragged {
 		s.names = append(s.names, make([]string, h[at:].widest()-len(s.names))...)
 		s.width = len(s.names)
-	} else if s.width < named || slices.ContainsFunc(h[at+1:], func(r record) bool { return len(r.cells) == s.width && !s.fits(r) }) {
+	} else if s.width < named || slices.ContainsFunc(h[at+1:], func(r record) bool { return len(r.fields) == s.width && !s.fits(r) }) {
 		s.width = len(s.names)
 	}
 	return nil
@@ -109,7 +109,7 @@ func (s *sheet) useHeader(h head, at int) error {
 // spaced reports whether a table of one column has as many words in each row as in its name, and several.
 func (h head) spaced() bool {
 	words := len(strings.Fields(h[0].first()))
-	return words > 1 && !slices.ContainsFunc(h, func(r record) bool { return len(r.cells) != 1 || len(strings.Fields(r.cells[0])) != words })
+	return words > 1 && !slices.ContainsFunc(h, func(r record) bool { return len(r.fields) != 1 || len(strings.Fields(r.fields[0])) != words })
 }
 
 // commonest returns the value that occurs most, and how often. A tie goes to preferred, or the greatest.
@@ -127,12 +127,12 @@ func commonest(values []int, preferred int) (value, count int) {
 	return value, counts[value]
 }
 
-// width returns the commonest number of cells.
+// width returns the commonest number of fields.
 func (h head) width(preferred int) int {
 	var widths []int
 	for _, r := range h {
 		if r.flaw == "" {
-			widths = append(widths, len(r.cells))
+			widths = append(widths, len(r.fields))
 		}
 	}
 	width, _ := commonest(widths, preferred)
@@ -141,13 +141,13 @@ func (h head) width(preferred int) int {
 
 func (h head) widest() (width int) {
 	for _, r := range h {
-		width = max(width, len(r.cells))
+		width = max(width, len(r.fields))
 	}
 	return width
 }
 
 func (r record) filled() (n int) {
-	for _, text := range r.cells {
+	for _, text := range r.fields {
 		if text != "" {
 			n++
 		}
@@ -156,7 +156,7 @@ func (r record) filled() (n int) {
 }
 
 // wordy reports whether a record holds no number, date or time.
-func (r record) wordy() bool { return r.flaw == "" && !slices.ContainsFunc(r.cells, cell.IsValue) }
+func (r record) wordy() bool { return r.flaw == "" && !slices.ContainsFunc(r.fields, typing.IsValue) }
 
 // findHeader passes over titles and notes, which fill few of the columns.
 func (h head) findHeader() int {
@@ -167,16 +167,16 @@ func (h head) findHeader() int {
 	width := h.width(0)
 	fill := min(slices.Max(fills), max(width, slices.Sorted(slices.Values(fills))[len(h)*3/4]))
 	at := slices.IndexFunc(h, func(r record) bool {
-		remark := len(r.cells) > 0 && len(r.cells) != width && strings.HasPrefix(r.cells[0], "#")
-		index := len(r.cells) == 2 && r.cells[0] == "" // as pandas writes a series
+		remark := len(r.fields) > 0 && len(r.fields) != width && strings.HasPrefix(r.fields[0], "#")
+		index := len(r.fields) == 2 && r.fields[0] == "" // as pandas writes a series
 		return !remark && (2*r.filled() > fill || index && fill == 2)
 	})
 	at = max(at, 0)
 	// A note may fill half of a narrow table. The header then fills more, with words above numbers.
 	most := fills[at]
 	for i := at + 1; i < min(len(h), at+headerReach); i++ {
-		setApart := len(h[at].cells) < width && len(h[i].cells) == width && h[i].line > h[i-1].line+h[i-1].spans
-		if fills[i] > most && h[i].wordy() && (setApart || h[i:].wordsOverValues(cell.IsWord) > 0 && !h[i:].recurs()) {
+		setApart := len(h[at].fields) < width && len(h[i].fields) == width && h[i].line > h[i-1].line+h[i-1].spans
+		if fills[i] > most && h[i].wordy() && (setApart || h[i:].wordsOverValues(typing.IsWord) > 0 && !h[i:].recurs()) {
 			return i
 		}
 		most = max(most, fills[i])
@@ -184,20 +184,20 @@ func (h head) findHeader() int {
 	return at
 }
 
-// below counts a column's cells under the first record: those that are values, those that are words, and
+// below counts a column's fields under the first record: those that are values, those that are words, and
 // those that equal the first record's.
 func (h head) below(column int) (values, words, same int) {
 	for _, r := range h[1:] {
-		if column >= len(r.cells) {
+		if column >= len(r.fields) {
 			continue
 		}
-		text := r.cells[column]
-		if cell.IsValue(text) {
+		text := r.fields[column]
+		if typing.IsValue(text) {
 			values++
-		} else if cell.IsWord(text) {
+		} else if typing.IsWord(text) {
 			words++
 		}
-		if text != "" && text == h[0].cells[column] {
+		if text != "" && text == h[0].fields[column] {
 			same++
 		}
 	}
@@ -207,7 +207,7 @@ func (h head) below(column int) (values, words, same int) {
 // wordsOverValues counts the columns in which the first record has a word, found nowhere else, and the
 // records below have values.
 func (h head) wordsOverValues(isWord func(string) bool) (columns int) {
-	for i, text := range h[0].cells {
+	for i, text := range h[0].fields {
 		if isWord(text) {
 			if values, words, same := h.below(i); same == 0 && values > 0 && 4*words <= values {
 				columns++
@@ -219,13 +219,13 @@ func (h head) wordsOverValues(isWord func(string) bool) (columns int) {
 
 // isName also takes T and M, which are markers only where no name is expected.
 func isName(text string) bool {
-	return cell.IsWord(text) || len(text) == 1 && unicode.IsLetter(rune(text[0]))
+	return typing.IsWord(text) || len(text) == 1 && unicode.IsLetter(rune(text[0]))
 }
 
 // recurs reports whether a word of the first record is found below it, as a category's would be.
 func (h head) recurs() bool {
-	for i, text := range h[0].cells {
-		if cell.IsWord(text) {
+	for i, text := range h[0].fields {
+		if typing.IsWord(text) {
 			if _, _, same := h.below(i); same > 0 {
 				return true
 			}
@@ -239,11 +239,11 @@ func (h head) recurs() bool {
 func (h head) secondHeader() int {
 	for i := 1; i < min(len(h)-2, headerReach); i++ {
 		placed := i == 1 || h[i].line > h[i-1].line+h[i-1].spans
-		isUnit := cell.IsWord
-		if i == 1 && !slices.ContainsFunc(h[i].cells, cell.IsWord) { // a dash for each column that has no unit
+		isUnit := typing.IsWord
+		if i == 1 && !slices.ContainsFunc(h[i].fields, typing.IsWord) { // a dash for each column that has no unit
 			isUnit = func(text string) bool { return text == "-" }
 		}
-		if placed && len(h[i].cells) > 1 && h[i].wordy() && !slices.Equal(h[i].cells, h[0].cells) &&
+		if placed && len(h[i].fields) > 1 && h[i].wordy() && !slices.Equal(h[i].fields, h[0].fields) &&
 			h[i:].wordsOverValues(isUnit) > 0 && !h[i:].recurs() && !isRule(h[i]) {
 			return i
 		}
@@ -259,12 +259,12 @@ func (h head) startsWithData() bool {
 	}
 	var numbers []int
 	recurring := 0
-	for i, text := range h[0].cells {
+	for i, text := range h[0].fields {
 		values, _, same := h.below(i)
 		if same > 0 {
 			recurring++
 		}
-		if cell.IsValue(text) && values > 0 {
+		if typing.IsValue(text) && values > 0 {
 			n, err := strconv.Atoi(text)
 			if err != nil {
 				return !h[0].risingDates()
@@ -273,7 +273,7 @@ func (h head) startsWithData() bool {
 		}
 	}
 	if len(numbers) == 0 {
-		repeats := slices.ContainsFunc(h[1:], func(r record) bool { return slices.Equal(r.cells, h[0].cells) })
+		repeats := slices.ContainsFunc(h[1:], func(r record) bool { return slices.Equal(r.fields, h[0].fields) })
 		return 2*recurring > h[0].filled() && (!repeats || h.mostlyRecurs())
 	}
 	for i := 1; i < len(numbers); i++ {
@@ -286,12 +286,12 @@ func (h head) startsWithData() bool {
 
 // risingDates reports whether a record names three or more columns by ISO dates in order.
 func (r record) risingDates() bool {
-	dates := slices.DeleteFunc(slices.Clone(r.cells), func(c string) bool { return !cell.IsValue(c) })
+	dates := slices.DeleteFunc(slices.Clone(r.fields), func(c string) bool { return !typing.IsValue(c) })
 	return len(dates) >= 3 && slices.IsSorted(dates) && !slices.ContainsFunc(dates, func(c string) bool { return strings.Count(c, "-") != 2 })
 }
 
-// mostlyRecurs tells a row that happens to repeat from a repeated header, whose cells occur nowhere else.
+// mostlyRecurs tells a row that happens to repeat from a repeated header, whose fields occur nowhere else.
 func (h head) mostlyRecurs() bool {
-	others := slices.DeleteFunc(slices.Clone(h[1:]), func(r record) bool { return slices.Equal(r.cells, h[0].cells) })
+	others := slices.DeleteFunc(slices.Clone(h[1:]), func(r record) bool { return slices.Equal(r.fields, h[0].fields) })
 	return len(others) > 0 && append(head{h[0]}, others...).startsWithData()
 }

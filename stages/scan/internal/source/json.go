@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 // maxJSONDepth is how deep objects are opened into columns. Deeper ones stay nested.
@@ -176,7 +176,7 @@ func (j *jsonReader) text() string {
 		return quoted[1 : len(quoted)-1]
 	}
 	var text string
-	quoted, _ = cell.Clean(quoted)
+	quoted, _ = typing.Clean(quoted)
 	_ = json.Unmarshal([]byte(quoted), &text) // the whole object is valid
 	return text
 }
@@ -212,7 +212,7 @@ func (j *jsonReader) object(parent *jsonKey, depth int) error {
 		case next == '"':
 			text = j.text()
 		default:
-			if text = cell.Unambiguous(j.advance(strings.IndexAny(j.rest, ",} \t\r\n"))); text == "null" {
+			if text = typing.Unambiguous(j.advance(strings.IndexAny(j.rest, ",} \t\r\n"))); text == "null" {
 				text = ""
 			}
 		}
@@ -230,7 +230,7 @@ func (k *jsonKey) child(name string) *jsonKey {
 		if k.children == nil {
 			k.children = map[string]*jsonKey{}
 		}
-		clean, _ := cell.Clean(strings.ReplaceAll(name, "\x00", ""))
+		clean, _ := typing.Clean(strings.ReplaceAll(name, "\x00", ""))
 		if clean == "" {
 			clean = "column"
 		}

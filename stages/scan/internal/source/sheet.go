@@ -7,25 +7,25 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 // A record is a line of a CSV file, or a row of a worksheet.
 type record struct {
-	cells []string
+	fields []string
 	// line is its first, and spans is how many it takes up.
 	line, spans int64
-	// flaw says why it has no cells.
+	// flaw says why it has no fields.
 	flaw string
 }
 
 func (r record) blank() bool {
-	return r.flaw == "" && !slices.ContainsFunc(r.cells, func(c string) bool { return strings.TrimSpace(c) != "" })
+	return r.flaw == "" && !slices.ContainsFunc(r.fields, func(c string) bool { return strings.TrimSpace(c) != "" })
 }
 
-// first returns the first cell that is not empty.
+// first returns the first field that is not empty.
 func (r record) first() string {
-	for _, c := range r.cells {
+	for _, c := range r.fields {
 		if c = strings.TrimSpace(c); c != "" {
 			return c
 		}
@@ -43,7 +43,7 @@ type sheet struct {
 
 	names   []string
 	targets []int // the grid's column for each name
-	width   int   // how many cells a row has
+	width   int   // how many fields a row has
 	named   map[string]bool
 	// held has the rows that look like totals or notes, until a row of data shows that they do not end the
 	// table; gap counts blank lines in the same way.
@@ -99,12 +99,12 @@ func (s *sheet) take(r record) error {
 	case r.blank():
 		s.gap++
 		return nil
-	case !fits && strings.HasPrefix(r.cells[0], "#") && len(r.cells) < s.width/2+1:
+	case !fits && strings.HasPrefix(r.fields[0], "#") && len(r.fields) < s.width/2+1:
 		s.remarks++
 		return nil
 	case !fits:
 		s.skipped += max(0, r.spans-1) // a stray quote may have joined lines that were rows
-		return s.reject(r.line, "has %s where the table has %d", counted(int64(len(r.cells)), "cell"), s.width)
+		return s.reject(r.line, "has %s where the table has %d", counted(int64(len(r.fields)), "field"), s.width)
 	case s.repeatsHeader(r):
 		s.repeated++
 		return nil
@@ -118,7 +118,7 @@ func (s *sheet) take(r record) error {
 		return nil
 	}
 	if what := s.footerKind(r); what != "" {
-		s.held = append(s.held, footer{record{cells: slices.Clone(r.cells), line: r.line}, what})
+		s.held = append(s.held, footer{record{fields: slices.Clone(r.fields), line: r.line}, what})
 		return nil
 	}
 	if err := s.release(r.line); err != nil {
@@ -146,9 +146,9 @@ func (s *sheet) footerKind(r record) string {
 			return "a row of totals"
 		}
 	}
-	// A note fills one cell. It is set apart, or starts as notes do.
+	// A note fills one field. It is set apart, or starts as notes do.
 	apart := len(s.held) > 0 || s.gap > 0 && s.blanks == 0 && s.rows > 0
-	if (apart || startsNote(first)) && strings.ContainsAny(first, " :") && cell.IsWord(first) && r.filled() == 1 {
+	if (apart || startsNote(first)) && strings.ContainsAny(first, " :") && typing.IsWord(first) && r.filled() == 1 {
 		return "a note below the table"
 	}
 	return ""
@@ -177,7 +177,7 @@ func (s *sheet) putHeld() error {
 }
 
 func (s *sheet) put(r record) error {
-	for i, text := range r.cells[:min(len(r.cells), len(s.targets))] {
+	for i, text := range r.fields[:min(len(r.fields), len(s.targets))] {
 		s.set(s.targets[i], text)
 	}
 	return s.endRow(r.line)
@@ -185,38 +185,38 @@ func (s *sheet) put(r record) error {
 
 // fits reports whether a record has the table's width, and nothing past the last name.
 func (s *sheet) fits(r record) bool {
-	if len(r.cells) > len(s.names) && !(record{cells: r.cells[len(s.names):]}).blank() {
+	if len(r.fields) > len(s.names) && !(record{fields: r.fields[len(s.names):]}).blank() {
 		return false
 	}
-	return s.ragged || len(r.cells) == s.width
+	return s.ragged || len(r.fields) == s.width
 }
 
 // repeatsHeader finds the headers within files that were joined end to end.
 func (s *sheet) repeatsHeader(r record) bool {
-	if len(s.names) < 2 || len(r.cells) < len(s.names) || s.in.spec.NoHeader || !strings.Contains(r.cells[1], s.names[1]) {
+	if len(s.names) < 2 || len(r.fields) < len(s.names) || s.in.spec.NoHeader || !strings.Contains(r.fields[1], s.names[1]) {
 		return false
 	}
 	for i, name := range s.names {
-		if text, _ := cell.Clean(r.cells[i]); text != name {
+		if text, _ := typing.Clean(r.fields[i]); text != name {
 			return false
 		}
 	}
-	return slices.ContainsFunc(s.names, cell.IsWord)
+	return slices.ContainsFunc(s.names, typing.IsWord)
 }
 
 // reordersHeader finds the header of a joined file that has the same columns in other places.
 func (s *sheet) reordersHeader(r record) bool {
-	if len(r.cells) < len(s.names) || s.in.spec.NoHeader || !s.named[r.cells[0]] || len(s.names) < 2 || !s.named[r.cells[1]] {
+	if len(r.fields) < len(s.names) || s.in.spec.NoHeader || !s.named[r.fields[0]] || len(s.names) < 2 || !s.named[r.fields[1]] {
 		return false
 	}
-	names := cleaned(r).cells[:len(s.names)]
-	return !slices.Equal(names, s.names) && slices.ContainsFunc(names, func(name string) bool { return len(name) > 1 && cell.IsWord(name) }) &&
+	names := cleaned(r).fields[:len(s.names)]
+	return !slices.Equal(names, s.names) && slices.ContainsFunc(names, func(name string) bool { return len(name) > 1 && typing.IsWord(name) }) &&
 		slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(s.names)))
 }
 
 // isRule finds a line drawn across the table with dashes.
 func isRule(r record) bool {
-	return len(r.cells) > 1 && !slices.ContainsFunc(r.cells, func(c string) bool { return len(c) < 3 || strings.Trim(c, "-= ") != "" })
+	return len(r.fields) > 1 && !slices.ContainsFunc(r.fields, func(c string) bool { return len(c) < 3 || strings.Trim(c, "-= ") != "" })
 }
 
 var (
@@ -224,7 +224,7 @@ var (
 	summaryWords = append([]string{"average", "avg", "mean", "median"}, totalWords...)
 )
 
-// labelOf returns the one of summaryWords that a cell is, or "".
+// labelOf returns the one of summaryWords that a field is, or "".
 func labelOf(text string) string {
 	if len(text) < 3 || len(text) > 14 || text[0] <= '9' {
 		return ""

@@ -1,7 +1,7 @@
 // Package source turns files, pipes and SQL into one typed relation in DuckDB.
 //
 // Parquet and DuckDB files are read where they lie. Arrow is copied to a temporary Parquet file. So are
-// CSV, JSON, xlsx and SQLite, after a first pass has settled each column's type from all of its cells.
+// CSV, JSON, xlsx and SQLite, after a first pass has settled each column's type from all of its fields.
 package source
 
 import (
@@ -42,7 +42,7 @@ type Spec struct {
 	Unused func(column string) bool
 	// PassThrough keeps the values of unused columns as they were written.
 	PassThrough bool
-	// AllText keeps every cell as text where the format has no types.
+	// AllText keeps every field as text where the format has no types.
 	AllText bool
 }
 
@@ -85,9 +85,9 @@ type Relation struct {
 // A Column is one column of a relation. Names differ by more than letter case.
 type Column struct {
 	Name, SQLType string
-	// Unit is the sign or word that the cells were written with.
+	// Unit is the sign or word that the fields were written with.
 	Unit     string
-	Spelling string // the decimal mark or the order of dates, if any cell depends on it
+	Spelling string // the decimal mark or the order of dates, if any field depends on it
 	Markers  map[string]int64
 	// Note says how the column was read, where that is not plain.
 	Note string

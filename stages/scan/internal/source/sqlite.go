@@ -15,7 +15,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 func openSQLiteFile(f File) (*sql.DB, error) {
@@ -123,7 +123,7 @@ func (c *collations) addMissing(err error) bool {
 }
 
 // storedValues rewrites a query so that its columns have no declared types. The driver would otherwise
-// turn each cell of a DATE column that it cannot parse into the year 1.
+// turn each field of a DATE column that it cannot parse into the year 1.
 func storedValues(ctx context.Context, tx *sql.Tx, query string) (names []string, plain string, err error) {
 	rows, err := tx.QueryContext(ctx, query)
 	if err != nil {
@@ -136,7 +136,7 @@ func storedValues(ctx context.Context, tx *sql.Tx, query string) (names []string
 	aliases := make([]string, len(names))
 	for i := range names {
 		aliases[i] = fmt.Sprintf("c%d", i)
-		names[i], _ = cell.Clean(names[i])
+		names[i], _ = typing.Clean(names[i])
 	}
 	plain = fmt.Sprintf("WITH tablebayes_rows(%s) AS (\n%s\n) SELECT +%s FROM tablebayes_rows",
 		strings.Join(aliases, ", "), query, strings.Join(aliases, ", +"))
@@ -171,7 +171,7 @@ func readSQLite(ctx context.Context, f File, g *grid, tx *sql.Tx, query string, 
 			case int64:
 				g.set(columns[i], strconv.FormatInt(value, 10))
 			case float64:
-				g.set(columns[i], floatCell(value, -1))
+				g.set(columns[i], floatField(value, -1))
 			case string:
 				g.set(columns[i], value)
 			case []byte:
@@ -191,10 +191,10 @@ func readSQLite(ctx context.Context, f File, g *grid, tx *sql.Tx, query string, 
 	return nil
 }
 
-// floatCell writes a stored number as a cell, to so many digits, or to all that it has if digits is -1.
-func floatCell(x float64, digits int) string {
+// floatField writes a stored number as a field, to so many digits, or to all that it has if digits is -1.
+func floatField(x float64, digits int) string {
 	if x == float64(int64(x)) && -1e15 < x && x < 1e15 {
 		return strconv.FormatInt(int64(x), 10)
 	}
-	return cell.Unambiguous(strconv.FormatFloat(x, 'g', digits, 64))
+	return typing.Unambiguous(strconv.FormatFloat(x, 'g', digits, 64))
 }

@@ -72,8 +72,8 @@ func TestCSVCases(t *testing.T) {
 		"name,2019,2020\na,7,3\nb,1,2\n":                              "name VARCHAR,2019 BIGINT,2020 BIGINT; a,7,3",
 		"a b\n1 100\n2 250\n":                                         "[t.csv was read as one column; if spaces",
 		"a,b\nTotal,1\nx,2\n":                                         "Total,1; x,2",
-		"a,b\n\"x\ny\",1\n2\n3,4\n":                                   "error: line 4 of t.csv has 1 cell where the table has 2",
-		"a,b\n1,2\n1,2,3\n1,2\n":                                      "error: line 3 of t.csv has 3 cells",
+		"a,b\n\"x\ny\",1\n2\n3,4\n":                                   "error: line 4 of t.csv has 1 field where the table has 2",
+		"a,b\n1,2\n1,2,3\n1,2\n":                                      "error: line 3 of t.csv has 3 fields",
 		"a,b\n1,2,3\n4,5,6\n":                                         "error: ",
 		"a,b\n1,\"2\n3,4\n":                                           "error: line 2 of t.csv has a quote that is never closed",
 		"a,b\n1,2\n\"x\"y,3\n":                                        "error: line 3 of t.csv has text after a closing quote",
@@ -190,7 +190,7 @@ func FuzzSplitter(f *testing.F) {
 				if errors.Is(err, io.EOF) {
 					return records
 				}
-				r.cells = slices.Clone(r.cells)
+				r.fields = slices.Clone(r.fields)
 				records = append(records, r)
 			}
 		}
@@ -206,9 +206,9 @@ func FuzzSplitter(f *testing.F) {
 		}
 		var got [][]string
 		for _, r := range records {
-			got = append(got, r.cells)
+			got = append(got, r.fields)
 		}
-		blank := func(cells []string) bool { return len(cells) == 1 && cells[0] == "" }
+		blank := func(fields []string) bool { return len(fields) == 1 && fields[0] == "" }
 		if got, want = slices.DeleteFunc(got, blank), slices.DeleteFunc(want, blank); !slices.EqualFunc(got, want, slices.Equal) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
@@ -233,8 +233,8 @@ func FuzzText(f *testing.F) {
 				return in.readCSV(ctx, f, &file, g)
 			}, func() error {
 				for _, c := range g.columns {
-					if len(c.cells) != len(g.lines) {
-						t.Fatalf("column %q has %d cells in %d rows", c.name, len(c.cells), len(g.lines))
+					if len(c.fields) != len(g.lines) {
+						t.Fatalf("column %q has %d fields in %d rows", c.name, len(c.fields), len(g.lines))
 					}
 				}
 				return nil

@@ -195,6 +195,6 @@ func (in *Input) readQuery(ctx context.Context, query string, g *grid) error {
 				return err
 			}
 		}
-		return g.flush() // the cells are in the chunk's memory
+		return g.flush() // the fields are in the chunk's memory
 	})
 }

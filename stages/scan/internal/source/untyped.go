@@ -16,19 +16,19 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/internal/predicate"
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
-// A typist types the cells of files in one pass, and copies them to a spool in a second.
+// A typist types the fields of files in one pass, and copies them to a spool in a second.
 type typist struct {
 	grid
 	files []File
 	read  fileReader
 	// hint gives the user's word on a column.
 	hint     func(column string) Hint
-	profiles []*cell.Profile
-	legacy   []bool // some cell of the column was not UTF-8
+	profiles []*typing.Profile
+	legacy   []bool // some field of the column was not UTF-8
 	// written has the writtenKind of each column that passes through.
 	written []arrowbn.Kind
 }
@@ -37,7 +37,7 @@ func (in *Input) newTypist(files []File, read fileReader, hint func(string) Hint
 	return &typist{grid: grid{in: in, byName: map[string]int{}, delimiter: ','}, files: files, read: read, hint: hint}
 }
 
-// untyped makes a relation of files whose cells are all text.
+// untyped makes a relation of files whose fields are all text.
 func (in *Input) untyped(ctx context.Context, read fileReader) (*Relation, error) {
 	t := in.newTypist(in.Files, read, in.spec.hint)
 	columns, from, rows, err := t.run(ctx)
@@ -100,15 +100,15 @@ func (t *typist) startProfiles() error {
 	}
 	for _, c := range t.columns[len(t.profiles):] {
 		hint := t.hint(c.name)
-		rules := cell.Rules{Kind: hint.Kind, DateFormat: hint.DateFormat, Decimal: hint.Decimal, Markers: hint.Markers, Spelling: hint.Spelling, Zone: zone}
+		rules := typing.Rules{Kind: hint.Kind, DateFormat: hint.DateFormat, Decimal: hint.Decimal, Markers: hint.Markers, Spelling: hint.Spelling, Zone: zone}
 		if f := t.in.spec.field(c.name); f != nil {
 			rules.Prefer, rules.Markers = f.Kind, slices.AppendSeq(slices.Clone(rules.Markers), maps.Keys(f.Markers))
 			rules.Unit = f.Unit
 		}
 		if t.in.spec.AllText {
-			rules = cell.Rules{Kind: arrowbn.Text}
+			rules = typing.Rules{Kind: arrowbn.Text}
 		}
-		profile, err := cell.NewProfile(rules)
+		profile, err := typing.NewProfile(rules)
 		if err != nil {
 			return fault.Input("column %q: %w", c.name, err)
 		}
@@ -126,8 +126,8 @@ func (t *typist) profile(ctx context.Context) error {
 	}
 	return parallel.For(ctx, len(t.columns), func(_, i int) error {
 		c, at, filled := t.columns[i], t.at, false
-		for row, raw := range c.cells {
-			text, legacy := cell.Clean(raw)
+		for row, raw := range c.fields {
+			text, legacy := typing.Clean(raw)
 			if legacy && c.opaque == "" {
 				t.legacy[i] = true
 			}
@@ -138,18 +138,18 @@ func (t *typist) profile(ctx context.Context) error {
 		}
 		c.filled = c.filled || filled
 		if t.in.spec.passes(c.name) {
-			t.written[i] = t.in.writtenKind(t.written[i], c.cells)
+			t.written[i] = t.in.writtenKind(t.written[i], c.fields)
 		}
 		return nil
 	})
 }
 
 // settle types the columns, and drops those that have neither a name nor a value.
-func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*cell.Parser, err error) {
+func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*typing.Parser, err error) {
 	if err := t.startProfiles(); err != nil {
 		return nil, nil, nil, err
 	}
-	setting := cell.Setting{Delimiter: t.delimiter, DateOrder: t.in.spec.DateOrder, Decimal: t.in.spec.Decimal}
+	setting := typing.Setting{Delimiter: t.delimiter, DateOrder: t.in.spec.DateOrder, Decimal: t.in.spec.Decimal}
 	for _, profile := range t.profiles {
 		setting.Observe(profile)
 	}
@@ -161,7 +161,7 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*cell
 		unused := t.in.spec.unused(c.name)
 		wouldChange := err == nil && t.in.spec.passes(c.name) && (parser.Kind != t.written[i] || parser.DropsWords)
 		if c.opaque != "" || (err != nil && unused) || wouldChange {
-			parser, err = cell.Verbatim(), nil
+			parser, err = typing.Verbatim(), nil
 		}
 		if err != nil {
 			return nil, nil, nil, fault.Input("column %q: %w", c.name, err)
@@ -182,13 +182,13 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*cell
 }
 
 // parse appends a batch of one column's values.
-func (t *typist) parse(c *gridColumn, parser *cell.Parser, values []parquet.Value) ([]parquet.Value, error) {
+func (t *typist) parse(c *gridColumn, parser *typing.Parser, values []parquet.Value) ([]parquet.Value, error) {
 	at := t.at
 	passes := t.in.spec.passes(c.name)
-	for row, text := range c.cells {
+	for row, text := range c.fields {
 		asWritten := c.opaque == "BLOB" || (passes && utf8.ValidString(text))
 		if !asWritten {
-			text, _ = cell.Clean(text)
+			text, _ = typing.Clean(text)
 		}
 		at.Number = t.lines[row]
 		switch value, err := parser.Parse(text, &at); {

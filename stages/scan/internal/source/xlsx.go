@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tablebayes/tablebayes/stages/scan/internal/cell"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 const (
@@ -67,7 +67,7 @@ func (in *Input) readXLSX(ctx context.Context, f File, g *grid) error {
 		return unreadable(ctx, f, err)
 	}
 	defer archive.Close()
-	book := &workbook{ctx: ctx, archive: archive, epoch: cell.ExcelEpoch}
+	book := &workbook{ctx: ctx, archive: archive, epoch: typing.ExcelEpoch}
 	if err := book.load(); err != nil {
 		return unreadable(ctx, f, err)
 	}

@@ -64,17 +64,17 @@ func (f numberFormat) show(x, epoch float64) string {
 		case !f.date && x < 1:
 			return t.Format("15:04:05.999")
 		case !f.date && x < 10000: // a duration
-			return floatCell(x, digits)
+			return floatField(x, digits)
 		case x == math.Trunc(x) && !f.clock:
 			return t.Format(time.DateOnly)
 		}
 		return t.Format("2006-01-02 15:04:05.999")
 	case f.percent:
-		return floatCell(100*x, digits) + "%"
+		return floatField(100*x, digits) + "%"
 	case f.zeros > 0 && x == math.Trunc(x) && x >= 0:
 		return fmt.Sprintf("%0*.0f", f.zeros, x)
 	}
-	return floatCell(x, digits)
+	return floatField(x, digits)
 }
 
 // sheetRows streams one sheet.
@@ -146,7 +146,7 @@ func (s *sheetRows) row(start *xml.StartElement) (record, error) {
 			return record{}, fmt.Errorf("cell %q of row %d %w", c.Reference, s.line, cmp.Or(err, errDamagedCell))
 		}
 		if text != "" {
-			r.cells = append(append(r.cells, make([]string, column-len(r.cells))...), text)
+			r.fields = append(append(r.fields, make([]string, column-len(r.fields))...), text)
 		}
 	}
 	return r, nil

@@ -1,4 +1,4 @@
-package cell
+package typing
 
 import (
 	"fmt"
@@ -34,7 +34,7 @@ func (m *moment) ambiguous() bool {
 	return m.valid[dayFirst] && m.valid[monthFirst] && m.days[dayFirst] != m.days[monthFirst]
 }
 
-// A scanner reads a cell from left to right.
+// A scanner reads a field from left to right.
 type scanner struct{ rest string }
 
 // digits reads up to most digits, and returns how many there were.

@@ -1,4 +1,4 @@
-package cell
+package typing
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
 )
 
-// A Setting is what the rest of the table says of a column whose own cells leave doubt.
+// A Setting is what the rest of the table says of a column whose own fields leave doubt.
 type Setting struct {
 	// Delimiter is the file's, and a comma for formats that have none.
 	Delimiter byte
@@ -249,7 +249,7 @@ func (p *Profile) decimalStyle(parser *Parser, s Setting) (int, error) {
 	case only[point].count > 0, doubt.count == 0:
 		return point, nil
 	}
-	// asDecimal is the style in which the doubtful cells' mark is a decimal one.
+	// asDecimal is the style in which the doubtful fields' mark is a decimal one.
 	asDecimal := point
 	if strings.Contains(plainForms(doubt.text), ",") {
 		asDecimal = comma
@@ -277,7 +277,7 @@ func (p *Profile) decimalStyle(parser *Parser, s Setting) (int, error) {
 		return 0, fmt.Errorf("the mark in %s may be a decimal mark or a thousands separator; %s", doubt, ask)
 	}
 	if p.rules.Prefer != "" && before < 0 && s.Delimiter != ',' && !s.shown[style] && style == asDecimal {
-		// A few new rows may lack the cell that showed the style of the model's table.
+		// A few new rows may lack the field that showed the style of the model's table.
 		parser.Doubtful = true
 		parser.note("the mark in %s was read as a decimal mark; set decimal if it is not", doubt)
 	}
@@ -312,7 +312,7 @@ func (p *Profile) settleDates(parser *Parser, s Setting) error {
 		parser.style, parser.Doubtful = slices.Index(orders, p.rules.Spelling), true
 		parser.note("dates were read as %s, like those of the model's table", p.rules.Spelling)
 	case doubt.count > 0:
-		return fmt.Errorf("%s may have the day or the month first, and no other cell tells; set date_order to dmy or mdy", doubt)
+		return fmt.Errorf("%s may have the day or the month first, and no other field tells; set date_order to dmy or mdy", doubt)
 	default:
 		parser.style = dayFirst
 	}

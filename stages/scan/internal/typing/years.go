@@ -1,4 +1,4 @@
-package cell
+package typing
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package cell
+package typing
 
 import (
 	"slices"
@@ -16,25 +16,25 @@ const (
 	comma        // 1.234,5
 )
 
-// A number is what a cell may mean in each of the two styles.
+// A number is what a field may mean in each of the two styles.
 type number struct {
 	value [2]float64
 	valid [2]bool
 	unit  string
 	// code marks digits with a leading zero, and exponent a number in scientific form.
 	code, exponent bool
-	// marked says that the cell has a point or a comma.
+	// marked says that the field has a point or a comma.
 	marked bool
 	// bookkept marks a negative written as (12) or 12-.
 	bookkept bool
 }
 
-// ambiguous reports whether the styles read the cell differently, as they do 1.234.
+// ambiguous reports whether the styles read the field differently, as they do 1.234.
 func (n *number) ambiguous() bool {
 	return n.valid[point] && n.valid[comma] && n.value[point] != n.value[comma]
 }
 
-// plainInteger reads the commonest cell quickly: an optional minus and up to 15 digits, with no leading zero.
+// plainInteger reads the commonest field quickly: an optional minus and up to 15 digits, with no leading zero.
 func plainInteger(s string) (x int64, ok bool) {
 	digits := strings.TrimPrefix(s, "-")
 	if len(digits) == 0 || len(digits) > 15 || digits[0] == '0' && len(digits) > 1 {
@@ -161,7 +161,7 @@ var aliases = [][]string{
 	{"°", "°C"}, {"°", "°F"}, {"lb", "lbs"}, {"s", "sec"}, {"m", "min"}, {"h", "hr", "hrs"}, {"kB", "KB"},
 }
 
-// clash reports whether two units surely differ. One that cells are not written in is the user's own word.
+// clash reports whether two units surely differ. One that fields are not written in is the user's own word.
 func clash(a, b string) bool {
 	known := func(unit string) bool { return unit != "" && (isCurrency(unit) || slices.Contains(units, unit)) }
 	return a != b && known(a) && known(b) &&

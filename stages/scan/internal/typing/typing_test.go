@@ -1,4 +1,4 @@
-package cell
+package typing
 
 import (
 	"fmt"
@@ -13,15 +13,15 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
-// read types cells that are set apart by |, and writes the kind and values, or the error.
-func read(cells string, rules Rules, setting Setting) string {
+// read types fields that are set apart by |, and writes the kind and values, or the error.
+func read(fields string, rules Rules, setting Setting) string {
 	rules.Zone = time.FixedZone("east", 3600)
 	profile, err := NewProfile(rules)
 	if err != nil {
 		return err.Error()
 	}
 	var texts []string
-	for raw := range strings.SplitSeq(cells, "|") {
+	for raw := range strings.SplitSeq(fields, "|") {
 		text, _ := Clean(raw)
 		if texts = append(texts, text); text != "" {
 			profile.Add(text, &Position{"line", int64(len(texts)), "f"})
@@ -51,7 +51,7 @@ func read(cells string, rules Rules, setting Setting) string {
 
 func TestColumns(t *testing.T) {
 	const many = "1.5|2|3|4|5|6|7|8|9|10|11|12"
-	for cells, want := range map[string]string{
+	for fields, want := range map[string]string{
 		" 1 |+2||-3|4.0":                    "integer: 1|2|NULL|-3|4 ",
 		"1,234.5|.5|1e3|1 000":              "number: 1234.5|0.5|1000|1000 ",
 		"1.234,5|2,25|1.000":                "number: 1234.5|2.25|1000 ",
@@ -99,8 +99,8 @@ func TestColumns(t *testing.T) {
 		"9:05|12:00:01 am":   "time: 09:05:00|00:00:01",
 		"caf\xe9|cafe\u0301": "text: café|café",
 	} {
-		if got := read(cells, Rules{}, Setting{Delimiter: ','}); !strings.Contains(got, want) {
-			t.Errorf("%q: got %q, want %q", cells, got, want)
+		if got := read(fields, Rules{}, Setting{Delimiter: ','}); !strings.Contains(got, want) {
+			t.Errorf("%q: got %q, want %q", fields, got, want)
 		}
 	}
 }
@@ -172,7 +172,7 @@ func TestShortYearsAreReadRightOrRefused(t *testing.T) {
 
 func TestRules(t *testing.T) {
 	for _, c := range []struct {
-		cells   string
+		fields  string
 		rules   Rules
 		setting Setting
 		want    string
@@ -198,8 +198,8 @@ func TestRules(t *testing.T) {
 		{"13/1/5 07h", Rules{DateFormat: "%y/%m/%d %Hh"}, Setting{}, "timestamp: 2013-01-05 07:00:00"},
 		{"x", Rules{DateFormat: "DD/MM/YYYY"}, Setting{}, "is unknown"},
 	} {
-		if got := read(c.cells, c.rules, c.setting); !strings.Contains(got, c.want) {
-			t.Errorf("%q under %+v: got %q, want %q", c.cells, c.rules, got, c.want)
+		if got := read(c.fields, c.rules, c.setting); !strings.Contains(got, c.want) {
+			t.Errorf("%q under %+v: got %q, want %q", c.fields, c.rules, got, c.want)
 		}
 	}
 }
@@ -222,19 +222,19 @@ func TestWrittenValuesComeBack(t *testing.T) {
 	})
 }
 
-// Whatever the cells, none may panic, be refused by the kind inferred from it, or give an infinity.
+// Whatever the fields, none may panic, be refused by the kind inferred from it, or give an infinity.
 func FuzzColumn(f *testing.F) {
 	for _, seed := range []string{"1|2,5|NA", "($1,000.5)|1e5", "1/2/2024 3:04 PM|13 Jan 24", "12:00|T", "2024-01-01T00:00:00+01"} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, cells string) {
-		if got := read(cells, Rules{}, Setting{}); strings.HasPrefix(got, `"`) && strings.Contains(got, "is not of type") && !strings.Contains(cells, "type") {
-			t.Errorf("an inferred kind refused a cell: %s", got)
+	f.Fuzz(func(t *testing.T, fields string) {
+		if got := read(fields, Rules{}, Setting{}); strings.HasPrefix(got, `"`) && strings.Contains(got, "is not of type") && !strings.Contains(fields, "type") {
+			t.Errorf("an inferred kind refused a field: %s", got)
 		}
-		n, _ := parseNumber(cells)
+		n, _ := parseNumber(fields)
 		for style, x := range n.value {
 			if n.valid[style] && (math.IsNaN(x) || math.IsInf(x, 0)) {
-				t.Errorf("%q was read as %v", cells, x)
+				t.Errorf("%q was read as %v", fields, x)
 			}
 		}
 	})

@@ -1,4 +1,4 @@
-package cell
+package typing
 
 import (
 	"fmt"
@@ -10,20 +10,20 @@ import (
 	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
-// A Parser reads the cells that its profile saw. It serves one goroutine.
+// A Parser reads the fields that its profile saw. It serves one goroutine.
 type Parser struct {
 	Kind arrowbn.Kind
 	// Zoned says that timestamps are instants.
 	Zoned bool
 	Unit  string
-	// Spelling is the decimal mark or the order of dates, if any cell depends on it.
+	// Spelling is the decimal mark or the order of dates, if any field depends on it.
 	Spelling string
 	// Note says how the column is read, where that is not plain. Doubtful says that the user should see it.
 	Note     string
 	Doubtful bool
 	// DropsWords says that some words will be read as NULL that need not mean a missing value.
 	DropsWords bool
-	// Markers counts the cells read as NULL so far.
+	// Markers counts the fields read as NULL so far.
 	Markers map[string]int64
 
 	forced bool
@@ -33,14 +33,14 @@ type Parser struct {
 	zone   *time.Location
 }
 
-// Verbatim returns a parser that keeps every cell as text.
+// Verbatim returns a parser that keeps every field as text.
 func Verbatim() *Parser { return &Parser{Kind: arrowbn.Text} }
 
 func (p *Parser) note(format string, args ...any) {
 	p.Note = strings.TrimPrefix(p.Note+"; "+fmt.Sprintf(format, args...), "; ")
 }
 
-// A Value is a cell that has been read. A Number is in Float, Text is the cell itself, and every other
+// A Value is a field that has been read. A Number is in Float, Text is the field itself, and every other
 // kind is in Int, in that kind's unit.
 type Value struct {
 	Null  bool
@@ -48,7 +48,7 @@ type Value struct {
 	Float float64
 }
 
-// Parse reads a clean cell. It fails only where the kind was forced.
+// Parse reads a clean field. It fails only where the kind was forced.
 func (p *Parser) Parse(text string, at *Position) (Value, error) {
 	if text == "" {
 		return Value{Null: true}, nil

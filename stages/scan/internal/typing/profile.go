@@ -1,4 +1,4 @@
-package cell
+package typing
 
 import (
 	"fmt"
@@ -13,11 +13,11 @@ import (
 
 // Rules are what is known of a column before it is read.
 type Rules struct {
-	// Kind is forced, and a cell that does not fit it is an error. Prefer is taken if the cells allow.
+	// Kind is forced, and a field that does not fit it is an error. Prefer is taken if the fields allow.
 	Kind, Prefer arrowbn.Kind
 	// DateFormat is one that CheckDateFormat accepts. Decimal is "." or ",".
 	DateFormat, Decimal string
-	// Unit is the one that the numbers must be in, if their cells name any.
+	// Unit is the one that the numbers must be in, if their fields name any.
 	Unit string
 	// Spelling is that of the model's own table.
 	Spelling string
@@ -27,7 +27,7 @@ type Rules struct {
 	Zone *time.Location
 }
 
-// A Position says where a cell is, for messages.
+// A Position says where a field is, for messages.
 type Position struct {
 	// Unit is "line" or "row".
 	Unit   string
@@ -37,7 +37,7 @@ type Position struct {
 
 func (p Position) String() string { return fmt.Sprintf("%s %d of %s", p.Unit, p.Number, p.File) }
 
-// A witness counts the cells of some sort, and remembers the first.
+// A witness counts the fields of some sort, and remembers the first.
 type witness struct {
 	count int64
 	text  string
@@ -81,14 +81,14 @@ const (
 	manyCodes = 50
 )
 
-// A Profile gathers what a column's cells could be.
+// A Profile gathers what a column's fields could be.
 type Profile struct {
 	rules  Rules
 	marked markerSet
 	moment func(string) (moment, bool)
 
 	numbers, booleans, dates, times witness
-	// words holds the other cells by spelling, and prose those past maxSpellings.
+	// words holds the other fields by spelling, and prose those past maxSpellings.
 	words map[string]*witness
 	prose witness
 
@@ -96,7 +96,7 @@ type Profile struct {
 	fraction    [2]bool
 	code, large witness
 	bookkept    witness
-	decades     witness // cells such as 1990s and 20s, which would otherwise be seconds
+	decades     witness // fields such as 1990s and 20s, which would otherwise be seconds
 	huge        bool    // a number in scientific form is past the exact integers
 	unit, other witness
 	unitName    string
@@ -105,7 +105,7 @@ type Profile struct {
 	// padded that an ambiguous one ends in zero.
 	hundreds, thousands, padded bool
 	distinct                    []float64
-	// spellings has the first of each of distinct, and respelled the cells that differ from it by a last zero.
+	// spellings has the first of each of distinct, and respelled the fields that differ from it by a last zero.
 	spellings []string
 	respelled witness
 	// hundredths says that some number is written like 2.05, as no version is.
@@ -142,7 +142,7 @@ func parseMomentOrDigits(text string) (moment, bool) {
 	return parseMoment(text)
 }
 
-// Add takes a clean cell that is not empty.
+// Add takes a clean field that is not empty.
 func (p *Profile) Add(text string, at *Position) {
 	if p.rules.Kind == arrowbn.Text || p.marked.has(text) {
 		return

@@ -1,6 +1,6 @@
-// Package cell types a column of text. A Profile sees every cell, and settles on a Parser that reads them.
+// Package typing types a column of text. A Profile sees every field, and settles on a Parser that reads them.
 // It never guesses between two readings that give different values.
-package cell
+package typing
 
 import (
 	"strings"
@@ -12,8 +12,8 @@ import (
 	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
-// Clean trims a cell and composes its accents. A cell that is not UTF-8 is read as Windows-1252, which
-// legacy reports; judging each cell alone also serves files that were joined from both.
+// Clean trims a field and composes its accents. A field that is not UTF-8 is read as Windows-1252, which
+// legacy reports; judging each field alone also serves files that were joined from both.
 func Clean(text string) (clean string, legacy bool) {
 	if isBare(text) {
 		return text, false
@@ -31,7 +31,7 @@ func Clean(text string) (clean string, legacy bool) {
 	return text, legacy
 }
 
-// isBare spares the commonest cells every other check.
+// isBare spares the commonest fields every other check.
 func isBare(text string) bool {
 	for i := range len(text) {
 		if text[i] <= ' ' || text[i] >= utf8.RuneSelf {
@@ -66,7 +66,7 @@ func parseBoolean(text string) (value, ok bool) {
 	return value, value || strings.EqualFold(text, "false")
 }
 
-// IsValue reports whether a clean cell is a number, a date or a time.
+// IsValue reports whether a clean field is a number, a date or a time.
 func IsValue(text string) bool {
 	_, ok := parseNumber(text)
 	if !ok {
@@ -75,7 +75,7 @@ func IsValue(text string) bool {
 	return ok
 }
 
-// IsWord reports whether a clean cell is neither empty, nor a value, nor a marker.
+// IsWord reports whether a clean field is neither empty, nor a value, nor a marker.
 func IsWord(text string) bool {
 	return text != "" && !IsValue(text) && markerStrength(text) == notMarker
 }
