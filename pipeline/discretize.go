@@ -30,12 +30,20 @@ func Discretize(ctx context.Context, c Config, out string) ([]*arrowbn.Variable,
 	if !strings.EqualFold(filepath.Ext(out), ".parquet") {
 		return nil, fault.Input("the output %q must end in .parquet; for other formats, convert that with pipeline sql", lake.Name(out))
 	}
-	if absolute(out) == absolute(c.Table) {
-		return nil, fault.Input("the output %s is the table itself, whose values would be lost; name another file", out)
+	inputs := atomicfile.Inputs{Paths: []string{c.Table}, SQL: c.SQL}
+	if err := inputs.Check(out); err != nil {
+		return nil, err
 	}
-	if lake.IsURL(c.Table) {
-		return withDownload(ctx, c.Table, func(path string) ([]*arrowbn.Variable, error) { c.Table = path; return Discretize(ctx, c, out) })
+	if !lake.IsURL(c.Table) {
+		return discretizeLocal(ctx, c, inputs, out)
 	}
+	return withDownload(ctx, c.Table, func(path string) ([]*arrowbn.Variable, error) {
+		c.Table = path
+		return discretizeLocal(ctx, c, inputs, out)
+	})
+}
+
+func discretizeLocal(ctx context.Context, c Config, inputs atomicfile.Inputs, out string) ([]*arrowbn.Variable, error) {
 	j := newJob(c)
 	if j.Table == "-" {
 		dir, err := os.MkdirTemp("", "tablebayes-")
@@ -53,7 +61,7 @@ func Discretize(ctx context.Context, c Config, out string) ([]*arrowbn.Variable,
 		return nil, err
 	}
 	j.stage("write")
-	return vars, j.writeLabels(ctx, vars, out)
+	return vars, j.writeLabels(ctx, vars, inputs, out)
 }
 
 // variables finds the states, and counts them over every row.
@@ -82,7 +90,7 @@ func (j *job) variables(ctx context.Context) ([]*arrowbn.Variable, error) {
 	return vars, nil
 }
 
-func (j *job) writeLabels(ctx context.Context, vars []*arrowbn.Variable, out string) error {
+func (j *job) writeLabels(ctx context.Context, vars []*arrowbn.Variable, inputs atomicfile.Inputs, out string) error {
 	db, err := duck.Open(ctx, duck.Options{Threads: j.Threads, MemoryLimit: j.MemoryLimit, TimeZone: j.TimeZone})
 	if err != nil {
 		return err
@@ -96,7 +104,7 @@ func (j *job) writeLabels(ctx context.Context, vars []*arrowbn.Variable, out str
 	for _, v := range vars {
 		values, labels = append(values, valueSQL(v)+" AS "+duck.Quote(v.Name)), append(labels, labelSQL(v)+" AS "+duck.Quote(v.Name))
 	}
-	return atomicfile.Write(out, func(f *os.File) error {
+	return inputs.Write(out, func(f *os.File) error {
 		return db.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM (SELECT %s FROM (%s))) TO %s (FORMAT parquet, USE_TMP_FILE false)",
 			strings.Join(labels, ", "), strings.Join(values, ", "), relation.SQL, duck.Literal(f.Name())))
 	})

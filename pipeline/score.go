@@ -3,11 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,13 +48,16 @@ type ScoreResult struct {
 	// Added names the new columns, and Given the variables that were evidence for any of them.
 	Added []string `json:"added"`
 	Given []string `json:"given"`
-	RunID string   `json:"run_id"`
+	// Unseen has the columns of evidence that hold categories which the model does not list.
+	Unseen []Unseen `json:"unseen"`
+	RunID  string   `json:"run_id"`
 	// Notes tell how the table was read, where that is not plain.
 	Notes []string `json:"notes,omitempty"`
 }
 
 // Score streams a table to a file that has its rows in order, with their scores from the model or run at path.
-// The file appears in one atomic step, and memory does not grow with the table.
+// The file appears in one atomic step, and memory does not grow with the table. If most of the values in a
+// column of evidence are unknown to the model, the error matches ErrGate and nothing is written.
 func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error) {
 	if lake.IsURL(c.Out) {
 		return nil, fault.Input("the output %s is a URL; write a local file, and copy it there", lake.Name(c.Out))
@@ -77,43 +78,50 @@ func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error
 	if _, err := engine.Outputs(rowscore.Options(c.ScoreOptions)); err != nil {
 		return nil, err
 	}
+	inputs := atomicfile.Inputs{Paths: []string{c.Table, model.Run().Path()}, SQL: c.SQL}
+	if err := inputs.Check(c.Out); err != nil {
+		return nil, err
+	}
+	out := scoreOutput{c.Out, format, inputs}
 	if !lake.IsURL(c.Table) {
-		return c.score(ctx, model, engine, format)
+		return c.score(ctx, model, engine, out)
 	}
 	return withDownload(ctx, c.Table, func(local string) (*ScoreResult, error) {
 		c.Table = local
-		return c.score(ctx, model, engine, format)
+		return c.score(ctx, model, engine, out)
 	})
 }
 
-func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *rowscore.Engine, format rowfile.Format) (_ *ScoreResult, err error) {
+func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *rowscore.Engine, out scoreOutput) (_ *ScoreResult, err error) {
 	db, err := duck.Open(ctx, duck.Options{Threads: c.Threads, MemoryLimit: c.MemoryLimit, TimeZone: model.Manifest().TimeZone})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	var result *ScoreResult
-	err = atomicfile.Write(c.Out, func(file *os.File) error {
-		relation, err := scan.OpenRelation(ctx, db, c.scanOptions(model))
-		if err != nil {
-			return err
-		}
-		var query string
-		if query, result, err = c.query(model, engine, relation); err != nil {
-			return err
-		}
-		return c.write(ctx, rowfile.Query{DB: db, SQL: query, Columns: len(relation.Columns) + len(result.Added)}, result.Rows, format, file)
-	})
+	options, err := c.scanOptions(model)
 	if err != nil {
 		return nil, err
 	}
-	return result, nil
+	relation, err := scan.OpenRelation(ctx, db, options)
+	if err != nil {
+		return nil, err
+	}
+	query, err := c.query(model, engine, relation)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.write(ctx, db, query, out); err != nil {
+		return nil, err
+	}
+	return query.result, nil
 }
 
 // scanOptions reads the columns as the build read them.
-func (c *ScoreConfig) scanOptions(model *infer.Model) scan.Options {
-	var built Config
-	_ = json.Unmarshal(model.Manifest().Options, &built) // an imported network has no options
+func (c *ScoreConfig) scanOptions(model *infer.Model) (scan.Options, error) {
+	built, err := optionsOf(model.Manifest())
+	if err != nil {
+		return scan.Options{}, err
+	}
 	o := scan.Options{
 		Table: c.Table, SQL: c.SQL, Stdin: c.Stdin, Dialect: c.Dialect,
 		Columns: built.scanOptions().Columns, Treatments: model.Manifest().Columns,
@@ -123,22 +131,36 @@ func (c *ScoreConfig) scanOptions(model *infer.Model) scan.Options {
 	for _, node := range model.Network().Nodes() {
 		o.Fields = append(o.Fields, node.Variable.Field)
 	}
-	return o
+	return o, nil
+}
+
+// A scoreQuery is the SQL that scores a table, and what it will give.
+type scoreQuery struct {
+	sql, table, run string
+	columns         int
+	// categorical has the evidence whose values must be known categories.
+	categorical []categoricalColumn
+	result      *ScoreResult
+}
+
+type categoricalColumn struct {
+	column   string
+	variable *arrowbn.Variable
 }
 
 // query writes the SELECT that scores a relation.
-func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *scan.Relation) (string, *ScoreResult, error) {
+func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *scan.Relation) (*scoreQuery, error) {
 	var names []string
 	for _, column := range relation.Columns {
 		names = append(names, column.Name)
 	}
 	job, err := engine.Job(rowscore.Options(c.ScoreOptions), names)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	run, err := filepath.Abs(model.Run().Path())
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	result := &ScoreResult{Out: c.Out, SkippedRows: relation.Skipped, RunID: model.Manifest().RunID, Notes: relation.Notes}
 	for _, rows := range relation.Rows {
@@ -147,7 +169,9 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 	var fields []string
 	var evidence []rowscore.Column
 	for _, pick := range job.Evidence {
-		fields = append(fields, duck.Quote(pick.Name)+" := "+duck.Quote(names[pick.Place]))
+		if engine.Reads(pick.Name) {
+			fields = append(fields, duck.Quote(pick.Name)+" := "+duck.Quote(names[pick.Place]))
+		}
 		evidence = append(evidence, rowscore.Column{Name: pick.Name, Kind: arrowbn.Number, Null: true})
 	}
 	row := "struct_pack(" + strings.Join(fields, ", ") + ")"
@@ -156,7 +180,7 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 		// Columns that are all NULL suit any variable, so this checks the names alone, even with no rows.
 		scorer, err := engine.Scorer(output.Goal, evidence)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		result.Added, result.Given = append(result.Added, output.Names...), appendNew(result.Given, scorer.Given())
 		call, parts := scoreCall(output, run, row)
@@ -166,7 +190,19 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 	for _, name := range names {
 		kept = append(kept, duck.Quote(name))
 	}
-	return fmt.Sprintf("SELECT %s%s FROM (SELECT %s FROM (%s))", strings.Join(kept, ", "), outer, inner, relation.SQL), result, nil
+	q := &scoreQuery{
+		sql:   fmt.Sprintf("SELECT %s%s FROM (SELECT %s FROM (%s))", strings.Join(kept, ", "), outer, inner, relation.SQL),
+		table: relation.SQL, run: run, columns: len(names) + len(result.Added), result: result,
+	}
+	for _, pick := range job.Evidence {
+		if i := model.Network().Index(pick.Name); i >= 0 {
+			v := model.Network().Nodes()[i].Variable
+			if v.Kind == arrowbn.Text && slices.Contains(result.Given, v.Name) {
+				q.categorical = append(q.categorical, categoricalColumn{names[pick.Place], v})
+			}
+		}
+	}
+	return q, nil
 }
 
 // scoreCall writes the call that computes an output, and what selects the output's columns from its value.

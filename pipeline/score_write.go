@@ -9,6 +9,7 @@ import (
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/tablebayes/tablebayes/internal/atomicfile"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/rowfile"
 	"github.com/tablebayes/tablebayes/sql/bnsql"
@@ -21,24 +22,57 @@ const (
 	scoringPerThread = 128 << 20
 )
 
-// write runs the query that scores the rows.
-func (c *ScoreConfig) write(ctx context.Context, q rowfile.Query, rows int64, format rowfile.Format, out *os.File) (err error) {
-	if q.Conn, err = q.DB.Connect(); err != nil {
+// A scoreOutput is the file to write, and what it must not replace.
+type scoreOutput struct {
+	path   string
+	format rowfile.Format
+	inputs atomicfile.Inputs
+}
+
+// write checks the evidence, and then runs the query that scores the rows.
+func (c *ScoreConfig) write(ctx context.Context, db *duck.DB, q *scoreQuery, out scoreOutput) error {
+	conn, err := db.Connect()
+	if err != nil {
 		return err
 	}
-	defer q.Conn.Close()
-	if err := bnsql.RegisterHandle(q.Conn.Handle()); err != nil {
+	defer conn.Close()
+	if err := bnsql.RegisterHandle(conn.Handle()); err != nil {
 		return err
 	}
 	settings := "SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0"
-	if o := q.DB.Options(); o.MemoryLimit == 0 {
-		settings += fmt.Sprintf("; SET memory_limit = '%dB'", scoringMemory+scoringPerThread*int64(o.Threads))
+	if c.MemoryLimit == 0 {
+		settings += fmt.Sprintf("; SET memory_limit = '%dB'", scoringMemory+scoringPerThread*int64(db.Options().Threads))
 	}
-	if err := q.Conn.Exec(ctx, settings); err != nil {
+	if err := conn.Exec(ctx, settings); err != nil {
 		return err
 	}
-	defer c.reportProgress(q.Conn, rows)()
-	return q.Write(ctx, format, out)
+	defer c.reportProgress(conn, q.result.Rows)()
+	rows := rowfile.Query{DB: db, Conn: conn, SQL: q.sql, Columns: q.columns}
+	attempt := func() (err error) {
+		if q.result.Unseen, err = q.findUnseen(ctx, db); err != nil {
+			return err
+		}
+		return out.inputs.Write(out.path, func(file *os.File) error { return rows.Write(ctx, out.format, file) })
+	}
+	err = attempt()
+	if !duck.OutOfMemory(err) {
+		return err
+	}
+	if info, _ := os.Stat(out.path); info != nil && !info.Mode().IsRegular() {
+		return err // a pipe has had some of the rows, and cannot begin again
+	}
+
+	// What a row takes is not known until it is read, and these are too wide or too long for that plan. One thread
+	// holds back no rows, so it needs no limit of ours, and only as much memory as one short row group takes.
+	settings = "SET threads = 1"
+	if c.MemoryLimit == 0 {
+		settings += "; RESET memory_limit"
+	}
+	if err := conn.Exec(ctx, settings); err != nil {
+		return err
+	}
+	rows.ShortGroups = true
+	return attempt()
 }
 
 // reportProgress passes DuckDB's progress on until it is stopped.

@@ -80,6 +80,9 @@ func (a *app) start(cmd *cobra.Command) error {
 	a.progress = progress.New(a.stderr, a.logFormat == "json", a.quiet)
 	a.log = a.progress.Log
 	slog.SetDefault(a.log)
+	if err := guardOutputs(cmd); err != nil {
+		return err
+	}
 	return a.limitResources()
 }
 

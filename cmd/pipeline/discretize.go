@@ -10,6 +10,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/atomicfile"
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/pipeline"
 )
 
@@ -32,12 +33,16 @@ func (a *app) discretizeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := checkApart("--states-out", *statesOut, *out, c.Table); err != nil {
+		if *statesOut != "" && atomicfile.Resolve(*statesOut) == atomicfile.Resolve(*out) {
+			return fault.Input("--states-out would replace %s; name another file", *out)
+		}
+		inputs := atomicfile.Inputs{Paths: []string{c.Table}, SQL: c.SQL}
+		if err := inputs.Check(*statesOut); err != nil {
 			return err
 		}
 		vars, err := pipeline.Discretize(cmd.Context(), c, *out)
 		if err == nil && *statesOut != "" {
-			err = atomicfile.Write(*statesOut, func(f *os.File) error { return artifacts.WriteStates(f, vars) })
+			err = inputs.Write(*statesOut, func(f *os.File) error { return artifacts.WriteStates(f, vars) })
 		}
 		if err != nil {
 			return err

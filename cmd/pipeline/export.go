@@ -56,7 +56,8 @@ func (a *app) export(ctx context.Context, model, out string, o export.Options) e
 	write := func(w io.Writer) error { return export.Write(ctx, w, subject, o) }
 	switch {
 	case out != "" && out != "-":
-		if err := atomicfile.Write(out, func(w *os.File) error { return write(w) }); err != nil || !a.json {
+		inputs := atomicfile.Inputs{Paths: []string{path}}
+		if err := inputs.Write(out, func(w *os.File) error { return write(w) }); err != nil || !a.json {
 			return err
 		}
 		return a.printJSON(map[string]string{"format": o.Format, "path": out})

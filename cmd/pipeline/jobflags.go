@@ -79,18 +79,6 @@ func (a *app) step(stage string, done, total int64) {
 	a.progress.Step(stage, done, total)
 }
 
-// checkApart refuses an output that would replace another of the command's files.
-func checkApart(flag, out string, others ...string) error {
-	for _, other := range others {
-		a, errA := os.Stat(out)
-		b, errB := os.Stat(other)
-		if out != "" && other != "" && (filepath.Clean(out) == filepath.Clean(other) || errA == nil && errB == nil && os.SameFile(a, b)) {
-			return fault.Input("%s would replace %s; name another file", flag, other)
-		}
-	}
-	return nil
-}
-
 var (
 	unknownKey = regexp.MustCompile(`field (.*) not found in type \S+`)
 	wrongType  = regexp.MustCompile(`cannot unmarshal !!\w+ (.*)into (\S+)`)

@@ -29,7 +29,8 @@ func (a *app) proposeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := checkApart("--out", *out, c.Metadata); err != nil {
+		inputs := atomicfile.Inputs{Paths: []string{c.Metadata}}
+		if err := inputs.Check(*out); err != nil {
 			return err
 		}
 		graph, err := pipeline.Propose(cmd.Context(), c)

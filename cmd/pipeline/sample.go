@@ -75,7 +75,8 @@ func (a *app) sample(ctx context.Context, model string, f sampleFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(f.out, func(w *os.File) error { return rows.Write(ctx, format, w) }); err != nil {
+	inputs := atomicfile.Inputs{Paths: []string{path}}
+	if err := inputs.Write(f.out, func(w *os.File) error { return rows.Write(ctx, format, w) }); err != nil {
 		return err
 	}
 	if a.json {

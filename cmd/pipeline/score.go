@@ -36,6 +36,9 @@ func (a *app) scoreCommand() *cobra.Command {
 			for _, note := range result.Notes {
 				a.log.Info(note)
 			}
+			for _, unseen := range result.Unseen {
+				a.log.Warn(unseen.String())
+			}
 			if result.SkippedRows > 0 {
 				a.log.Warn("malformed rows were left out", "rows", result.SkippedRows)
 			}

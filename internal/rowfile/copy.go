@@ -25,6 +25,8 @@ type Query struct {
 	SQL  string
 	// Columns is about how many it gives, if that is known.
 	Columns int
+	// ShortGroups holds as few rows in memory as can be, for a larger file.
+	ShortGroups bool
 }
 
 // Write runs the query into an empty file.
@@ -39,8 +41,12 @@ func (q Query) Write(ctx context.Context, format Format, out *os.File) error {
 }
 
 func (q Query) toParquet(ctx context.Context, path string) error {
+	rows := groupRows(max(1, q.Columns))
+	if q.ShortGroups {
+		rows = minGroupRows
+	}
 	return q.Conn.Exec(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, ROW_GROUP_SIZE %d, USE_TMP_FILE false)",
-		q.SQL, duck.Literal(path), groupRows(max(1, q.Columns))))
+		q.SQL, duck.Literal(path), rows))
 }
 
 // toArrow goes by way of Parquet, since DuckDB cannot write Arrow files without an extension.
@@ -54,7 +60,11 @@ func (q Query) toArrow(ctx context.Context, format Format, out *os.File) error {
 		return err
 	}
 	defer parquet.Close()
-	reader, err := pqarrow.NewFileReader(parquet, pqarrow.ArrowReadProperties{BatchSize: arrowRows}, memory.DefaultAllocator)
+	properties := pqarrow.ArrowReadProperties{BatchSize: arrowRows}
+	if q.ShortGroups {
+		properties.BatchSize = minGroupRows
+	}
+	reader, err := pqarrow.NewFileReader(parquet, properties, memory.DefaultAllocator)
 	if err != nil {
 		return err
 	}

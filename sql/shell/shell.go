@@ -63,7 +63,8 @@ func Run(ctx context.Context, script string, o Options) (err error) {
 	if o.Out == "" {
 		return rowfile.Print(ctx, s.conn, statements, o.Format, o.Stdout)
 	}
-	return atomicfile.Write(o.Out, func(file *os.File) error {
+	inputs := atomicfile.Inputs{Paths: []string{o.Model}, SQL: script}
+	return inputs.Write(o.Out, func(file *os.File) error {
 		if o.Format.IsText() {
 			return rowfile.Print(ctx, s.conn, statements, o.Format, file)
 		}
