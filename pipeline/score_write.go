@@ -39,6 +39,11 @@ func (c *ScoreConfig) write(ctx context.Context, db *duck.DB, q *scoreQuery, out
 	if err := bnsql.RegisterHandle(conn.Handle()); err != nil {
 		return err
 	}
+	// This is the user's limit, or DuckDB's own. RESET would not bring it back: it changes only the setting's text.
+	limit, err := db.Strings(ctx, "SELECT current_setting('memory_limit')")
+	if err != nil {
+		return err
+	}
 	settings := "SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0"
 	if c.MemoryLimit == 0 {
 		settings += fmt.Sprintf("; SET memory_limit = '%dB'", scoringMemory+scoringPerThread*int64(db.Options().Threads))
@@ -66,7 +71,7 @@ func (c *ScoreConfig) write(ctx context.Context, db *duck.DB, q *scoreQuery, out
 	// holds back no rows, so it needs no limit of ours, and only as much memory as one short row group takes.
 	settings = "SET threads = 1"
 	if c.MemoryLimit == 0 {
-		settings += "; RESET memory_limit"
+		settings += "; SET memory_limit = " + duck.Literal(limit[0][0])
 	}
 	if err := conn.Exec(ctx, settings); err != nil {
 		return err
