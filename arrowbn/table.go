@@ -27,7 +27,7 @@ func (c *Column) Value(code uint32) Value {
 	}
 }
 
-// Frequencies counts the rows that have each code.
+// Frequencies counts the rows that have each code, whatever their weights.
 func (c *Column) Frequencies() []int64 {
 	counts := make([]int64, c.Distinct()+1)
 	for _, code := range c.Codes {
@@ -40,8 +40,38 @@ func (c *Column) Frequencies() []int64 {
 type Table struct {
 	Columns []*Column
 	// Places says where each row stands in the source: the file's number times 2^40, plus the row's number
-	// in that file. A sample keeps the places with the smallest seeded hash, so that two samples merge.
+	// in that file. Samples are drawn by a seeded hash of it, so that threads do not change them.
 	Places []uint64
+	// Weights is nil where each row stands for itself alone.
+	Weights *Weights
+}
+
+// Weights says how many of the source's rows each row of a table stands for. A count or a sum over the source
+// is estimated by the weighted one over the table.
+type Weights struct {
+	// Values has a weight above zero for each row.
+	Values []float64
+	// Repeats is for a source of counts, and is otherwise nil. It says how many like records were observed for
+	// each row, where the rest of its weight stands for records that were not.
+	Repeats []float64
+}
+
+// Of returns a row's weight, which is 1 if w is nil.
+func (w *Weights) Of(row int) float64 {
+	if w == nil {
+		return 1
+	}
+	return w.Values[row]
+}
+
+// Variance returns what a row adds to the variance of a weighted count. With weight w and r repeats it is
+// w(1 + w - r): w² for a sampled row or a survey's, which is one observation, and w for a count, which is w of them.
+func (w *Weights) Variance(row int) float64 {
+	weight := w.Of(row)
+	if w == nil || w.Repeats == nil {
+		return weight * weight
+	}
+	return weight * (1 + weight - w.Repeats[row])
 }
 
 // Rows returns the number of rows.

@@ -25,6 +25,7 @@ const (
 	insightsFile  = "insights.parquet"
 	rowsFile      = "rows.parquet"
 	placesFile    = "places.parquet"
+	weightsFile   = "weights.parquet"
 	vectorsFile   = "vectors.parquet"
 	traceFile     = "trace.parquet"
 )

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/access"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/layout"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/version"
 	"github.com/tablebayes/tablebayes/premises"
 )
 
@@ -28,6 +28,8 @@ type Draft struct {
 	model modelDir
 	id    string
 	dir   string
+	// limits are applied again to each file, once it has been written.
+	limits []access.Limit
 
 	mu        sync.Mutex
 	checksums map[string]Checksum
@@ -66,6 +68,28 @@ func (d *Draft) Dir() string { return d.dir }
 
 // RunID returns the id that the run will have.
 func (d *Draft) RunID() string { return d.id }
+
+// Restrict closes the model, with its older runs and all that the draft will hold, to those whom the limit shuts
+// out. Call it before anything is written.
+func (d *Draft) Restrict(limit access.Limit) error {
+	d.limits = append(d.limits, limit)
+	return d.restrict()
+}
+
+// restrict leaves alone the user's own files beside the runs.
+func (d *Draft) restrict() error {
+	for _, limit := range d.limits {
+		if err := limit.Apply(d.model.path + "/."); err != nil { // the dot follows a link to the model
+			return err
+		}
+		for _, name := range []string{filepath.Base(d.dir), layout.Runs, layout.Current, lockFile} {
+			if err := limit.ApplyAll(d.model.join(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // Write writes every part of c but its manifest, which Publish takes.
 func (d *Draft) Write(ctx context.Context, c *Contents) error {
@@ -111,7 +135,7 @@ func (d *Draft) WritePremises(ctx context.Context, list, insights []premises.Pre
 	)
 }
 
-// WriteRows writes the kept rows and their places. It writes nothing for a table that is nil or empty.
+// WriteRows writes the kept rows, with their places and weights. It writes nothing for a table that is nil or empty.
 func (d *Draft) WriteRows(ctx context.Context, t *arrowbn.Table) error {
 	if t == nil || t.Rows() == 0 {
 		return nil
@@ -119,7 +143,11 @@ func (d *Draft) WriteRows(ctx context.Context, t *arrowbn.Table) error {
 	d.mu.Lock()
 	d.keptRows = int64(t.Rows())
 	d.mu.Unlock()
-	if err := d.file(ctx, rowsFile, func(w io.Writer) error { return writeRows(ctx, w, t) }); err != nil || t.Places == nil {
+	err := d.file(ctx, rowsFile, func(w io.Writer) error { return writeRows(ctx, w, t) })
+	if err == nil && t.Weights != nil {
+		err = d.file(ctx, weightsFile, func(w io.Writer) error { return writeWeights(w, t.Weights, t.Rows()) })
+	}
+	if err != nil || t.Places == nil {
 		return err
 	}
 	return d.file(ctx, placesFile, func(w io.Writer) error {
@@ -238,7 +266,7 @@ func (d *Draft) finish(ctx context.Context, m Manifest) error {
 		return fmt.Errorf("publishing to %s: %w", d.model.path, err)
 	}
 	m.FormatVersion, m.RunID, m.KeptRows, m.Checksums = FormatVersion, d.id, d.keptRows, d.checksums
-	m.Program = cmp.Or(m.Program, version.Number)
+	m.Program = cmp.Or(m.Program, ProgramVersion)
 	if m.Created.IsZero() {
 		m.Created = time.Now().UTC().Truncate(time.Millisecond)
 	}
@@ -249,7 +277,10 @@ func (d *Draft) finish(ctx context.Context, m Manifest) error {
 	if err := d.file(ctx, manifestFile, func(w io.Writer) error { _, err := w.Write(text); return err }); err != nil {
 		return err
 	}
-	return cmp.Or(d.model.disk.sync(d.dir), ctx.Err())
+	if err := d.model.disk.mkdir(d.model.join(layout.Runs)); err != nil {
+		return err
+	}
+	return cmp.Or(d.restrict(), d.model.disk.sync(d.dir), ctx.Err())
 }
 
 // adoptFiles checksums and syncs what the caller put in the draft, and makes its modes follow the umask.

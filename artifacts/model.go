@@ -176,9 +176,6 @@ func (m *modelDir) discard(dir string) error {
 
 // install makes a finished and synced directory the current run. It fails only while the old run is current.
 func (m *modelDir) install(dir, id string) error {
-	if err := m.disk.mkdir(m.join(layout.Runs)); err != nil {
-		return err
-	}
 	if err := m.disk.symlink(filepath.Join(layout.Runs, id), m.join(nextLink)); err != nil {
 		return err
 	}
@@ -253,4 +250,12 @@ func (m *modelDir) release() {
 		}
 	}
 	m.lock.Close()
+}
+
+// RunsWithRows lists the ids of a model's runs that hold kept rows, oldest first.
+func RunsWithRows(model string) []string {
+	return slices.DeleteFunc(runIDs(model), func(id string) bool {
+		_, err := os.Stat(filepath.Join(model, layout.Runs, id, rowsFile))
+		return err != nil
+	})
 }

@@ -39,7 +39,7 @@ func (r *Run) Column(name string) (column *arrowbn.Column, err error) {
 	return column, err
 }
 
-// Rows reads all the kept rows and their places. It returns nil if none were kept.
+// Rows reads all the kept rows, with their places and weights. It returns nil if none were kept.
 func (r *Run) Rows() (*arrowbn.Table, error) {
 	if !r.has(rowsFile) {
 		return nil, nil
@@ -55,6 +55,9 @@ func (r *Run) Rows() (*arrowbn.Table, error) {
 			return nil, err
 		}
 		table.Columns = append(table.Columns, column)
+	}
+	if table.Weights, err = r.Weights(); err != nil {
+		return nil, err
 	}
 	if !r.has(placesFile) {
 		return table, nil

@@ -54,14 +54,22 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 	if contents.Manifest.Source, err = source.Describe(ctx); err != nil {
 		return nil, err
 	}
+	limit := j.readers(contents.Manifest.Source)
 	contents.Manifest.Source.Files = entriesOf(contents.Manifest.Source, j.SQL)
+	if j.SQL != "" && contents.Manifest.Source.Table == j.SQL {
+		contents.Manifest.Source.Table = "a query"
+	}
 	draft, err := artifacts.Begin(ctx, j.Out)
 	if err != nil {
 		return nil, err
 	}
 	defer draft.Abort()
+	if err := draft.Restrict(limit); err != nil {
+		return nil, err
+	}
 	changes, result := j.compareWithCurrent(&contents.Manifest)
 	if result != nil {
+		j.noteOlderRows(result)
 		return result, nil
 	}
 	data, err := j.model(ctx, source, draft, contents)
@@ -72,6 +80,7 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 		return nil, err
 	}
 	result.Changes = changes
+	j.noteOlderRows(result)
 	return result, nil
 }
 
@@ -81,11 +90,15 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	if err != nil {
 		return nil, err
 	}
+	if err := j.checkColumnNames(sample.Treatments); err != nil {
+		return nil, err
+	}
 	m := &c.Manifest
 	m.Columns, m.TotalRows, m.SkippedRows, m.SampleRows = sample.Treatments, sample.TotalRows, sample.SkippedRows, int64(sample.Table.Rows())
 	m.Notes = slices.Concat(sample.Notes, j.applyMetadata(sample))
-	if c.Rows, err = j.keptRows(sample.Table, nil); err != nil {
-		return nil, err
+	whole := j.keepsWhole(sample)
+	if whole {
+		c.Rows = sample.Table // and so they can be written while the model is learned
 	}
 	var learned *tune.Result
 	err = together(ctx,
@@ -103,34 +116,28 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 		return nil, err
 	}
 	j.stage("count")
-	counts, err := countAll(ctx, source, sample, learned.Variables, learned.Graph.Parents)
+	counts, err := countAdmitting(ctx, source, sample, learned.Variables, learned.Graph.Parents, j.admit)
 	if err != nil {
 		return nil, err
 	}
+	if !whole {
+		if c.Rows, err = j.keep(ctx, source, sample, nil, counts); err != nil {
+			return nil, err
+		}
+		if err := draft.WriteRows(ctx, c.Rows); err != nil {
+			return nil, err
+		}
+	}
+	j.conceal(counts, nil)
 	j.stage("fit")
 	if c.Network, err = fit.Network(ctx, counts, j.Fit); err != nil {
 		return nil, err
 	}
 	c.Edges = withStrengths(learned.Graph.Graph.Edges, c.Network)
 	m.Notes = append(m.Notes, checkTerms(j.Terms, c.Network)...)
+	j.withhold(m, c.Network)
 	vars, _ := shapeOf(counts.Nodes)
 	return tally.Encode(sample.Table, vars)
-}
-
-// keptRows returns the rows to store, out of one sample or two.
-func (j *job) keptRows(a, b *arrowbn.Table) (*arrowbn.Table, error) {
-	limit := cmp.Or(j.SampleRows, scan.MaxSampleRows)
-	if j.KeepRows != nil {
-		limit = *j.KeepRows
-	}
-	switch {
-	case limit == 0 || a == nil:
-		return nil, nil
-	case b == nil && a.Rows() <= limit:
-		return a, nil
-	default:
-		return scan.Merge(j.Seed, limit, a, b)
-	}
 }
 
 func (j *job) checkGain(card *artifacts.ReportCard) error {
@@ -146,10 +153,20 @@ func (j *job) checkGain(card *artifacts.ReportCard) error {
 }
 
 // countAll counts every row. A value first seen outside the sample gets a state, and the rows are counted again.
-func countAll(ctx context.Context, source scan.Source, sample *scan.Sample, vars []*arrowbn.Variable, parents [][]int) (*arrowbn.Counts, error) {
+func countAll(
+	ctx context.Context, source scan.Source, sample *scan.Sample, vars []*arrowbn.Variable, parents [][]int,
+) (*arrowbn.Counts, error) {
+	return countAdmitting(ctx, source, sample, vars, parents, discretize.Admit)
+}
+
+// countAdmitting is countAll with a choice of how such values get their states.
+func countAdmitting(
+	ctx context.Context, source scan.Source, sample *scan.Sample, vars []*arrowbn.Variable, parents [][]int,
+	admit func([]*arrowbn.Variable, []arrowbn.Stray) []*arrowbn.Variable,
+) (*arrowbn.Counts, error) {
 	counts, err := count(ctx, source, sample, vars, parents)
 	if err == nil && len(counts.Strays) > 0 {
-		counts, err = source.Count(ctx, discretize.Admit(vars, counts.Strays), parents)
+		counts, err = source.Count(ctx, admit(vars, counts.Strays), parents)
 	}
 	if err != nil {
 		return nil, err

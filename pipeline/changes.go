@@ -12,7 +12,6 @@ import (
 
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/layout"
-	"github.com/tablebayes/tablebayes/internal/version"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 )
 
@@ -31,6 +30,7 @@ func (j *job) record() json.RawMessage {
 	r := recorded{Config: j.Config}
 	r.Profile, r.HoldOut = j.profile(), new(j.holdOut())
 	r.KeptRuns = cmp.Or(j.KeepRuns, layout.DefaultKeepRuns)
+	r.SQL = queryDigest(j.SQL)
 	r.Table = "" // the manifest's source has it, without any secret
 	asks := elicit.Handles(j.Structure.Search)
 	if asks {
@@ -92,7 +92,7 @@ func differences(last, next artifacts.Manifest) (changes []string) {
 	if len(keys) > 0 {
 		changes = append(changes, "the options changed ("+abridged(keys)+")")
 	}
-	if !strings.HasSuffix(last.Program, version.Number) {
+	if !strings.HasSuffix(last.Program, artifacts.ProgramVersion) {
 		changes = append(changes, "the program's version changed")
 	}
 	if last.LLMFailed {

@@ -65,6 +65,14 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	if sample == nil {
 		return j.describeRun(run)
 	}
+	added, err := u.source.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The last run is as private as the rows that were counted before.
+	if err := draft.Restrict(j.readers(added, filepath.Join(run.Path(), layout.Manifest))); err != nil {
+		return nil, err
+	}
 	data, err := u.extend(ctx, sample, contents)
 	if err != nil {
 		return nil, err

@@ -48,13 +48,14 @@ func (u *update) extend(ctx context.Context, sample *scan.Sample, c *artifacts.C
 	counter.AddNodes(m.TotalRows, before)
 	counter.AddNodes(fresh.Rows, fresh.Nodes)
 	counts := counter.Counts()
-	if c.Rows, err = j.keptRows(c.Rows, sample.Table); err != nil {
+	if c.Rows, err = j.keep(ctx, u.source, sample, c.Rows, counts); err != nil {
 		return nil, err
 	}
 	for i, node := range counts.Nodes {
 		counts.Nodes[i].Smoothing = c.Network.Nodes()[i].Smoothing
 		refresh(node.Variable, sample.Table, c.Rows)
 	}
+	j.conceal(counts, c.Network.Nodes())
 	grown := grownVariables(c.Network.Nodes(), before)
 	if c.Network, err = fit.Network(ctx, counts, fit.Options{}); err != nil {
 		return nil, err
@@ -78,11 +79,12 @@ func (u *update) extend(ctx context.Context, sample *scan.Sample, c *artifacts.C
 			m.Columns[i] = t.Reworded()
 		}
 	}
+	j.withhold(m, c.Network)
 	if c.Rows == nil {
 		return nil, nil
 	}
 	vars, _ = shapeOf(counts.Nodes)
-	return tally.Encode(c.Rows, vars)
+	return j.statesOf(c.Rows, vars)
 }
 
 // makeRoom returns the counted nodes with cells and states for the values of new rows, and the values that would
@@ -101,7 +103,7 @@ func (j *job) makeRoom(nodes []arrowbn.Node, fresh *arrowbn.Table) (roomy []arro
 		v := node.Variable
 		cutByUser := slices.ContainsFunc(userCuts, func(name string) bool { return strings.EqualFold(name, v.Name) })
 		e := discretize.Extend(v, fresh.Column(v.Name), discretize.ExtendOptions{
-			Fixed: !linked[i] || cutByUser, Private: j.KeepRows != nil && *j.KeepRows == 0,
+			Fixed: !linked[i] || cutByUser, Private: j.keepLimit() == 0,
 		})
 		vars[i], moved[i] = e.Variable, e.Moved
 		for _, misfit := range e.Misfits {

@@ -137,7 +137,7 @@ func TestConstantColumnsThatMove(t *testing.T) {
 	}
 	dollars := rows("'USD' AS currency")
 	dollars.TrustNew = true
-	if r := must(Update(t.Context(), model, dollars)); r.SkippedColumns[1].Reason != "at the build, constant: EUR" {
+	if r := must(Update(t.Context(), model, dollars)); r.SkippedColumns[1].Reason != "at the build, constant" {
 		t.Errorf("%+v", r.SkippedColumns)
 	}
 	if r := must(Drift(t.Context(), model, dollars)); !slices.Equal(r.NoLongerConstant, []string{"currency"}) {

@@ -115,7 +115,7 @@ func writeDistribution(w *tabwriter.Writer, d *infer.Distribution) {
 func matchedText(b infer.Basis) string {
 	text := humanize.Comma(*b.Matched) + " matching rows"
 	if b.KeptRows < b.TotalRows {
-		text += fmt.Sprintf(" in a sample (%s rows of %s)", humanize.Comma(b.KeptRows), humanize.Comma(b.TotalRows))
+		text += fmt.Sprintf(", estimated from a sample (%s rows of %s)", humanize.Comma(b.KeptRows), humanize.Comma(b.TotalRows))
 	}
 	return text
 }

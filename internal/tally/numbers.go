@@ -11,7 +11,7 @@ import (
 // between cells within a state. Slot i is Edges[i-1] <= x < Edges[i]. A value that the sample missed
 // so gets a cell of its own, and does not blur the count of an exact one.
 func Edges(v *arrowbn.Variable) []float64 {
-	var edges []float64
+	edges := outerEdges(v.Cells)
 	for _, cell := range v.Cells {
 		edges = append(edges, cell.Low, math.Nextafter(cell.High, math.Inf(1)))
 	}
@@ -24,13 +24,31 @@ func Edges(v *arrowbn.Variable) []float64 {
 	return slices.Compact(edges)
 }
 
+// outerSteps is how many edges lie beyond the cells on each side.
+const outerSteps = 41
+
+// outerEdges cuts the line beyond the cells at distances that double, from a thousandth of their span to a
+// billion times it. Outliers of different sizes then get different cells. In one cell they would be taken as even
+// between the nearest and the farthest, which overstates the far tail.
+func outerEdges(cells []arrowbn.Cell) (edges []float64) {
+	if len(cells) == 0 {
+		return nil
+	}
+	low, high := cells[0].Low, cells[len(cells)-1].High
+	span := high - low
+	if span == 0 {
+		span = 1
+	}
+	for step := range outerSteps {
+		distance := math.Ldexp(span/1024, step)
+		edges = append(edges, low-distance, high+distance)
+	}
+	return slices.DeleteFunc(edges, func(edge float64) bool { return math.IsInf(edge, 0) })
+}
+
 // numbers counts a variable that is held as float64.
 type numbers struct {
-	edges []float64
-	// starts narrows the search for a slot: bucket b's values lie in slots starts[b] to starts[b+1].
-	starts       []int32
-	first, scale float64
-
+	Locator
 	slots     []arrowbn.Cell
 	nullState uint8
 	nulls     int64
@@ -38,55 +56,17 @@ type numbers struct {
 }
 
 func newNumbers(v *arrowbn.Variable) *numbers {
-	n := &numbers{edges: Edges(v), nullState: uint8(v.NullState())}
-	n.slots = make([]arrowbn.Cell, len(n.edges)+1)
+	edges := Edges(v)
+	n := &numbers{Locator: NewLocator(edges), nullState: uint8(v.NullState())}
+	n.slots = make([]arrowbn.Cell, len(edges)+1)
 	for i := range n.slots {
 		low := math.Inf(-1)
 		if i > 0 {
-			low = n.edges[i-1]
+			low = edges[i-1]
 		}
 		n.slots[i] = arrowbn.Cell{State: v.StateOf(arrowbn.Value{Number: low}), Low: math.Inf(1), High: math.Inf(-1)}
 	}
-	buckets := 2*len(n.edges) + 1
-	if len(n.edges) > 0 {
-		n.first = n.edges[0]
-		if scale := float64(buckets) / (n.edges[len(n.edges)-1] - n.first); !math.IsInf(scale, 0) {
-			n.scale = scale
-		}
-	}
-	n.starts = make([]int32, buckets+1)
-	for _, edge := range n.edges {
-		n.starts[n.bucket(edge)+1]++
-	}
-	for b := range buckets {
-		n.starts[b+1] += n.starts[b]
-	}
 	return n
-}
-
-// bucket never falls as x rises, which is all that slot relies on.
-func (n *numbers) bucket(x float64) int {
-	position, last := (x-n.first)*n.scale, len(n.starts)-2
-	if position >= float64(last) {
-		return last
-	}
-	if position > 0 {
-		return int(position)
-	}
-	return 0
-}
-
-func (n *numbers) slot(x float64) int32 {
-	b := n.bucket(x)
-	low, high := n.starts[b], n.starts[b+1]
-	for low < high {
-		if middle := (low + high) / 2; n.edges[middle] <= x {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
 }
 
 func (n *numbers) classify(v Vector, states []uint8) (strays bool) {
@@ -98,7 +78,7 @@ func (n *numbers) classify(v Vector, states []uint8) (strays bool) {
 				n.nulls++
 			}
 		} else {
-			slot := n.slot(x)
+			slot := n.Slot(x)
 			n.batch[row], states[row] = slot, uint8(n.slots[slot].State)
 			if states[row] == noState {
 				n.slots[slot].Low = x
@@ -141,7 +121,7 @@ func (n *numbers) add(value arrowbn.Value, count int64) {
 }
 
 func (n *numbers) addCell(cell arrowbn.Cell) {
-	first, last := n.slot(cell.Low), n.slot(cell.High)
+	first, last := n.Slot(cell.Low), n.Slot(cell.High)
 	// A cell that thin merged spans several slots. They become one, so that cells never overlap.
 	for slot := first + 1; slot <= last; slot++ {
 		other := n.slots[slot]
@@ -174,12 +154,16 @@ func (n *numbers) result() (cells []arrowbn.Cell, nulls int64, strays []arrowbn.
 	return thin(cells), n.nulls, strays
 }
 
-// thin joins the lightest neighbours within a state until the cells are few enough.
+// thin joins the lightest neighbours within a state until the cells are few enough. It spares the outermost
+// cells, which are the lightest, but lie too far apart to be taken as even.
 func thin(cells []arrowbn.Cell) []arrowbn.Cell {
+	const spared = 256
 	for limit := int64(2); len(cells) > arrowbn.MaxCells; limit += limit/2 + 1 {
 		kept := cells[:1]
-		for _, cell := range cells[1:] {
-			if last := &kept[len(kept)-1]; last.State == cell.State && last.Count+cell.Count <= limit {
+		for i := 1; i < len(cells); i++ {
+			cell, last := cells[i], &kept[len(kept)-1]
+			inner := i > spared && i < len(cells)-spared
+			if inner && last.State == cell.State && last.Count+cell.Count <= limit {
 				widen(last, cell.Low, cell.High, cell.Count)
 			} else {
 				kept = append(kept, cell)

@@ -63,7 +63,11 @@ func Table(ctx context.Context, t *arrowbn.Table, o Options) ([]*arrowbn.Variabl
 	}
 	vars := make([]*arrowbn.Variable, len(columns))
 	err = parallel.For(ctx, len(columns), func(_, i int) error {
+		ownCuts := columns[i].cuts != nil
 		columns[i].divide(o.Binning, guide)
+		if o.Conceal && !ownCuts {
+			columns[i].concealStates()
+		}
 		vars[i] = columns[i].variable()
 		return nil
 	})

@@ -23,6 +23,7 @@ func Label(v *arrowbn.Variable) {
 		cells[cell.State] = append(cells[cell.State], cell)
 		whole = whole && cell.Low == math.Trunc(cell.Low) && cell.High == math.Trunc(cell.High)
 	}
+	whole = whole || v.Kind == arrowbn.Integer || v.Kind == arrowbn.Date // though a concealed cell's ends are not
 	for s := range v.States {
 		switch state := &v.States[s]; {
 		case state.Null:

@@ -57,6 +57,9 @@ type Options struct {
 	// Cuts gives, for a column, the values at which its second and later states begin, in rising order:
 	// "15", "2013-06-01", "2013-06-01 12:00:00" or "12:00:00", by the column's kind.
 	Cuts map[string][]string `json:"cuts,omitempty" yaml:"cuts,omitempty"`
+	// Conceal keeps every value that fewer than LeastShared rows have out of the states' members and bounds.
+	// The function Conceal does the same for the cells, once all the rows are counted.
+	Conceal bool `json:"-" yaml:"-"`
 	// Guides lists the rows from which Dependence judges what to merge, so that the others can test the
 	// result fairly. Nil means all. The values of every row get a state.
 	Guides []int `json:"-" yaml:"-"`

@@ -44,9 +44,9 @@ func (m *Model) distribution(question Question) (*Distribution, error) {
 	var found *counts
 	if q.kept != nil {
 		matched, hits := q.kept.byState(index, q.given)
-		found = &counts{matched: matched}
+		found = new(countsOf(matched, matched))
 		for i, state := range v.States {
-			d.States[i] = StateEstimate{state.Label, q.blend(min(1, network[i]), hits[i], matched)}
+			d.States[i] = StateEstimate{state.Label, q.blend(min(1, network[i]), countsOf(matched, hits[i]))}
 		}
 	} else {
 		rows := q.networkRows()

@@ -42,13 +42,8 @@ func BestEstimate(network, hits, rows, weight float64) float64 {
 // The network is right only on average, so it counts for its full m once enough rows could have shown it wrong.
 // If they do show it wrong, the estimate has the bias b = excess · m/(rows + m). Then n shrinks until the
 // variance s/n takes that in too: s/n' = s/n + b², where s is p(1-p), kept off zero by half a row.
-func (m *Model) blend(network float64, hits, matched int64) Estimate {
-	e := m.blendSample(network, float64(hits), float64(matched))
-	e.Hits = &hits
-	return e
-}
-
-func (m *Model) blendSample(network, hits, rows float64) Estimate {
+func (m *Model) blend(network float64, found counts) Estimate {
+	hits, rows := found.sampleHits, found.sampleRows
 	weight := m.networkWeight()
 	p := BestEstimate(network, hits, rows, weight)
 	size := rows + combined(weight, rows+unconfirmedRows)
@@ -57,7 +52,7 @@ func (m *Model) blendSample(network, hits, rows float64) Estimate {
 		spread := (p*(1-p)*size + 0.5) / (size + 1)
 		size = spread / (spread/size + bias*bias)
 	}
-	e := Estimate{Probability: p, Network: network}
+	e := Estimate{Probability: p, Network: network, Hits: new(found.hits)}
 	e.setInterval(size)
 	return e
 }

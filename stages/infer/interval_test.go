@@ -25,7 +25,7 @@ func TestIntervalIsWideWhereNoRowMatches(t *testing.T) {
 	for _, weight := range []float64{0.5, 20, 1000} {
 		m := &Model{manifest: &artifacts.Manifest{NetworkWeight: weight}}
 		for _, network := range []float64{0, 1e-12, 0.3, 1 - 1e-12, 1} {
-			if e := m.blend(network, 0, 0); e.Probability != network || *e.Low > network || *e.High < network || *e.High-*e.Low < 0.2 {
+			if e := m.blend(network, counts{}); e.Probability != network || *e.Low > network || *e.High < network || *e.High-*e.Low < 0.2 {
 				t.Errorf("m = %v, network = %v: %v to %v", weight, network, *e.Low, *e.High)
 			}
 		}
@@ -49,10 +49,10 @@ func TestIntervalHoldsTheTruthNineTimesInTen(t *testing.T) {
 		var held, heldIfWrong float64
 		for range trials {
 			truth := random.Float64()
-			if e := m.blend(float64(draw(truth, 20))/20, draw(truth, matched), matched); *e.Low <= truth && truth <= *e.High {
+			if e := m.blend(float64(draw(truth, 20))/20, plainCounts(draw(truth, matched), matched)); *e.Low <= truth && truth <= *e.High {
 				held += 1.0 / trials
 			}
-			if e := m.blend(random.Float64(), draw(truth, matched), matched); *e.Low <= truth && truth <= *e.High {
+			if e := m.blend(random.Float64(), plainCounts(draw(truth, matched), matched)); *e.Low <= truth && truth <= *e.High {
 				heldIfWrong += 1.0 / trials
 			}
 		}
@@ -60,4 +60,8 @@ func TestIntervalHoldsTheTruthNineTimesInTen(t *testing.T) {
 			t.Errorf("%d rows: held %.3f of the time, and %.3f with a wrong network", matched, held, heldIfWrong)
 		}
 	}
+}
+
+func plainCounts(hits, matched int64) counts {
+	return counts{matched: matched, hits: hits, sampleRows: float64(matched), sampleHits: float64(hits)}
 }

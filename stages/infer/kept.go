@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/stages/infer/internal/rowset"
 )
@@ -19,10 +20,31 @@ const indexBudget = 256 << 20
 type keptRows struct {
 	network *arrowbn.Network
 	rows    int
-	read    func(name string) (*arrowbn.Column, error)
+	store   rowStore
 	// table waits for a column, which proves the manifest's number of rows before memory is sized by it.
-	table   func() *rowset.Table
+	table   *rowset.Table
+	prepare func() error
 	columns []keptColumn
+}
+
+// A rowStore holds the kept rows: a run, or a table in memory.
+type rowStore interface {
+	Column(name string) (*arrowbn.Column, error)
+	Weights() (*arrowbn.Weights, error)
+}
+
+type rowsInMemory struct {
+	table     *arrowbn.Table
+	totalRows int64
+}
+
+func (r rowsInMemory) Column(name string) (*arrowbn.Column, error) { return r.table.Column(name), nil }
+
+func (r rowsInMemory) Weights() (*arrowbn.Weights, error) {
+	if r.table.Weights != nil {
+		return r.table.Weights, nil
+	}
+	return artifacts.EvenWeights(r.table.Rows(), r.totalRows), nil
 }
 
 type keptColumn struct {
@@ -33,14 +55,21 @@ type keptColumn struct {
 	hasNull bool
 }
 
-func newKeptRows(network *arrowbn.Network, rows int64, read func(string) (*arrowbn.Column, error)) *keptRows {
+func newKeptRows(network *arrowbn.Network, rows int64, store rowStore) *keptRows {
 	if rows <= 0 {
 		return nil
 	}
-	return &keptRows{
-		network: network, rows: int(rows), read: read, columns: make([]keptColumn, len(network.Nodes())),
-		table: sync.OnceValue(func() *rowset.Table { return rowset.New(int(rows), indexBudget) }),
-	}
+	k := &keptRows{network: network, rows: int(rows), store: store, columns: make([]keptColumn, len(network.Nodes()))}
+	k.prepare = sync.OnceValue(func() error {
+		weights, err := store.Weights()
+		if err != nil {
+			return err
+		}
+		k.table = rowset.New(k.rows, indexBudget)
+		k.table.Weigh(weights)
+		return nil
+	})
+	return k
 }
 
 // load reads, in parallel, those of the variables' columns that have not been read. The other methods need them.
@@ -61,12 +90,15 @@ func (k *keptRows) loadColumn(variable int) error {
 		return nil
 	}
 	v := k.network.Nodes()[variable].Variable
-	values, err := k.read(v.Name)
+	values, err := k.store.Column(v.Name)
 	if err != nil {
 		return err
 	}
 	if values == nil || len(values.Codes) != k.rows || (values.Kind == arrowbn.Text) != (v.Kind == arrowbn.Text) {
 		return fmt.Errorf("the model is damaged: its %d kept rows have no column %q of kind %s; build it again", k.rows, v.Name, v.Kind)
+	}
+	if err := k.prepare(); err != nil {
+		return err
 	}
 	c.values, c.rows = values, rowset.NewColumn(values.Codes, values.Distinct()+1)
 	c.hasNull = slices.Contains(values.Codes, 0)
@@ -92,21 +124,19 @@ func (k *keptRows) narrow(set *rowset.Set, conditions []arrowbn.Condition) *rows
 	return set
 }
 
-// count returns the number of rows that meet all the conditions.
+// count returns the number of kept rows that meet all the conditions.
 func (k *keptRows) count(conditions ...arrowbn.Condition) int64 {
-	set := k.narrow(k.table().All(), conditions)
+	set := k.narrow(k.table.All(), conditions)
 	defer set.Release()
 	return set.Count()
 }
 
-type counts struct{ matched, hits, nulls int64 }
-
 func (k *keptRows) counts(target, given []arrowbn.Condition) counts {
-	matching := k.narrow(k.table().All(), given)
+	matching := k.narrow(k.table.All(), given)
 	defer matching.Release()
-	c := counts{matched: matching.Count()}
-	if c.matched == 0 {
-		return c
+	matched := matching.Sum()
+	if matched.Rows == 0 {
+		return counts{}
 	}
 	// The target is NULL on the rows where no part of it is false, less those where all are true.
 	hitting, nullable := matching.Subset(), false
@@ -118,13 +148,14 @@ func (k *keptRows) counts(target, given []arrowbn.Condition) counts {
 		notFalse[i] = otherCodes(t.Not().Codes(column.values), uint32(column.values.Distinct()+1))
 		nullable = nullable || column.present(notFalse[i]) > column.present(runs)
 	}
-	c.hits = hitting.Count()
+	hits := hitting.Sum()
+	c := countsOf(matched, hits)
 	hitting.Release()
 	if nullable {
 		for i, t := range target {
 			matching.Keep(k.columns[t.Variable()].rows, notFalse[i])
 		}
-		c.nulls = matching.Count() - c.hits
+		c.nulls = tableRows(matching.Sum().Less(hits))
 	}
 	return c
 }
@@ -144,20 +175,17 @@ func otherCodes(runs []uint32, limit uint32) []uint32 {
 	return append(slices.Insert(runs, 0, 0), limit)
 }
 
-// byState counts the rows that meet the given, in all and in each of a variable's states.
-func (k *keptRows) byState(variable int, given []arrowbn.Condition) (matched int64, hits []int64) {
-	matching := k.narrow(k.table().All(), given)
+// byState adds up the rows that meet the given, in all and in each of a variable's states.
+func (k *keptRows) byState(variable int, given []arrowbn.Condition) (matched rowset.Sum, hits []rowset.Sum) {
+	matching := k.narrow(k.table.All(), given)
 	defer matching.Release()
 	v, column := k.network.Nodes()[variable].Variable, &k.columns[variable]
-	hits = make([]int64, len(v.States))
-	for code, count := range matching.Frequencies(column.rows) {
-		if count == 0 {
-			continue
+	hits = make([]rowset.Sum, len(v.States))
+	matching.Sums(column.rows, func(code uint32, sum rowset.Sum) {
+		if state := v.StateOf(column.values.Value(code)); state >= 0 {
+			hits[state].Add(sum)
 		}
-		if state := v.StateOf(column.values.Value(uint32(code))); state >= 0 {
-			hits[state] += count
-		}
-		matched += count
-	}
+		matched.Add(sum)
+	})
 	return matched, hits
 }

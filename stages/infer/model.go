@@ -38,7 +38,7 @@ func Open(path string) (*Model, error) {
 		return nil, errors.Join(err, run.Close())
 	}
 	m := &Model{network: network, manifest: new(run.Manifest()), run: run, premises: run.Premises, edges: run.Edges}
-	m.kept = newKeptRows(network, m.manifest.KeptRows, run.Column)
+	m.kept = newKeptRows(network, m.manifest.KeptRows, run)
 	return m, nil
 }
 
@@ -60,7 +60,7 @@ func New(c *artifacts.Contents) (*Model, error) {
 	}
 	manifest.KeptRows = int64(rows.Rows())
 	manifest.TotalRows = max(manifest.TotalRows, manifest.KeptRows)
-	m.kept = newKeptRows(c.Network, manifest.KeptRows, func(name string) (*arrowbn.Column, error) { return rows.Column(name), nil })
+	m.kept = newKeptRows(c.Network, manifest.KeptRows, rowsInMemory{rows, manifest.TotalRows})
 	return m, nil
 }
 

@@ -16,20 +16,22 @@ type Question struct {
 
 // An Estimate is a probability with its interval and its two sources.
 type Estimate struct {
-	// Probability is the best estimate: (hits + m*network) / (matched + m).
+	// Probability is the best estimate: (hits + m*network) / (matched + m). Where rows have weights, hits and
+	// matched are first scaled to the effective sample size.
 	Probability float64 `json:"probability"`
 	// Low and High bound a 90% interval that holds Probability. They are nil where no sample is behind the network.
 	Low  *float64 `json:"low"`
 	High *float64 `json:"high"`
 	// Network is the network's own answer, by exact inference.
 	Network float64 `json:"network"`
-	// Hits counts the kept rows that meet the given and the target. It is nil without kept rows.
+	// Hits counts the rows that meet the given and the target, as Matched is counted.
 	Hits *int64 `json:"hits"`
 }
 
 // A Basis says what an answer rests on.
 type Basis struct {
-	// Matched counts the kept rows that meet the given. It is nil without kept rows.
+	// Matched counts the table's rows that meet the given: exactly if all are kept, and otherwise by the weights of
+	// those that are. It is nil without kept rows.
 	Matched   *int64    `json:"matched"`
 	KeptRows  int64     `json:"kept_rows"`
 	TotalRows int64     `json:"total_rows"`
@@ -84,7 +86,7 @@ func (m *Model) answer(question Question, target, given []arrowbn.Condition) (*A
 	var found *counts
 	if m.kept != nil {
 		found = new(m.kept.counts(target, given))
-		a.Estimate, a.TargetNulls = m.blend(network, found.hits, found.matched), &found.nulls
+		a.Estimate, a.TargetNulls = m.blend(network, *found), &found.nulls
 		q.checkAgreement(network, found)
 	} else {
 		a.Estimate = alone(network, q.networkRows())

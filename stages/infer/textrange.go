@@ -21,10 +21,10 @@ func (q *inquiry) weighRange(c arrowbn.Condition, f arrowbn.Finding) (changed bo
 	state := v.OtherState()
 	_, all := q.kept.byState(c.Variable(), nil)
 	_, hits := q.kept.byState(c.Variable(), []arrowbn.Condition{c})
-	if state < 0 || all[state] == 0 {
+	if state < 0 || all[state].Rows == 0 {
 		return false, nil
 	}
-	f.Weights[state] = float64(hits[state]) / float64(all[state])
+	f.Weights[state] = hits[state].Weight / all[state].Weight
 	return true, nil
 }
 

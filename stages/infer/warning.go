@@ -120,7 +120,7 @@ func (q *inquiry) checkMarkers(v *arrowbn.Variable) {
 func (q *inquiry) checkAgreement(network float64, found *counts) {
 	const standardErrors, worthSaying = 3, 0.05
 	weight := q.networkWeight()
-	hits, rows := float64(found.hits), float64(found.matched)
+	hits, rows := found.sampleHits, found.sampleRows
 	bias := excess(network, hits, rows, standardErrors) * weight / (rows + weight)
 	if bias > worthSaying {
 		q.warn("network_disagrees", fmt.Sprintf("%d of the %d matching rows meet the target, which the network's %.3g does not explain",
@@ -138,7 +138,7 @@ func (q *inquiry) checkSupport(found *counts) {
 	case found != nil && found.matched == 0:
 		q.warn("no_matching_rows", "no kept row meets the given, though others may, so the answer is the network's alone")
 	}
-	if found != nil && float64(found.matched) >= q.networkWeight() {
+	if found != nil && found.sampleRows >= q.networkWeight() {
 		return
 	}
 	for i, c := range q.given {

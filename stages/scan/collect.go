@@ -121,55 +121,77 @@ func (c *collector) finish() *arrowbn.Column {
 	return column
 }
 
-// A cursor walks the table's rows and the sample's places together.
+// A cursor follows the places of the table's rows as they are read.
 type cursor struct {
-	places  []uint64
 	lengths []int64 // of this file and those after it
 	file    int
 	row     int64
 }
 
-// take moves past n rows, and returns the positions among them that are in the sample.
-func (c *cursor) take(n int) []uint16 {
-	rows := make([]uint16, 0, min(n, len(c.places)))
+// advance moves past n rows. It tells visit of each run of them that lies in one file: the run's position among
+// the n, its length and its first place.
+func (c *cursor) advance(n int, visit func(offset, length int, first uint64)) {
 	for offset := 0; offset < n; {
 		if c.row == c.lengths[0] {
-			c.lengths, c.file, c.row = c.lengths[1:], c.file+1, 0
+			c.lengths = c.lengths[1:]
+			c.file, c.row = c.file+1, 0
 			continue
 		}
 		run := min(int64(n-offset), c.lengths[0]-c.row)
-		start := place.Of(c.file, c.row)
-		for len(c.places) > 0 && c.places[0] < start+uint64(run) {
-			rows, c.places = append(rows, uint16(offset+int(c.places[0]-start))), c.places[1:]
-		}
+		visit(offset, int(run), place.Of(c.file, c.row))
 		offset, c.row = offset+int(run), c.row+run
 	}
-	return rows
 }
+
+func (t *table) cursor() *cursor { return &cursor{lengths: t.relation.Rows, file: t.options.FirstFile} }
 
 // collect reads the table once, and returns each collector's column at the given places.
 func (t *table) collect(ctx context.Context, collectors []*collector, places []uint64) ([]*arrowbn.Column, error) {
+	at := t.cursor()
+	return t.collectChosen(ctx, collectors, len(places), func(batch []*duck.Chunk) ([][]uint16, error) {
+		chosen := make([][]uint16, len(batch))
+		for i, chunk := range batch {
+			rows := make([]uint16, 0, min(chunk.Len(), len(places)))
+			at.advance(chunk.Len(), func(offset, length int, first uint64) {
+				for ; len(places) > 0 && places[0] < first+uint64(length); places = places[1:] {
+					rows = append(rows, uint16(offset+int(places[0]-first)))
+				}
+			})
+			chosen[i] = rows
+		}
+		return chosen, nil
+	})
+}
+
+// A chooser is shown each batch in turn, and lists the rows to take from each of its chunks.
+type chooser func(batch []*duck.Chunk) ([][]uint16, error)
+
+// collectChosen reads the table once, and returns each collector's column on the chosen rows, of which there are
+// about as many as expected.
+func (t *table) collectChosen(
+	ctx context.Context, collectors []*collector, expected int, choose chooser,
+) ([]*arrowbn.Column, error) {
 	if len(collectors) == 0 {
 		return nil, nil
 	}
 	readings := make([]*reading, len(collectors))
 	for i, c := range collectors {
 		readings[i] = c.reading
-		if codes := make([]uint32, 0, len(places)); c.field.Kind == arrowbn.Text {
+		codes := make([]uint32, 0, expected)
+		if c.field.Kind == arrowbn.Text {
 			c.texts.codes = codes
 		} else {
 			c.numbers.codes = codes
 		}
 	}
-	at := cursor{places: places, lengths: t.relation.Rows, file: t.options.FirstFile}
 	err := t.stream(ctx, readings, func(batch []*duck.Chunk) error {
-		sampled := make([][]uint16, len(batch))
-		for i, chunk := range batch {
-			sampled[i] = at.take(chunk.Len())
+		chosen, err := choose(batch)
+		if err != nil {
+			return err
 		}
 		return parallel.For(ctx, len(collectors), func(_, i int) error {
 			for j, chunk := range batch {
-				collectors[i].add(chunk.Vector(collectors[i].vector), sampled[j])
+				collectors[i].add(chunk.Vector(collectors[i].vector), chosen[j])
 			}
 			return nil
 		})

@@ -15,27 +15,17 @@ func (t *table) Count(ctx context.Context, vars []*arrowbn.Variable, parents [][
 	if len(vars) == 0 || len(parents) != len(vars) {
 		return nil, fault.Input("cannot count %d variables with %d lists of parents", len(vars), len(parents))
 	}
-	if err := t.load(ctx); err != nil {
-		return nil, err
-	}
-	fields := make([]arrowbn.Field, len(vars))
-	for i, v := range vars {
-		fields[i] = v.Field
-	}
-	readings, changes, err := t.bind(ctx, fields)
+	readings, err := t.bindVariables(ctx, vars)
 	if err != nil {
 		return nil, err
-	}
-	if len(changes) > 0 {
-		return nil, &SchemaError{Table: t.input.Name, Changes: changes}
 	}
 	workers := make([]*counter, parallel.Workers())
 	err = t.stream(ctx, readings, func(batch []*duck.Chunk) error {
 		return parallel.For(ctx, len(batch), func(w, i int) error {
 			if workers[w] == nil {
-				workers[w] = &counter{Counter: tally.New(vars, parents), vectors: make([]tally.Vector, len(vars)), codes: map[string]uint32{}}
+				workers[w] = &counter{Counter: tally.New(vars, parents)}
 			}
-			workers[w].add(readings, batch[i])
+			workers[w].Add(batch[i].Len(), workers[w].decode(readings, batch[i]))
 			return nil
 		})
 	})
@@ -51,39 +41,66 @@ func (t *table) Count(ctx context.Context, vars []*arrowbn.Variable, parents [][
 	return total.Counts(), nil
 }
 
+// bindVariables works out how to read each variable, or returns a *SchemaError.
+func (t *table) bindVariables(ctx context.Context, vars []*arrowbn.Variable) ([]*reading, error) {
+	if err := t.load(ctx); err != nil {
+		return nil, err
+	}
+	fields := make([]arrowbn.Field, len(vars))
+	for i, v := range vars {
+		fields[i] = v.Field
+	}
+	readings, changes, err := t.bind(ctx, fields)
+	if err != nil {
+		return nil, err
+	}
+	if len(changes) > 0 {
+		return nil, &SchemaError{Table: t.input.Name, Changes: changes}
+	}
+	return readings, nil
+}
+
 // A counter is one worker's counts and scratch space.
 type counter struct {
 	*tally.Counter
+	decoder
+}
+
+// A decoder turns chunks into vectors, in memory that it uses again. It serves one goroutine.
+type decoder struct {
 	vectors []tally.Vector
 	codes   map[string]uint32
 }
 
-func (c *counter) add(readings []*reading, chunk *duck.Chunk) {
+func (d *decoder) decode(readings []*reading, chunk *duck.Chunk) []tally.Vector {
+	if d.vectors == nil {
+		d.vectors, d.codes = make([]tally.Vector, len(readings)), map[string]uint32{}
+	}
 	for i, r := range readings {
-		v, out := chunk.Vector(r.vector), &c.vectors[i]
+		v, out := chunk.Vector(r.vector), &d.vectors[i]
 		if r.field.Kind == arrowbn.Text {
-			c.encode(v, out)
+			d.encode(v, out)
 		} else {
 			out.Numbers = r.numbers(v, out.Numbers, new(nonFinite))
 		}
 	}
-	c.Add(chunk.Len(), c.vectors)
+	return d.vectors
 }
 
 // encode lists a vector's distinct texts, which stay in DuckDB's memory.
-func (c *counter) encode(v duck.Vector, out *tally.Vector) {
+func (d *decoder) encode(v duck.Vector, out *tally.Vector) {
 	out.Texts, out.Codes = out.Texts[:0], slices.Grow(out.Codes[:0], v.Len())
 	for row := range v.Len() {
 		var code uint32
 		if v.Valid(row) {
 			text := v.String(row)
-			if code = c.codes[text]; code == 0 {
+			if code = d.codes[text]; code == 0 {
 				out.Texts = append(out.Texts, text)
 				code = uint32(len(out.Texts))
-				c.codes[text] = code
+				d.codes[text] = code
 			}
 		}
 		out.Codes = append(out.Codes, code)
 	}
-	clear(c.codes)
+	clear(d.codes)
 }

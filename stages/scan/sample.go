@@ -31,7 +31,7 @@ func (t *table) Sample(ctx context.Context) (*Sample, error) {
 	}
 	s := &Sample{TotalRows: t.totalRows(), SkippedRows: t.relation.Skipped, Notes: slices.Clone(t.relation.Notes)}
 	if s.TotalRows == 0 {
-		return nil, fault.Input("%s has no rows, so there is nothing to model", t.input.Name)
+		return nil, fault.NoRows("%s has no rows, so there is nothing to model", t.input.Name)
 	}
 	if t.options.FirstFile+len(t.relation.Rows) > place.MaxFiles {
 		return nil, fault.Input("a model counts at most %d files; compact those of %s", place.MaxFiles, t.input.Name)
@@ -54,12 +54,6 @@ func (t *table) Sample(ctx context.Context) (*Sample, error) {
 		}
 	}
 	return s, nil
-}
-
-// Merge returns the sample of two sources together, given the sample of each under the same seed and at
-// least the same limit. With a nil b, it thins a to limit rows.
-func Merge(seed uint64, limit int, a, b *arrowbn.Table) (*arrowbn.Table, error) {
-	return place.Merge(seed, limit, a, b)
 }
 
 func listMarkers(markers map[string]int64) string {

@@ -124,28 +124,40 @@ func stateSQL(state int) string {
 	return strconv.Itoa(state)
 }
 
-// numberSlots finds x's slot by a binary search of the edges, and the slot k's state. The lists are
-// written as one string each, which Spark folds into a constant far sooner than it parses thousands of numbers.
+// numberSlots finds x's slot among the variable's edges, and the slot k's state.
 func numberSlots(v *arrowbn.Variable, x, k string) (slot, state string) {
 	edges := tally.Edges(v)
 	first := v.StateOf(arrowbn.Value{Number: math.Inf(-1)})
-	if len(edges) == 0 {
+	if first < 0 {
 		return "0", stateSQL(first)
 	}
-	texts, states, steps := make([]string, len(edges)), []string{strconv.Itoa(first)}, []string{}
-	for i, edge := range edges {
-		texts[i] = strconv.FormatFloat(edge, 'g', -1, 64)
+	states := []string{strconv.Itoa(first)}
+	for _, edge := range edges {
 		states = append(states, strconv.Itoa(v.StateOf(arrowbn.Value{Number: edge})))
+	}
+	return slotSQL(edges, x), fmt.Sprintf("get(%s, %s)", arraySQL(states, "INT"), k)
+}
+
+// slotSQL counts the edges that are at or below x, by a binary search.
+func slotSQL(edges []float64, x string) string {
+	if len(edges) == 0 {
+		return "0"
+	}
+	var texts, steps []string
+	for _, edge := range edges {
+		texts = append(texts, strconv.FormatFloat(edge, 'g', -1, 64))
 	}
 	for step := 1; step <= len(edges); step *= 2 {
 		steps = append([]string{strconv.Itoa(step)}, steps...)
 	}
-	constant := func(items []string, kind string) string {
-		return fmt.Sprintf("CAST(split('%s', ',') AS ARRAY<%s>)", strings.Join(items, ","), kind)
-	}
-	slot = fmt.Sprintf("aggregate(array(%s), 0, (below, step) -> IF(get(%s, below + step - 1) <= %s, below + step, below))",
-		strings.Join(steps, ", "), constant(texts, "DOUBLE"), x)
-	return slot, fmt.Sprintf("get(%s, %s)", constant(states, "INT"), k)
+	return fmt.Sprintf("aggregate(array(%s), 0, (below, step) -> IF(get(%s, below + step - 1) <= %s, below + step, below))",
+		strings.Join(steps, ", "), arraySQL(texts, "DOUBLE"), x)
+}
+
+// arraySQL writes a list as one string, which Spark folds into a constant far sooner than it parses thousands
+// of numbers.
+func arraySQL(items []string, kind string) string {
+	return fmt.Sprintf("CAST(split('%s', ',') AS ARRAY<%s>)", strings.Join(items, ","), kind)
 }
 
 // categorySlots gives the state of a category that the variable names as its slot, and NULL for any other.

@@ -34,14 +34,14 @@ func (s *source) Sample(ctx context.Context) (*scan.Sample, error) {
 		return nil, err
 	}
 	if p.rows == 0 {
-		return nil, fault.Input("%s has no rows, so there is nothing to model", s.described.Table)
+		return nil, fault.NoRows("%s has no rows, so there is nothing to model", s.described.Table)
 	}
 	rows, err := s.session.query(ctx, s.sampleSQL(read, p.rows))
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Release()
-	sample, err := s.typeRows(ctx, rows)
+	sample, err := s.typeRows(ctx, rows, s.options)
 	if err != nil {
 		return nil, err
 	}
@@ -126,10 +126,9 @@ func (s *source) sampleSQL(columns []column, total int64) string {
 	return fmt.Sprintf("SELECT %s FROM (SELECT * FROM (%s) ORDER BY place)", strings.Join(names, ", "), rows)
 }
 
-func (s *source) typeRows(ctx context.Context, rows arrow.Table) (*scan.Sample, error) {
+func (s *source) typeRows(ctx context.Context, rows arrow.Table, o scan.Options) (*scan.Sample, error) {
 	records := array.NewTableReader(rows, -1)
 	defer records.Release()
-	o := s.options
 	o.Table, o.SQL, o.Dialect, o.Records, o.SkipFile, o.Progress = "", "", scan.Dialect{}, records, nil, nil
 	o.Exclude = slices.DeleteFunc(slices.Clone(o.Exclude), func(name string) bool {
 		return slices.ContainsFunc(s.columns, func(c column) bool { return !c.modellable() && strings.EqualFold(c.name, name) })

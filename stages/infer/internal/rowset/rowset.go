@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"sync"
 	"sync/atomic"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
 // scansBeforeIndex is about how many scans an index costs to build, so a one-off question never pays for one.
@@ -17,6 +19,8 @@ type Table struct {
 	all, none bitmap
 	budget    atomic.Int64
 	spare     sync.Pool
+	weights   *arrowbn.Weights
+	classes   []class // nil where the weights are too many
 }
 
 // New makes a table whose indexes take at most budget bytes.

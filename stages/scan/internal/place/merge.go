@@ -9,74 +9,90 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
-// Merge returns the sample of two sources together, given the sample of each under the same seed and at
-// least the same limit. It has a's fields; b must have a column of the same name and kind for each. With a
-// nil b, it thins a to limit rows.
-func Merge(seed uint64, limit int, a, b *arrowbn.Table) (*arrowbn.Table, error) {
-	if b == nil {
-		b = &arrowbn.Table{}
-		for _, c := range a.Columns {
-			b.Columns = append(b.Columns, &arrowbn.Column{Field: c.Field})
-		}
-	}
-	if len(a.Places) != a.Rows() || len(b.Places) != b.Rows() {
+// A Row is one row of one of several tables.
+type Row struct {
+	Place        uint64
+	Table, Index int32
+}
+
+// Rows lists the rows of the table that has the given number.
+func Rows(number int, t *arrowbn.Table) ([]Row, error) {
+	if len(t.Places) != t.Rows() {
 		return nil, errors.New("a sample lacks its rows' places")
 	}
-	places := slices.Concat(a.Places, b.Places)
-	keep := keeper(seed, places, limit)
-	var rows []int // indexes into a's rows followed by b's
-	for row, p := range places {
-		if keep(p) {
-			rows = append(rows, row)
-		}
+	rows := make([]Row, t.Rows())
+	for i, p := range t.Places {
+		rows[i] = Row{Place: p, Table: int32(number), Index: int32(i)}
 	}
-	slices.SortFunc(rows, func(i, j int) int { return cmp.Compare(places[i], places[j]) })
+	return rows, nil
+}
+
+// Merge makes one table, with no weights, of some rows of several. The rows are in the order of their places.
+// It has the first table's fields, and the others must have a column of the same name and kind for each.
+func Merge(tables []*arrowbn.Table, rows []Row) (*arrowbn.Table, error) {
 	merged := &arrowbn.Table{Places: make([]uint64, len(rows))}
 	for i, row := range rows {
-		if merged.Places[i] = places[row]; i > 0 && places[row] == merged.Places[i-1] {
-			return nil, fmt.Errorf("both samples hold file number %d", places[row]>>rowBits)
+		if i > 0 && row.Place == rows[i-1].Place {
+			return nil, fmt.Errorf("two samples hold file number %d", row.Place>>rowBits)
 		}
+		merged.Places[i] = row.Place
 	}
-	for _, first := range a.Columns {
-		second := b.Column(first.Name)
-		if second == nil || second.Kind != first.Kind {
-			return nil, fmt.Errorf("the second sample has no %s column %q", first.Kind, first.Name)
+	for _, first := range tables[0].Columns {
+		var texts [][]string
+		var numbers [][]float64
+		var codes [][]uint32
+		for _, t := range tables {
+			c := t.Column(first.Name)
+			if c == nil || c.Kind != first.Kind {
+				return nil, fmt.Errorf("a sample has no %s column %q", first.Kind, first.Name)
+			}
+			texts = append(texts, c.Texts)
+			numbers = append(numbers, c.Numbers)
+			codes = append(codes, c.Codes)
 		}
 		c := &arrowbn.Column{Field: first.Field}
 		if c.Kind == arrowbn.Text {
-			c.Texts, c.Codes = mergeColumn(rows, first.Texts, second.Texts, first.Codes, second.Codes)
+			c.Texts, c.Codes = mergeColumn(rows, texts, codes)
 		} else {
-			c.Numbers, c.Codes = mergeColumn(rows, first.Numbers, second.Numbers, first.Codes, second.Codes)
+			c.Numbers, c.Codes = mergeColumn(rows, numbers, codes)
 		}
 		merged.Columns = append(merged.Columns, c)
 	}
 	return merged, nil
 }
 
-// mergeColumn recodes the chosen rows of two columns against the values that those rows hold.
-func mergeColumn[T cmp.Ordered](rows []int, aValues, bValues []T, aCodes, bCodes []uint32) (values []T, codes []uint32) {
-	both := slices.Concat(aValues, bValues)
-	codes = make([]uint32, len(rows))
-	recode := make([]uint32, len(both)+1)
+// mergeColumn recodes the rows against the values that they hold, given each table's values and codes.
+func mergeColumn[T cmp.Ordered](rows []Row, values [][]T, codes [][]uint32) ([]T, []uint32) {
+	recode := make([][]uint32, len(values)) // first 1 for each code in use, and then its new code
+	for table := range values {
+		recode[table] = make([]uint32, len(values[table])+1)
+	}
+	for _, row := range rows {
+		recode[row.Table][codes[row.Table][row.Index]] = 1
+	}
+	var held []T
+	for table := range values {
+		for i, value := range values[table] {
+			if recode[table][i+1] != 0 {
+				held = append(held, value)
+			}
+		}
+	}
+	slices.Sort(held)
+	held = slices.Compact(held)
+	for table := range values {
+		recode[table][0] = 0
+		position := 0
+		for i, value := range values[table] {
+			for position < len(held) && held[position] < value {
+				position++
+			}
+			recode[table][i+1] = uint32(position + 1)
+		}
+	}
+	merged := make([]uint32, len(rows))
 	for i, row := range rows {
-		if row < len(aCodes) {
-			codes[i] = aCodes[row]
-		} else if code := bCodes[row-len(aCodes)]; code != 0 {
-			codes[i] = code + uint32(len(aValues))
-		}
-		if code := codes[i]; code != 0 && recode[code] == 0 {
-			recode[code] = 1
-			values = append(values, both[code-1])
-		}
+		merged[i] = recode[row.Table][codes[row.Table][row.Index]]
 	}
-	slices.Sort(values)
-	values = slices.Compact(values)
-	for i, value := range both {
-		position, _ := slices.BinarySearch(values, value)
-		recode[i+1] = uint32(position + 1)
-	}
-	for i, code := range codes {
-		codes[i] = recode[code]
-	}
-	return values, codes
+	return held, merged
 }

@@ -1,5 +1,5 @@
 // Package place picks a table's sample: the rows with the smallest seeded hash of their place in the
-// source. The choice depends on nothing else, so threads do not change it and two samples merge.
+// source. The choice depends on nothing else, so threads do not change it.
 package place
 
 import (
@@ -22,6 +22,9 @@ func Of(file int, row int64) uint64 { return uint64(file)<<rowBits + uint64(row)
 // Hash is SplitMix64's output for a place. It is one to one for a given seed, so there are no ties.
 // Stored models depend on it: it must never change.
 func Hash(seed, place uint64) uint64 { return mix(mix(seed) + (place+1)*0x9e3779b97f4a7c15) }
+
+// Draw returns a number that is spread evenly above 0 and up to 1, and rises with Hash.
+func Draw(seed, place uint64) float64 { return float64(Hash(seed, place)>>11+1) / (1 << 53) }
 
 func mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9

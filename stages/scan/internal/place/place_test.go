@@ -44,14 +44,26 @@ func TestMerge(t *testing.T) {
 		return &arrowbn.Table{Columns: []*arrowbn.Column{column}, Places: []uint64{Of(file, 0), Of(file, 1), Of(file, 2)}}
 	}
 	a, b := table(0, []string{"b", "d"}, 2, 0, 1), table(1, []string{"a", "d"}, 1, 2, 0)
-	merged, err := Merge(0, 10, b, a)
-	if err != nil || !slices.Equal(merged.Columns[0].Texts, []string{"a", "b", "d"}) || !slices.Equal(merged.Columns[0].Codes, []uint32{3, 0, 2, 1, 3, 0}) {
-		t.Errorf("got %+v, %v", merged.Columns[0], err)
+	first, _ := Rows(1, a)
+	second, _ := Rows(0, b)
+	tables := []*arrowbn.Table{b, a}
+	for _, c := range []struct {
+		rows  []Row
+		texts []string
+		codes []uint32
+	}{
+		{slices.Concat(first, second), []string{"a", "b", "d"}, []uint32{3, 0, 2, 1, 3, 0}},
+		{[]Row{first[2], second[1]}, []string{"b", "d"}, []uint32{1, 2}},
+	} {
+		merged, err := Merge(tables, c.rows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := merged.Columns[0]; !slices.Equal(got.Texts, c.texts) || !slices.Equal(got.Codes, c.codes) {
+			t.Errorf("got %+v, want %v and %v", got, c.texts, c.codes)
+		}
 	}
-	if thin, err := Merge(0, 1, a, nil); err != nil || !slices.Equal(thin.Columns[0].Texts, []string{"b"}) {
-		t.Errorf("thinning gave %+v, %v", thin.Columns[0], err)
-	}
-	if _, err := Merge(0, 10, a, a); err == nil {
+	if _, err := Merge(tables, []Row{first[0], first[0]}); err == nil {
 		t.Error("a file was merged with itself")
 	}
 }

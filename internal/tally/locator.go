@@ -1,0 +1,65 @@
+package tally
+
+import "math"
+
+// A Locator finds the slot of a number among rising edges. Slot i is edges[i-1] <= x < edges[i]. It is safe for
+// concurrent use.
+type Locator struct {
+	edges []float64
+	// starts narrows the search for a slot: bucket b's values lie in slots starts[b] to starts[b+1].
+	starts       []int32
+	first, scale float64
+}
+
+// NewLocator returns a locator for finite edges, which must not change.
+func NewLocator(edges []float64) Locator {
+	l := Locator{edges: edges}
+	buckets := 2*len(edges) + 1
+	if len(edges) > 0 {
+		// The buckets span the bulk of the edges. A few far ones would crowd the rest into one bucket.
+		margin := len(edges) / 4
+		if len(edges) > 2*outerSteps+1 {
+			margin = outerSteps
+		}
+		l.first = edges[margin]
+		scale := float64(buckets) / (edges[len(edges)-1-margin] - l.first)
+		if !math.IsInf(scale, 0) {
+			l.scale = scale
+		}
+	}
+	l.starts = make([]int32, buckets+1)
+	for _, edge := range edges {
+		l.starts[l.bucket(edge)+1]++
+	}
+	for b := range buckets {
+		l.starts[b+1] += l.starts[b]
+	}
+	return l
+}
+
+// bucket never falls as x rises, which is all that Slot relies on.
+func (l *Locator) bucket(x float64) int {
+	position, last := (x-l.first)*l.scale, len(l.starts)-2
+	if position >= float64(last) {
+		return last
+	}
+	if position > 0 {
+		return int(position)
+	}
+	return 0
+}
+
+// Slot returns the number of edges that are at or below x.
+func (l *Locator) Slot(x float64) int32 {
+	b := l.bucket(x)
+	low, high := l.starts[b], l.starts[b+1]
+	for low < high {
+		middle := (low + high) / 2
+		if l.edges[middle] <= x {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
