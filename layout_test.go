@@ -1,76 +1,174 @@
 package tablebayes_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
 const module = "github.com/tablebayes/tablebayes/"
 
-// dependencies maps each package of the module to all that it imports, directly or not.
-func dependencies(t *testing.T) map[string][]string {
+// A goPackage is one of the module's packages, as go list describes it.
+type goPackage struct {
+	ImportPath                         string
+	Imports, TestImports, XTestImports []string
+	// Deps is all that the package imports, directly or not, apart from its tests.
+	Deps []string
+}
+
+var goList = sync.OnceValues(exec.Command("go", "list", "-tags", "integration",
+	"-json=ImportPath,Imports,TestImports,XTestImports,Deps", "./...").Output)
+
+// packages returns every package below the root, by its path within the module.
+func packages(t *testing.T) map[string]goPackage {
 	t.Helper()
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
+	out, err := goList()
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := map[string][]string{}
-	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "")) {
-		fields := strings.Fields(line)
-		all[fields[0]] = fields[1:]
+	all := map[string]goPackage{}
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p goPackage
+		if err := decoder.Decode(&p); err != nil {
+			t.Fatal(err)
+		}
+		if name, ok := strings.CutPrefix(p.ImportPath, module); ok {
+			all[name] = p
+		}
+	}
+	if len(all["cmd/pipeline"].Deps) == 0 {
+		t.Fatal("go list found no program")
 	}
 	return all
 }
 
-// layer numbers the public folders from the bottom up. Other packages have none.
-func layer(pkg string) (int, bool) {
+// ours keeps the imports that are this module's, by their paths within it.
+func ours(imports ...[]string) (names []string) {
+	for _, imported := range slices.Concat(imports...) {
+		if name, ok := strings.CutPrefix(imported, module); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func within(pkg, folder string) bool {
+	return folder == "." || pkg == folder || strings.HasPrefix(pkg, folder+"/")
+}
+
+// home is the folder that a package belongs to: the one whose internal/ it is in, or else its own.
+func home(pkg string) string {
+	folder, _, _ := strings.Cut("./"+pkg, "/internal/")
+	return path.Clean(folder)
+}
+
+// layers numbers the top folders from the bottom up. A folder's internal packages share its layer. Those of the
+// top internal/ lie below the stages, and each lies as low as what it imports.
+var layers = map[string]int{
+	"arrowbn":   0,
+	"artifacts": 1, "premises": 1, "index": 1, "internal": 1,
+	"stages":   2,
+	"pipeline": 3, "sql": 3,
+	"cmd": 4, "bench": 4,
+}
+
+func topFolder(pkg string) string {
 	folder, _, _ := strings.Cut(pkg, "/")
-	n, ok := map[string]int{"arrowbn": 0, "artifacts": 1, "premises": 1, "index": 1, "stages": 2, "pipeline": 3, "sql": 3, "cmd": 4}[folder]
-	return n, ok && pkg != "index/suffixarray"
+	return folder
 }
 
-func stage(pkg string) string {
-	if parts := strings.Split(pkg, "/"); parts[0] == "stages" {
-		return parts[1]
-	}
-	return ""
-}
-
-func TestImportsPointOneWay(t *testing.T) {
-	allowed := map[string]string{"elicit": "structure", "ask": "infer", "validate": "infer"}
-	all := dependencies(t)
-	if len(all["cmd/pipeline"]) == 0 {
-		t.Fatal("go list found no program")
-	}
-	for pkg, deps := range all {
-		own, ok := layer(pkg)
-		if !ok {
+func TestImportsPointDown(t *testing.T) {
+	for pkg, p := range packages(t) {
+		layer, known := layers[topFolder(pkg)]
+		if !known {
+			t.Errorf("%s is in no layer", pkg)
 			continue
 		}
-		for _, dep := range deps {
-			if other, ok := layer(dep); ok && other > own {
+		// Deps is transitive, so what a package reaches through the top internal/ is checked too.
+		for _, dep := range ours(p.Deps) {
+			if topFolder(dep) != "internal" && layers[topFolder(dep)] > layer {
 				t.Errorf("%s imports %s, which lies above it", pkg, dep)
 			}
-			if from, to := stage(pkg), stage(dep); from != "" && to != "" && from != to && allowed[from] != to {
-				t.Errorf("stage %s imports stage %s; stages meet in pipeline", from, to)
+		}
+	}
+}
+
+func TestStagesMeetInPipeline(t *testing.T) {
+	allowed := map[string]string{"elicit": "structure", "ask": "infer", "validate": "infer"}
+	stage := func(pkg string) string { return topFolder(strings.TrimPrefix(pkg, "stages/")) }
+	for pkg, p := range packages(t) {
+		for _, dep := range ours(p.Deps) {
+			if !within(pkg, "stages") || !within(dep, "stages") || within(dep, "stages/internal") {
+				continue
+			}
+			from, to := stage(pkg), stage(dep)
+			if from != to && allowed[from] != to {
+				t.Errorf("%s imports %s, which is another stage", pkg, dep)
 			}
 		}
+	}
+}
+
+func TestInternalPackagesLiveWithTheirUsers(t *testing.T) {
+	all := packages(t)
+	// lowest gives, for each package, the lowest folder that holds all of its users.
+	lowest := map[string]string{}
+	for user, p := range all {
+		for _, used := range ours(p.Imports, p.TestImports, p.XTestImports) {
+			if within(user, used) {
+				continue
+			}
+			if lowest[used] == "" {
+				lowest[used] = home(user)
+			}
+			for !within(home(user), lowest[used]) {
+				lowest[used] = path.Dir(lowest[used])
+			}
+		}
+	}
+	for pkg, folder := range lowest {
+		isInternal := home(pkg) != pkg
+		if isInternal && folder != home(pkg) {
+			t.Errorf("only %s uses %s; move it to %[1]s/internal", folder, pkg)
+		}
+	}
+}
+
+func TestFewPackagesAreShared(t *testing.T) {
+	const most = 20
+	var shared []string
+	for pkg := range packages(t) {
+		if within(pkg, "internal") {
+			shared = append(shared, pkg)
+		}
+	}
+	if len(shared) > most {
+		slices.Sort(shared)
+		t.Errorf("the top internal/ has %d packages, and may have %d: %v", len(shared), most, shared)
 	}
 }
 
 func TestDriversStayInThePrograms(t *testing.T) {
-	drivers := []string{"gocloud.dev/blob/s3blob", "gocloud.dev/blob/gcsblob", "gocloud.dev/blob/azureblob", "github.com/apache/spark-connect-go"}
-	for pkg, deps := range dependencies(t) {
+	drivers := []string{
+		"gocloud.dev/blob/s3blob", "gocloud.dev/blob/gcsblob", "gocloud.dev/blob/azureblob",
+		"github.com/apache/spark-connect-go",
+	}
+	mayImportDrivers := []string{"cmd/pipeline", "cmd/pipeline/internal/cloud", "stages/scan/spark"}
+	for pkg, p := range packages(t) {
+		if slices.Contains(mayImportDrivers, pkg) {
+			continue
+		}
 		forbidden := drivers
 		if pkg == "sql/extension" {
 			forbidden = append(slices.Clip(drivers), "github.com/duckdb/") // its host is DuckDB already
-		} else if n, ok := layer(pkg); !ok || n == 4 || pkg == "stages/scan/spark" {
-			continue
 		}
-		for _, dep := range deps {
+		for _, dep := range p.Deps {
 			if slices.ContainsFunc(forbidden, func(prefix string) bool { return strings.HasPrefix(dep, prefix) }) {
 				t.Errorf("%s imports %s", pkg, dep)
 			}
