@@ -211,7 +211,7 @@ func without(old []arrowbn.Node, names []string) (nodes []arrowbn.Node) {
 				next.Parents, family = append(next.Parents, index), append(family, parent)
 			}
 		}
-		next.Counts = tally.FamilyOf(old, i).Marginal(old, append(family, i)...).Cells
+		next.Counts = tally.FamilyOf(old, i).Marginal(old, append(family, i)...).Entries
 		nodes = append(nodes, next)
 	}
 	return nodes

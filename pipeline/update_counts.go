@@ -112,7 +112,7 @@ func (j *job) makeRoom(nodes []arrowbn.Node, fresh *arrowbn.Table) (roomy []arro
 		}
 	}
 	for i, node := range nodes {
-		counts := tally.FamilyOf(nodes, i).Spread(vars, moved).Cells
+		counts := tally.FamilyOf(nodes, i).Spread(vars, moved).Entries
 		roomy = append(roomy, arrowbn.Node{Variable: vars[i], Parents: node.Parents, Counts: counts})
 	}
 	return roomy, misfits

@@ -63,9 +63,9 @@ func familyTable(net *arrowbn.Network, target int) (*crosstab, error) {
 
 // collapse sums out all the table's variables but some.
 func (t *crosstab) collapse(nodes []arrowbn.Node, keep []int) *crosstab {
-	whole := tally.Joint[float64]{Variables: append(slices.Clone(t.by), t.target), Cells: t.weights}
+	whole := tally.Joint[float64]{Variables: append(slices.Clone(t.by), t.target), Entries: t.weights}
 	sums := whole.Marginal(nodes, append(slices.Clone(keep), t.target)...)
-	return &crosstab{t.target, keep, t.size, sums.Cells}
+	return &crosstab{t.target, keep, t.size, sums.Entries}
 }
 
 // between returns the table of one of this table's variables by another.

@@ -108,7 +108,7 @@ func edgeChange(before, after []arrowbn.Node, parent, child int) float64 {
 	conditional := func(given, of int) float64 {
 		old := tally.FamilyOf(before, child).Marginal(before, given, of)
 		fresh := tally.FamilyOf(after, child).Marginal(after, given, of)
-		return distance(old.Cells, fresh.Cells, len(before[of].Variable.States))
+		return distance(old.Entries, fresh.Entries, len(before[of].Variable.States))
 	}
 	return min(conditional(parent, child), conditional(child, parent))
 }
