@@ -79,8 +79,8 @@ func TestARenamedColumnIsRefused(t *testing.T) {
 func TestUpdateKeepsTheBuildsRuns(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeDay("lake/0.csv", 10)
-	built(t, Config{Table: "lake"})
-	if built(t, Config{Table: "lake", KeepRuns: 5}).Unchanged {
+	built(t, Config{Table: "lake", Out: "lake.bn"})
+	if built(t, Config{Table: "lake", Out: "lake.bn", KeepRuns: 5}).Unchanged {
 		t.Fatal("a higher keep_runs was not recorded")
 	}
 	for day := 1; day <= 4; day++ {

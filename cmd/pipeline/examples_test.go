@@ -18,8 +18,8 @@ func TestExamples(t *testing.T) {
 		t.Fatal(err)
 	}
 	script := `set -e; mkdir -p tablebayes/lake/flights; cd tablebayes; cp "$ROOT/examples/cron/nightly.yaml" .
-		rows="FROM '$ROOT/fixtures/airlines.parquet' WHERE month = 6 AND day < 8 AND origin = 'LGA' AND carrier IN ('AA', 'DL')"
-		pipeline sql "COPY ($rows) TO 'lake/flights/a.parquet'; COPY ($rows AND day = 5) TO 'b.parquet'"
+		rows="FROM '$ROOT/fixtures/airlines.parquet' WHERE month = 6 AND day < 15 AND origin = 'LGA' AND carrier IN ('AA', 'DL')"
+		pipeline sql "COPY ($rows AND day <> 5) TO 'lake/flights/a.parquet'; COPY ($rows AND day = 5) TO 'b.parquet'"
 `
 	for _, part := range [][3]string{
 		{"cron/crontab", `(?m)^30 2 \* \* \* (.*)`, "$1\n"},

@@ -11,9 +11,10 @@ func init() { commands = append(commands, (*app).updateCommand) }
 func (a *app) updateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update MODEL --table TABLE",
-		Short: "Add new rows to a model, keeping its states and graph",
+		Short: "Add new rows to a model, keeping its graph",
 		Long: `Add a table's rows to a model's counts, and publish a new run. Files that the model has already
-counted are passed over, so the table may be a folder that grows. A value that has no state exits 3.`,
+counted are passed over, so the table may be a folder that grows. Rows that may repeat counted ones
+exit 2, and a value that has no state exits 3.`,
 		Example: "  pipeline update trips.bn --table lake/trips/day=2024-05-02",
 		Args:    cobra.ExactArgs(1),
 	}
