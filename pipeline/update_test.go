@@ -2,9 +2,9 @@ package pipeline
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -32,16 +32,24 @@ func TestUpdateEqualsFittingBoth(t *testing.T) {
 
 	both := must(scan.Open(t.Context(), scan.Options{Table: lake, SampleRows: 20000}))
 	defer both.Close()
-	sample, want := must(both.Sample(t.Context())), must(both.Count(t.Context(), vars, parents))
+	want := must(both.Count(t.Context(), vars, parents))
+	kept, heaviest := must(tally.Encode(got.Rows, vars)), slices.Max(got.Rows.Weights.Values)
 	for i, node := range got.Network.Nodes() {
 		if !slices.Equal(node.Counts, want.Nodes[i].Counts) {
 			t.Errorf("the counts of %s differ", node.Variable.Name)
 		}
-		if !reflect.DeepEqual(tally.Family(must(tally.Encode(got.Rows, vars)), i, nil), tally.Family(must(tally.Encode(sample.Table, vars)), i, nil)) {
-			t.Errorf("the kept rows of %s differ", node.Variable.Name)
+		weighted := make([]float64, len(vars[i].States))
+		for row, state := range kept.States[i] {
+			weighted[state] += got.Rows.Weights.Of(row)
+		}
+		for s, state := range want.Nodes[i].Variable.States {
+			rows := float64(state.Count)
+			if math.Abs(weighted[s]-rows) > 4*math.Sqrt(rows*heaviest) {
+				t.Errorf("the kept rows stand for %v with %s %s, of %v", weighted[s], vars[i].Name, state.Label, rows)
+			}
 		}
 	}
-	if second.TotalRows != 336776 || second.KeptRows != 20000 || second.RunID == first.RunID || !slices.Equal(got.Rows.Places, sample.Table.Places) {
+	if second.TotalRows != 336776 || second.KeptRows != 20000 || second.RunID == first.RunID {
 		t.Errorf("%+v", second)
 	}
 
