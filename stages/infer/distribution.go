@@ -31,19 +31,19 @@ func (m *Model) distribution(question Question) (*Distribution, error) {
 	if err := cmp.Or(columnErr, givenErr); err != nil {
 		return nil, err
 	}
-	q, err := m.inquire(nil, given, index)
+	q, err := m.inquire(event{}, given, index)
 	if err != nil {
 		return nil, err
 	}
-	network, err := q.network.Distribution(index, q.evidence)
+	network, err := q.posterior(index)
 	if err != nil {
-		return nil, q.blame(err)
+		return nil, err
 	}
 	v := q.network.Nodes()[index].Variable
 	d := &Distribution{Question: question, Column: v.Name, States: make([]StateEstimate, len(v.States))}
 	var found *counts
 	if q.kept != nil {
-		matched, hits := q.kept.byState(index, q.given)
+		matched, hits := q.kept.byState(index, given)
 		found = new(countsOf(matched, matched))
 		for i, state := range v.States {
 			d.States[i] = StateEstimate{state.Label, q.blend(min(1, network[i]), countsOf(matched, hits[i]))}

@@ -26,7 +26,7 @@ func (m *Model) Do(settings ...string) (*Model, error) {
 		if done.isForced(c.Variable()) {
 			return nil, fault.Input("column %q is set twice; give it one value", m.variable(c).Name)
 		}
-		q, err := m.inquire(nil, []arrowbn.Condition{c})
+		q, err := m.inquire(event{}, eventOf(c))
 		if err != nil {
 			return nil, err
 		}

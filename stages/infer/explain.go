@@ -53,11 +53,21 @@ func (m *Model) explanation(ctx context.Context, question Question) (*Explanatio
 	if err != nil {
 		return nil, err
 	}
-	// probability answers on the conditions that pass a test. An intervention stays, whatever is left out.
-	probability := func(keep func(variable int) bool) (float64, error) {
-		some := slices.DeleteFunc(slices.Clone(given), func(c arrowbn.Condition) bool {
-			return !keep(c.Variable()) && !m.isForced(c.Variable())
-		})
+	// An intervention stays, whatever is left out.
+	var imposed event
+	var parts []event
+	for _, part := range given.conjuncts() {
+		if len(part.conditions) == 1 && m.isForced(part.conditions[0].Variable()) {
+			imposed = imposed.and(part)
+		} else {
+			parts = append(parts, part)
+		}
+	}
+	probability := func(parts ...event) (float64, error) {
+		some := imposed
+		for _, part := range parts {
+			some = some.and(part)
+		}
 		a, err := m.answer(question, target, some)
 		if err != nil {
 			return 0, err
@@ -65,19 +75,16 @@ func (m *Model) explanation(ctx context.Context, question Question) (*Explanatio
 		return a.Probability, ctx.Err()
 	}
 	e := &Explanation{Answer: *answer, Effects: []Effect{}}
-	if e.Baseline, err = probability(func(int) bool { return false }); err != nil {
+	if e.Baseline, err = probability(); err != nil {
 		return nil, err
 	}
-	for _, c := range given {
-		if m.isForced(c.Variable()) {
-			continue
-		}
-		without, withoutErr := probability(func(variable int) bool { return variable != c.Variable() })
-		alone, aloneErr := probability(func(variable int) bool { return variable == c.Variable() })
+	for i, part := range parts {
+		without, withoutErr := probability(slices.Concat(parts[:i], parts[i+1:])...)
+		alone, aloneErr := probability(part)
 		if err := cmp.Or(withoutErr, aloneErr); err != nil {
 			return nil, err
 		}
-		e.Effects = append(e.Effects, Effect{c.String(), alone, without, answer.Probability - without})
+		e.Effects = append(e.Effects, Effect{part.String(), alone, without, answer.Probability - without})
 	}
 	slices.SortStableFunc(e.Effects, func(a, b Effect) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
 	if e.Premises, err = m.premisesBehind(target, given); err != nil {
@@ -88,7 +95,7 @@ func (m *Model) explanation(ctx context.Context, question Question) (*Explanatio
 
 // premisesBehind picks the likeliest premises of the target's variables, and of the given's variables that
 // have one of those as a parent: these carry evidence against the arrows.
-func (m *Model) premisesBehind(target, given []arrowbn.Condition) ([]WeightedPremise, error) {
+func (m *Model) premisesBehind(target, given event) ([]WeightedPremise, error) {
 	q, err := m.inquire(target, given)
 	if err != nil {
 		return nil, err
@@ -98,11 +105,13 @@ func (m *Model) premisesBehind(target, given []arrowbn.Condition) ([]WeightedPre
 		return nil, err
 	}
 	chosen := []WeightedPremise{}
+	known, asked := given.variables(), target.variables()
+	isAsked := func(variable int) bool { return slices.Contains(asked, variable) }
 	for i, node := range m.network.Nodes() {
-		informs := on(given, i) >= 0 && slices.ContainsFunc(node.Parents, func(p int) bool { return on(target, p) >= 0 })
-		bears := informs || on(target, i) >= 0
+		informs := slices.Contains(known, i) && slices.ContainsFunc(node.Parents, isAsked)
+		bears := informs || isAsked(i)
 		// A root's one premise is only its base rates, and would always come first.
-		onlyBaseRates := len(node.Parents) == 0 && len(given) > 0
+		onlyBaseRates := len(node.Parents) == 0 && len(known) > 0
 		if !bears || onlyBaseRates || m.isForced(i) {
 			continue
 		}
@@ -120,7 +129,7 @@ func (m *Model) premisesBehind(target, given []arrowbn.Condition) ([]WeightedPre
 func (q *inquiry) weigh(listed []premises.Premise, name string) ([]WeightedPremise, error) {
 	posteriors := map[premises.Condition]float64{}
 	for _, parent := range q.network.Nodes()[q.network.Index(name)].Parents {
-		distribution, err := q.network.Distribution(parent, q.evidence)
+		distribution, err := q.posterior(parent)
 		if err != nil {
 			return nil, err
 		}

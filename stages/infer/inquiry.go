@@ -23,30 +23,6 @@ type inquiry struct {
 	warnings []Warning
 }
 
-// parseGiven binds a given, with the interventions added.
-func (m *Model) parseGiven(text string) ([]arrowbn.Condition, error) {
-	p, err := arrowbn.ParsePredicate(text)
-	if err != nil {
-		return nil, err
-	}
-	return m.bindGiven(p)
-}
-
-func (m *Model) bindGiven(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
-	given, err := m.columns().Bind(p)
-	if err != nil {
-		return nil, err
-	}
-	for _, forced := range m.forced {
-		if i := on(given, forced.Variable()); i >= 0 {
-			given[i] = forced.And(given[i])
-		} else {
-			given = append(given, forced)
-		}
-	}
-	return given, nil
-}
-
 // on returns the index of the condition on a variable, or -1.
 func on(conditions []arrowbn.Condition, variable int) int {
 	return slices.IndexFunc(conditions, func(c arrowbn.Condition) bool { return c.Variable() == variable })
@@ -61,12 +37,12 @@ func variablesOf(conditions []arrowbn.Condition) []int {
 }
 
 // inquire reads the kept columns of the conditions and of any other variables, and turns the given into evidence.
-func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inquiry, error) {
-	stated := len(given)
-	given = m.withDerived(given)
-	q := &inquiry{Model: m, target: target, given: given, stated: stated, warnings: []Warning{}}
+func (m *Model) inquire(targetEvent, givenEvent event, others ...int) (*inquiry, error) {
+	given := m.withDerived(givenEvent.conditions)
+	q := &inquiry{Model: m, target: targetEvent.conditions, given: given, stated: len(givenEvent.conditions)}
+	q.warnings = []Warning{}
 	if m.kept != nil {
-		variables := slices.Concat(others, variablesOf(target), variablesOf(given))
+		variables := slices.Concat(others, variablesOf(q.target), variablesOf(given))
 		if err := m.kept.load(variables); err != nil {
 			return nil, err
 		}
@@ -85,6 +61,18 @@ func (m *Model) inquire(target, given []arrowbn.Condition, others ...int) (*inqu
 		}
 	}
 	return q, nil
+}
+
+// posterior returns the network's probability of each of a variable's states, given the inquiry's given.
+func (q *inquiry) posterior(variable int) ([]float64, error) {
+	distribution, err := q.network.Distribution(variable, q.evidence)
+	return distribution, q.blame(err)
+}
+
+// chance returns the network's probability of the given itself.
+func (q *inquiry) chance() (float64, error) {
+	log, err := q.network.LogProbability(q.evidence)
+	return math.Exp(log), err
 }
 
 // withDerived adds the month, weekday and hour that the given's dates imply, as scoring a row does.
@@ -152,14 +140,14 @@ func describe(conditions ...arrowbn.Condition) string {
 
 // Sampler draws rows that meet a given, which may be empty. The same seed gives the same rows.
 func (m *Model) Sampler(given string, seed uint64) (*arrowbn.Sampler, error) {
-	conditions, err := m.parseGiven(given)
+	e, err := m.parseGiven(given)
 	if err != nil {
 		return nil, err
 	}
-	q, err := m.inquire(nil, conditions)
+	q, err := m.inquire(event{}, e)
 	if err != nil {
 		return nil, err
 	}
-	sampler, err := m.network.NewSampler(seed, conditions...)
+	sampler, err := m.network.NewSampler(seed, e.conditions...)
 	return sampler, q.blame(err)
 }

@@ -116,8 +116,18 @@ func (k *keptRows) has(variable int, value arrowbn.Value) (found bool) {
 	return found
 }
 
-func (k *keptRows) narrow(set *rowset.Set, conditions []arrowbn.Condition) *rowset.Set {
-	for _, c := range conditions {
+// read prepares the kept rows for an event, so that narrow can be called with it.
+func (k *keptRows) read(e event) error {
+	variables := e.variables()
+	if len(variables) == 0 {
+		variables = []int{0} // the table of rows waits for a column
+	}
+	return k.load(variables)
+}
+
+// narrow drops from a set the rows on which an event is not true, and returns the set.
+func (k *keptRows) narrow(set *rowset.Set, e event) *rowset.Set {
+	for _, c := range e.conditions {
 		column := &k.columns[c.Variable()]
 		set.Keep(column.rows, c.Codes(column.values))
 	}
@@ -126,12 +136,13 @@ func (k *keptRows) narrow(set *rowset.Set, conditions []arrowbn.Condition) *rows
 
 // count returns the number of kept rows that meet all the conditions.
 func (k *keptRows) count(conditions ...arrowbn.Condition) int64 {
-	set := k.narrow(k.table.All(), conditions)
+	set := k.narrow(k.table.All(), event{conditions: conditions})
 	defer set.Release()
 	return set.Count()
 }
 
-func (k *keptRows) counts(target, given []arrowbn.Condition) counts {
+func (k *keptRows) counts(targetEvent, given event) counts {
+	target := targetEvent.conditions
 	matching := k.narrow(k.table.All(), given)
 	defer matching.Release()
 	matched := matching.Sum()
@@ -176,7 +187,7 @@ func otherCodes(runs []uint32, limit uint32) []uint32 {
 }
 
 // byState adds up the rows that meet the given, in all and in each of a variable's states.
-func (k *keptRows) byState(variable int, given []arrowbn.Condition) (matched rowset.Sum, hits []rowset.Sum) {
+func (k *keptRows) byState(variable int, given event) (matched rowset.Sum, hits []rowset.Sum) {
 	matching := k.narrow(k.table.All(), given)
 	defer matching.Release()
 	v, column := k.network.Nodes()[variable].Variable, &k.columns[variable]

@@ -52,17 +52,17 @@ type Answer struct {
 }
 
 // parseQuestion parses both halves before it binds either, so that a syntax error is always the one reported.
-func (m *Model) parseQuestion(question Question) (target, given []arrowbn.Condition, err error) {
+func (m *Model) parseQuestion(question Question) (target, given event, err error) {
 	t, targetErr := arrowbn.ParsePredicate(question.Target)
 	g, givenErr := arrowbn.ParsePredicate(question.Given)
 	if err := cmp.Or(targetErr, givenErr); err != nil {
-		return nil, nil, err
+		return event{}, event{}, err
 	}
-	if target, err = m.columns().BindTarget(t); err != nil {
-		return nil, nil, err
+	if target.conditions, err = m.columns().BindTarget(t); err != nil {
+		return event{}, event{}, err
 	}
-	given, err = m.bindGiven(g)
-	return target, given, err
+	given.conditions, err = m.columns().Bind(g)
+	return target, m.withForced(given), err
 }
 
 func (m *Model) probability(question Question) (*Answer, error) {
@@ -73,7 +73,7 @@ func (m *Model) probability(question Question) (*Answer, error) {
 	return m.answer(question, target, given)
 }
 
-func (m *Model) answer(question Question, target, given []arrowbn.Condition) (*Answer, error) {
+func (m *Model) answer(question Question, target, given event) (*Answer, error) {
 	q, err := m.inquire(target, given)
 	if err != nil {
 		return nil, err

@@ -19,8 +19,8 @@ func (q *inquiry) weighRange(c arrowbn.Condition, f arrowbn.Finding) (changed bo
 			v.Name, describe(c))
 	}
 	state := v.OtherState()
-	_, all := q.kept.byState(c.Variable(), nil)
-	_, hits := q.kept.byState(c.Variable(), []arrowbn.Condition{c})
+	_, all := q.kept.byState(c.Variable(), event{})
+	_, hits := q.kept.byState(c.Variable(), eventOf(c))
 	if state < 0 || all[state].Rows == 0 {
 		return false, nil
 	}
