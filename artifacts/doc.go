@@ -28,6 +28,7 @@ const (
 	weightsFile   = "weights.parquet"
 	vectorsFile   = "vectors.parquet"
 	traceFile     = "trace.parquet"
+	treesFile     = "trees.parquet"
 )
 
 // Contents is a whole run in memory.
@@ -41,6 +42,7 @@ type Contents struct {
 	Rows    *arrowbn.Table
 	Vectors []Vector
 	Trace   []Step
+	Trees   []TreeNode
 }
 
 // Write publishes c as a model's current run, keeps the last keepRuns runs, and returns the run's path.

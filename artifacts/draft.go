@@ -99,6 +99,7 @@ func (d *Draft) Write(ctx context.Context, c *Contents) error {
 		func() error { return d.WriteNetwork(ctx, c.Network, c.Edges) },
 		func() error { return d.WriteVectors(ctx, c.Vectors) },
 		func() error { return d.WriteTrace(ctx, c.Trace) },
+		func() error { return d.WriteTrees(ctx, c.Trees) },
 	}
 	return parallel.For(ctx, len(parts), func(_, i int) error { return parts[i]() })
 }

@@ -28,6 +28,8 @@ type Manifest struct {
 	Subject string `json:"subject,omitempty"`
 	// Terms gives names to conditions, for questions in English: "cancelled" is "dep_time IS NULL".
 	Terms map[string]string `json:"terms,omitempty"`
+	// Targets are the declared outcomes, in the order given.
+	Targets []Target `json:"targets,omitempty"`
 
 	// TotalRows is how many rows the tables count. It is zero for an imported network.
 	TotalRows  int64 `json:"total_rows"`

@@ -14,6 +14,8 @@ type ReportCard struct {
 	Calibration []CalibrationBand `json:"calibration"`
 	// NetworkWeight is the m under which the questions and the calibration were graded.
 	NetworkWeight float64 `json:"network_weight"`
+	// Targets grades the scores of the declared outcomes.
+	Targets []TargetCard `json:"targets,omitempty"`
 }
 
 // A VariableCard is one variable's part of the log-loss.

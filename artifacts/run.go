@@ -61,7 +61,7 @@ func (r *Run) Trace() ([]Step, error) { return readFile[Step](r, traceFile) }
 // Contents reads the whole run.
 func (r *Run) Contents() (*Contents, error) {
 	c := &Contents{Manifest: r.manifest}
-	var errs [7]error
+	var errs [8]error
 	c.Network, errs[0] = r.Network()
 	c.Edges, errs[1] = r.Edges()
 	c.Premises, errs[2] = r.Premises()
@@ -69,6 +69,7 @@ func (r *Run) Contents() (*Contents, error) {
 	c.Rows, errs[4] = r.Rows()
 	c.Vectors, errs[5] = r.Vectors()
 	c.Trace, errs[6] = r.Trace()
+	c.Trees, errs[7] = r.Trees()
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}

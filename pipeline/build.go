@@ -96,6 +96,10 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	m := &c.Manifest
 	m.Columns, m.TotalRows, m.SkippedRows, m.SampleRows = sample.Treatments, sample.TotalRows, sample.SkippedRows, int64(sample.Table.Rows())
 	m.Notes = slices.Concat(sample.Notes, j.applyMetadata(sample))
+	targets, err := j.declare(ctx, sample)
+	if err != nil {
+		return nil, err
+	}
 	whole := j.keepsWhole(sample)
 	if whole {
 		c.Rows = sample.Table // and so they can be written while the model is learned
@@ -104,7 +108,9 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	err = together(ctx,
 		func(ctx context.Context) error { return draft.WriteRows(ctx, c.Rows) },
 		func(ctx context.Context) (err error) {
-			learned, err = tune.Learn(ctx, sample.Table, j.tuneOptions(sample.Table, c))
+			options := j.tuneOptions(sample.Table, c)
+			options.Discretize.Keep = conditionsOf(targets)
+			learned, err = tune.Learn(ctx, sample.Table, options)
 			return err
 		})
 	if err != nil {
@@ -135,6 +141,9 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	}
 	c.Edges = withStrengths(learned.Graph.Graph.Edges, c.Network)
 	m.Notes = append(m.Notes, checkTerms(j.Terms, c.Network)...)
+	if err := j.addTargets(ctx, c, targets, sample.Table, learned); err != nil {
+		return nil, err
+	}
 	j.withhold(m, c.Network)
 	vars, _ := shapeOf(counts.Nodes)
 	return tally.Encode(sample.Table, vars)

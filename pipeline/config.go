@@ -54,6 +54,8 @@ type Config struct {
 	Subject  string            `yaml:"subject" json:"subject,omitempty"`
 	Terms    map[string]string `yaml:"terms" json:"terms,omitempty"`
 	TimeZone string            `yaml:"time_zone" json:"time_zone,omitempty"`
+	// Targets declares the outcomes that the model is for.
+	Targets []Target `yaml:"targets" json:"targets,omitempty"`
 
 	// Profile is "default", "lucario" or "structure". It sets defaults for the options below.
 	Profile    string             `yaml:"profile" json:"profile,omitempty"`
@@ -120,7 +122,7 @@ func (c *Config) Validate() error {
 		search.Search = ""
 	}
 	faults := []error{reading.Validate(), c.discretizeOptions().Validate(), search.Validate(), c.Elicit.Validate(), c.Fit.Validate(), c.LLM.Validate()}
-	faults = append(faults, c.checkURLs())
+	faults = append(faults, c.checkURLs(), validateTargets(c.Targets))
 	check := func(ok bool, format string, args ...any) {
 		if !ok {
 			faults = append(faults, fault.Input(format, args...))

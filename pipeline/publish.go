@@ -33,6 +33,7 @@ type Result struct {
 	Premises    int   `json:"premises"`
 	Insights    int   `json:"insights"`
 
+	Targets        []artifacts.Target    `json:"targets,omitempty"`
 	SkippedColumns []artifacts.Treatment `json:"skipped_columns"`
 	TopInsights    []premises.Premise    `json:"top_insights"`
 	ReportCard     *artifacts.ReportCard `json:"report_card,omitempty"`
@@ -56,7 +57,7 @@ func (j *job) summarize(c *artifacts.Contents) *Result {
 		SkippedColumns: slices.DeleteFunc(append([]artifacts.Treatment{}, m.Columns...), func(t artifacts.Treatment) bool { return t.Action != "skipped" }),
 		TopInsights:    append([]premises.Premise{}, c.Insights[:min(topInsights, len(c.Insights))]...),
 	}
-	r.keepRuns = j.KeepRuns
+	r.Targets, r.keepRuns = m.Targets, j.KeepRuns
 	for _, node := range c.Network.Nodes() {
 		r.Premises += len(node.Probabilities) / len(node.Variable.States)
 	}
@@ -110,6 +111,7 @@ func (j *job) publish(ctx context.Context, draft *artifacts.Draft, c *artifacts.
 		func(ctx context.Context) error { return draft.WriteNetwork(ctx, c.Network, c.Edges) },
 		func(ctx context.Context) error { return draft.WritePremises(ctx, c.Premises, c.Insights) },
 		func(ctx context.Context) error { return draft.WriteTrace(ctx, c.Trace) },
+		func(ctx context.Context) error { return draft.WriteTrees(ctx, c.Trees) },
 		func(ctx context.Context) error { return j.writeVectors(ctx, draft, all) },
 		func(context.Context) error { return writeReport(draft, c) })
 	if err != nil {

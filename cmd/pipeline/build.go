@@ -16,11 +16,12 @@ func (a *app) buildCommand() *cobra.Command {
 premises, insights, search index and report. If neither the table nor the options have changed
 since the current run, nothing is done.`,
 		Example: `  pipeline build --table airlines.parquet
+  pipeline build --table customers.csv --target "Churn = 'Yes'"
   pipeline build --table 'lake/trips/*.parquet' --exclude driver_name --out trips.bn
   pipeline build --config nightly.yaml --min-gain 0.1 --log-format json --json`,
 		Args: cobra.NoArgs,
 	}
-	config := a.jobFlags(cmd, tableFlags, modelFlags, metadataFlag, stateFlags, searchFlags, proposalFlags, fitFlags,
+	config := a.jobFlags(cmd, tableFlags, modelFlags, targetFlag, metadataFlag, stateFlags, searchFlags, proposalFlags, fitFlags,
 		keepRunsFlag, forceFlag, llmFlags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c, err := config()

@@ -74,6 +74,14 @@ func fitFlags(f *pflag.FlagSet, c *pipeline.Config) {
 	f.Var(optional[int]{&c.KeepRows}, "keep-rows", "most rows to store in the model for counting; 0 for none (default 1000000)")
 }
 
+func targetFlag(f *pflag.FlagSet, c *pipeline.Config) {
+	targets := &repeated{form: "CONDITION", reset: func() { c.Targets = nil }, add: func(text string) error {
+		c.Targets = append(c.Targets, pipeline.Target{Condition: text})
+		return nil
+	}}
+	f.Var(targets, "target", "an outcome that the model is for, which gets a scorer of its own; may be repeated")
+}
+
 func metadataFlag(f *pflag.FlagSet, c *pipeline.Config) {
 	f.StringVar(&c.Metadata, "metadata", c.Metadata, "a CSV file that describes the columns")
 }

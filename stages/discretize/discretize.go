@@ -68,6 +68,9 @@ func Table(ctx context.Context, t *arrowbn.Table, o Options) ([]*arrowbn.Variabl
 		if o.Conceal && !ownCuts {
 			columns[i].concealStates()
 		}
+		for _, condition := range o.Keep[columns[i].Name] {
+			columns[i].keepApart(condition, o.Conceal)
+		}
 		vars[i] = columns[i].variable()
 		return nil
 	})

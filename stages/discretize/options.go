@@ -57,6 +57,8 @@ type Options struct {
 	// Cuts gives, for a column, the values at which its second and later states begin, in rising order:
 	// "15", "2013-06-01", "2013-06-01 12:00:00" or "12:00:00", by the column's kind.
 	Cuts map[string][]string `json:"cuts,omitempty" yaml:"cuts,omitempty"`
+	// Keep has, by a column's name, conditions that no state of it may straddle.
+	Keep map[string][]arrowbn.Condition `json:"-" yaml:"-"`
 	// Conceal keeps every value that fewer than LeastShared rows have out of the states' members and bounds.
 	// The function Conceal does the same for the cells, once all the rows are counted.
 	Conceal bool `json:"-" yaml:"-"`

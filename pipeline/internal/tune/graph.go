@@ -3,6 +3,7 @@ package tune
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/stages/discretize"
@@ -53,7 +54,27 @@ func (t *tuner) searchOptions() structure.Options {
 		o.MaxTableRows = cmp.Or(o.MaxTableRows, min(max(allTableRows/variables, minTableRows), maxTableRows))
 	}
 	o.Effort = cmp.Or(o.Effort, 1) * searchEffort
+	if len(t.Discretize.Keep) > 0 && o.EdgePrior == nil {
+		o.EdgePrior = t.favourTargets()
+	}
 	return o
+}
+
+// favourTargets gives the edges of a declared target's variables better prior odds. An edge must usually pay
+// ln(variables) + ln(rows), which keeps out many weak factors that add up. These pay half of the second term, and
+// the first still guards against the best of many unrelated variables.
+func (t *tuner) favourTargets() map[[2]string]float64 {
+	bonus := math.Log(float64(t.sample.Rows())) / 2
+	prior := map[[2]string]float64{}
+	for target := range t.Discretize.Keep {
+		for _, other := range t.sample.Columns {
+			if other.Name != target {
+				prior[[2]string{target, other.Name}] = bonus
+				prior[[2]string{other.Name, target}] = bonus
+			}
+		}
+	}
+	return prior
 }
 
 // findGraph finds a graph for some rows.

@@ -54,6 +54,9 @@ type Result struct {
 	NetworkWeight float64
 	// Card is nil if no rows were held out.
 	Card *artifacts.ReportCard
+	// HeldOut lists those rows in rising order. Trial is the first plan's network, which they neither fitted nor chose.
+	HeldOut []int
+	Trial   *arrowbn.Network
 }
 
 const (
@@ -71,10 +74,11 @@ func Learn(ctx context.Context, sample *arrowbn.Table, o Options) (*Result, erro
 	o.Stage("discretize")
 	train, heldOut := split(sample.Rows(), o.HoldOut, o.Seed)
 	t := newTuner(sample, train, o)
-	best, err := t.prepare(ctx, t.plans[0])
+	first, err := t.prepare(ctx, t.plans[0])
 	if err != nil {
 		return nil, err
 	}
+	best := first
 
 	o.Stage("structure")
 	if heldOut == nil {
@@ -96,6 +100,8 @@ func Learn(ctx context.Context, sample *arrowbn.Table, o Options) (*Result, erro
 		Graph:         best.graph,
 		NetworkWeight: cmp.Or(o.NetworkWeight, infer.DefaultNetworkWeight),
 		Card:          best.card,
+		HeldOut:       heldOut,
+		Trial:         first.network,
 	}
 	if best.card != nil {
 		result.NetworkWeight = best.card.NetworkWeight

@@ -49,9 +49,10 @@ const maxRefined = 400
 // A candidate is a plan as far as it has been carried out.
 type candidate struct {
 	plan
-	data  *arrowbn.Data // the rows that it learns from
-	graph *structure.Result
-	card  *artifacts.ReportCard
+	data    *arrowbn.Data // the rows that it learns from
+	graph   *structure.Result
+	network *arrowbn.Network
+	card    *artifacts.ReportCard
 }
 
 // loss adds the network's error on common questions to its Brier score, which counts the rare ones too.
@@ -162,10 +163,10 @@ func (t *tuner) evaluate(ctx context.Context, c *candidate, exam *validate.Exam)
 	if err != nil {
 		return err
 	}
-	net, err := fit.Network(ctx, counts, t.Fit)
+	c.network, err = fit.Network(ctx, counts, t.Fit)
 	if err != nil {
 		return err
 	}
-	c.card, err = exam.Report(ctx, net, t.NetworkWeight)
+	c.card, err = exam.Report(ctx, c.network, t.NetworkWeight)
 	return err
 }
