@@ -28,6 +28,8 @@ type Options struct {
 	LLM LLM
 	// Wording lets the LLM word the answer too. Its sentence is kept only if its numbers are right.
 	Wording bool
+	// Explain adds to a probability how much each condition moved it, and the premises behind it.
+	Explain bool
 }
 
 // An Asker answers questions from one model. It is safe for concurrent use if its LLM is.
@@ -37,19 +39,6 @@ type Asker struct {
 	table   english.Table
 	reader  func() *english.Reader
 	prompt  func() string
-}
-
-// A Result is the formal question that a sentence was read as, and its answer.
-type Result struct {
-	infer.Question
-	// Estimate is nil, and Distribution is set, if the target is only a column.
-	*infer.Estimate
-	TargetNulls  *int64                `json:"target_nulls"`
-	Distribution []infer.StateEstimate `json:"distribution,omitempty"`
-	// Basis has a warning with the code "assumption" for each thing that the translator took for granted.
-	infer.Basis
-	// Answer says the result in a sentence.
-	Answer string `json:"answer"`
 }
 
 // New prepares to answer questions. The model must stay open while the Asker is used.
@@ -95,11 +84,11 @@ func (a *Asker) askBuiltIn(ctx context.Context, question string) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	formal := infer.Question{Target: reading.Target, Given: reading.Given}
+	formal := infer.Request{Target: reading.Target, Given: reading.Given}
 	result, err := a.answer(ctx, formal)
 	if isQuestionFault(err) {
 		// The user wrote no SQL, so even a fault in it is only a question that has no answer.
-		return nil, fault.NoAnswer("read as %s: %v", Notation(formal), err)
+		return nil, fault.NoAnswer("read as %s: %v", formal, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -113,24 +102,16 @@ func isQuestionFault(err error) bool {
 	return errors.Is(err, arrowbn.ErrInput) || errors.Is(err, arrowbn.ErrNoAnswer)
 }
 
-func (r *Result) warn(code, message string) {
-	r.Warnings = append(r.Warnings, infer.Warning{Code: code, Message: message})
-}
-
-func (a *Asker) answer(ctx context.Context, question infer.Question) (*Result, error) {
-	answered, err := a.model.Answer(ctx, infer.Request{Target: question.Target, Given: question.Given})
+// answer puts a reading to the model, and words what it gives.
+func (a *Asker) answer(ctx context.Context, request infer.Request) (*Result, error) {
+	if a.options.Explain && request.Kind == "" {
+		request.Kind = infer.KindExplanation
+	}
+	answered, err := a.model.Answer(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Question: question, Basis: *answered.Support()}
-	switch answered := answered.(type) {
-	case *infer.Answer:
-		result.Estimate, result.TargetNulls = &answered.Estimate, answered.TargetNulls
-	case *infer.Distribution:
-		result.Target, result.Distribution = answered.Column, answered.States
-	default:
-		return nil, fault.NoAnswer("only a probability or a distribution can be asked for in English")
-	}
+	result := newResult(request, answered)
 	result.Answer = sentence(result)
 	return result, nil
 }

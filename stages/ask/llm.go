@@ -69,16 +69,16 @@ func (a *Asker) askLLM(ctx context.Context, question string) (*Result, error) {
 		case !slices.Contains(noProblem, strings.ToLower(strings.Trim(translation.Problem, " .\n"))):
 			return nil, fault.NoAnswer("the LLM could not translate the question: %q", translation.Problem)
 		default:
-			formal := infer.Question{Target: translation.Target, Given: *translation.Given}
+			formal := infer.Request{Target: translation.Target, Given: *translation.Given}
 			result, err := a.answer(ctx, formal)
 			if !isQuestionFault(err) {
 				return result, err
 			}
 			if errors.Is(err, arrowbn.ErrImpossible) {
 				// Another try could only succeed by changing what was asked.
-				return nil, fmt.Errorf("read as %s: %w", Notation(formal), err)
+				return nil, fmt.Errorf("read as %s: %w", formal, err)
 			}
-			last = fmt.Errorf("%s: %w", Notation(formal), err)
+			last = fmt.Errorf("%s: %w", formal, err)
 		}
 		turns = append(turns, reply, fmt.Sprintf(`That failed: %v. Correct it without dropping a condition, or say in "problem" why you cannot.`, last))
 	}

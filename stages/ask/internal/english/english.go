@@ -162,3 +162,17 @@ func (s *sentence) reaches(i, step int, roles role) bool {
 	}
 	return s.at(i).used
 }
+
+// linkLoosely runs the steps that link phrases, and leaves unlinked whatever one of them refuses.
+func (r *Reader) linkLoosely(question string) *sentence {
+	s := &sentence{lexicon: r.lexicon, text: question, tokens: tokenize(question), head: -1}
+	s.findItems()
+	s.findComparisons()
+	for _, step := range []func() error{s.findMentions, s.bindComparisons, s.bindValues, s.bindMentions} {
+		_ = step()
+	}
+	return s
+}
+
+// phrase returns the user's own words for the items from first to last.
+func (s *sentence) phrase(first, last int) string { return s.text[s.at(first).from:s.at(last).to] }
