@@ -64,6 +64,20 @@ type Source struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Files lists the files counted, in the order of their numbers in a row's place.
 	Files []File `json:"files,omitempty"`
+	// Snapshot is set for a Delta or Iceberg table.
+	Snapshot *Snapshot `json:"snapshot,omitempty"`
+}
+
+// A Snapshot is the state of a Delta or Iceberg table that was last counted.
+type Snapshot struct {
+	// Format is "Delta" or "Iceberg".
+	Format string `json:"format"`
+	// TableID stays with the table wherever it is moved.
+	TableID string `json:"table_id"`
+	// ID is Delta's version, or Iceberg's snapshot id.
+	ID string `json:"id"`
+	// Columns gives the physical name or field id of each column that has one. A renamed column keeps it.
+	Columns map[string]string `json:"columns,omitempty"`
 }
 
 // A File is one input file.

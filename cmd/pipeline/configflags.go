@@ -18,6 +18,7 @@ func tableFlags(f *pflag.FlagSet, c *pipeline.Config) {
 func dialectFlags(f *pflag.FlagSet, d *scan.Dialect) {
 	f.StringVar(&d.Format, "format", d.Format, "parquet, csv, jsonl, arrow, sqlite, duckdb or xlsx (default: found from the file)")
 	f.StringVar(&d.From, "from", d.From, "the table of a database, or the sheet of a workbook")
+	f.StringVar(&d.Snapshot, "snapshot", d.Snapshot, "a Delta table's version, or an Iceberg table's snapshot id, tag or branch")
 	f.StringVar(&d.Delimiter, "delimiter", d.Delimiter, "a CSV file's separator, or tab")
 	f.StringVar(&d.Encoding, "encoding", d.Encoding, "a text encoding other than Unicode or Windows-1252")
 	f.StringVar(&d.Decimal, "decimal", d.Decimal, "the decimal mark: . or ,")

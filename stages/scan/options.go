@@ -62,6 +62,9 @@ type Options struct {
 	Treatments []artifacts.Treatment `yaml:"-" json:"-"`
 	// FirstFile is the number, in a row's place, of the first file read.
 	FirstFile int `yaml:"-" json:"-"`
+	// Last is the source of the model's current run. If a Delta or Iceberg table is still at that snapshot,
+	// Describe returns it, and does not read the list of files.
+	Last artifacts.Source `yaml:"-" json:"-"`
 	// SkipFile is asked once about each file, in order. A file that it skips takes no number.
 	SkipFile func(artifacts.File) bool `yaml:"-" json:"-"`
 }
@@ -72,6 +75,8 @@ type Dialect struct {
 	Format string `yaml:"format,omitempty" json:"format,omitempty"`
 	// From names the table of a database, or the sheet of a workbook, that has several.
 	From string `yaml:"from,omitempty" json:"from,omitempty"`
+	// Snapshot is a Delta table's version, or an Iceberg table's snapshot id, tag or branch. Empty is the current one.
+	Snapshot string `yaml:"snapshot,omitempty" json:"snapshot,omitempty"`
 	// Delimiter is one character, or "tab".
 	Delimiter string `yaml:"delimiter,omitempty" json:"delimiter,omitempty"`
 	// Encoding is needed for anything but Unicode and Windows-1252: "shift_jis".

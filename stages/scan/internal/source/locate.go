@@ -66,6 +66,9 @@ func Locate(ctx context.Context, db *duck.DB, spec Spec) (*Input, error) {
 		in.Name, in.Files = "the query", []File{{Path: "sql"}}
 		return in, nil
 	}
+	if spec.Snapshot != "" {
+		return nil, fault.Input("%s chooses a state of a Delta or Iceberg table, which is not read here", fault.Option("snapshot"))
+	}
 	if err := in.find(ctx); err != nil {
 		return nil, err
 	}

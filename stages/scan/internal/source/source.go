@@ -50,6 +50,7 @@ type Spec struct {
 type Dialect struct {
 	Format      string
 	From        string
+	Snapshot    string
 	Delimiter   string
 	Encoding    string
 	Decimal     string
