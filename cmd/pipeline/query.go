@@ -20,24 +20,33 @@ type queryFlags struct {
 	batch   string
 	explain bool
 	do      []string
+	by      []string
+	versus  []string
+	order   string
+	limit   int
 }
 
 func (a *app) queryCommand() *cobra.Command {
 	var f queryFlags
 	cmd := &cobra.Command{
 		Use:   "query MODEL {TARGET [--given CONDITION] | --batch FILE}",
-		Short: "Ask for a probability, or a column's distribution",
+		Short: "Ask for a probability, an aggregate or a distribution",
 		Long: `Ask for count(TARGET AND given) / count(given). Both are SQL conditions over the table's own columns
-and values, with AND between different columns. A TARGET that is only a column's name gives its distribution.`,
+and values. A TARGET may also be an aggregate (count, sum, avg, median, quantile_cont, min or max), or only a
+column's name, which gives its distribution. --by answers for each group, and --versus compares two givens.`,
 		Example: `  pipeline query airlines.bn "arr_delay > 60" --given "dep_delay > 120"
   pipeline query airlines.bn carrier --given "origin = 'JFK' AND month IN (6, 7)"
   pipeline query airlines.bn "arr_delay > 15" --given "carrier = 'EV' AND hour >= 18" --explain
+  pipeline query airlines.bn "avg(arr_delay)" --by carrier,origin --limit 5
+  pipeline query airlines.bn "avg(arr_delay)" --given "carrier = 'DL'" --versus "carrier = 'UA'"
   pipeline query asia.bn "dysp = 'yes'" --do smoke=no
   pipeline query airlines.bn --batch questions.csv --json`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(f.given) > 1:
 				return errors.New("--given is repeated; write it once, and join the conditions with AND")
+			case len(f.versus) > 1:
+				return errors.New("--versus is repeated; it compares two sides, and --by lists more")
 			case cmd.Flags().Changed("batch"):
 				return cobra.ExactArgs(1)(cmd, args)
 			case len(args) > 2:
@@ -52,7 +61,13 @@ and values, with AND between different columns. A TARGET that is only a column's
 	flags.StringVar(&f.batch, "batch", "", "answer a CSV, Parquet or JSON Lines `FILE` with columns target and given (- for stdin)")
 	flags.BoolVar(&f.explain, "explain", false, "show how much each condition moved the answer, and the premises behind it")
 	flags.StringArrayVar(&f.do, "do", nil, "impose `COLUMN=VALUE` instead of observing it, in a graph that you gave (repeatable)")
+	flags.StringArrayVar(&f.by, "by", nil, "answer for each group of these `COLUMNS` or expressions, with commas between")
+	flags.StringArrayVar(&f.versus, "versus", nil, "compare the given with this other `CONDITION`")
+	flags.StringVar(&f.order, "order", "", "list groups or values in this `ORDER`: desc (highest first), asc or group")
+	flags.IntVar(&f.limit, "limit", 0, "list only the first `N` groups or values")
 	cmd.MarkFlagsMutuallyExclusive("batch", "given")
+	cmd.MarkFlagsMutuallyExclusive("explain", "by")
+	cmd.MarkFlagsMutuallyExclusive("explain", "versus")
 	return cmd
 }
 
@@ -66,7 +81,10 @@ func (a *app) query(ctx context.Context, args []string, f queryFlags) error {
 		return err
 	}
 	defer model.Close()
-	request := infer.Request{Do: f.do}
+	request := infer.Request{Do: f.do, By: f.by, Order: f.order, Limit: f.limit}
+	if len(f.versus) > 0 {
+		request.Versus = f.versus[0]
+	}
 	if f.explain {
 		request.Kind = infer.KindExplanation
 	}

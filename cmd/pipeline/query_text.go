@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
@@ -28,6 +27,12 @@ func answerText(request infer.Request, result infer.Result) []byte {
 		writeExplanation(w, r)
 	case *infer.Distribution:
 		writeDistribution(w, r)
+	case *infer.Aggregate:
+		writeAggregate(w, r)
+	case *infer.Groups:
+		writeGroups(w, r)
+	case *infer.Comparison:
+		writeComparison(w, r)
 	}
 	for _, warning := range result.Support().Warnings {
 		fmt.Fprintf(w, "warning (%s): %s\n", warning.Code, textutil.OneLine(warning.Message))
@@ -54,6 +59,8 @@ func answerLine(request infer.Request, result any) ([]byte, error) {
 			line = fmt.Appendf(line, "  [%s]", warning.Code)
 		}
 		return append(line, '\n'), nil
+	case *infer.Aggregate:
+		return aggregateLine(question, r), nil
 	case infer.Result:
 		return answerText(request, r), nil
 	}
@@ -87,28 +94,6 @@ func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 	}
 	for _, premise := range e.Premises {
 		fmt.Fprintf(w, "  %s\t%s\t%s\n", chanceText(premise.Weight), premise.ID, textutil.OneLine(premise.TextNumeric))
-	}
-}
-
-func writeDistribution(w *tabwriter.Writer, d *infer.Distribution) {
-	const barWidth = 30
-	if d.Matched != nil && *d.Matched > 0 {
-		fmt.Fprintf(w, ", from %s", matchedText(d.Basis))
-	}
-	fmt.Fprintln(w)
-	greatest := math.SmallestNonzeroFloat64
-	for _, state := range d.States {
-		greatest = max(greatest, state.Probability)
-	}
-	for _, state := range d.States {
-		bar := strings.Repeat("█", int(math.Round(barWidth*state.Probability/greatest)))
-		chance := fmt.Sprintf("%6.3f", state.Probability)
-		if 0 < state.Probability && state.Probability < 0.001 {
-			chance = "<0.001"
-		} else if 0.999 < state.Probability && state.Probability < 1 {
-			chance = ">0.999"
-		}
-		fmt.Fprintf(w, "  %s\t%s\n", textutil.OneLine(state.State), strings.TrimRight(chance+"  "+bar, " "))
 	}
 }
 

@@ -263,7 +263,8 @@ func TestImportedNetwork(t *testing.T) {
 func TestDistributionAgreesWithQuery(t *testing.T) {
 	m := modelOf(t, trips(t))
 	const given = "late AND (delay > 33 OR delay IS NULL)"
-	d, err := m.Distribution(`"DELAY"`, given)
+	request := infer.Request{Kind: infer.KindStates, Target: `"DELAY"`, Given: given}
+	d, err := infer.As[*infer.Distribution](m.Answer(t.Context(), request))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,12 +11,22 @@ import (
 
 // A Request is anything that a model can be asked. Its JSON names are those of batches, SQL and HTTP.
 type Request struct {
-	// Target is a SQL condition, or a column's name.
+	// Target is a SQL condition, an aggregate such as avg(x), or a column's name.
 	Target string `json:"target"`
 	// Given is a SQL condition, and may be empty.
 	Given string `json:"given,omitempty"`
 	// Do lists settings, COLUMN=VALUE, that are imposed and not merely observed.
 	Do []string `json:"do,omitempty"`
+	// By lists columns or expressions, and asks for an answer in each group of their values. An item may itself be a
+	// list, with commas.
+	By []string `json:"by,omitempty"`
+	// Versus is a SQL condition that takes the place of Given in a second answer, to compare the two.
+	Versus string `json:"versus,omitempty"`
+	// Order is OrderDescending, OrderAscending or OrderNatural, for groups or a distribution. By default, groups and
+	// categories are listed highest first.
+	Order string `json:"order,omitempty"`
+	// Limit keeps only the first groups, or values of a distribution. Zero keeps all.
+	Limit int `json:"limit,omitempty"`
 	// Kind insists on one kind of result. If it is empty, the rest of the request decides.
 	Kind Kind `json:"kind,omitempty"`
 }
@@ -27,8 +38,16 @@ type Kind string
 const (
 	KindProbability  Kind = "probability"  // gives an *Answer
 	KindDistribution Kind = "distribution" // gives a *Distribution
+	KindStates       Kind = "states"       // gives a *Distribution over the network's own states, in its order
 	KindExplanation  Kind = "explanation"  // gives an *Explanation
+	KindValue        Kind = "value"        // gives an *Aggregate
+	KindGroups       Kind = "groups"       // gives *Groups
+	KindComparison   Kind = "comparison"   // gives a *Comparison
 )
+
+var kinds = []Kind{
+	KindProbability, KindDistribution, KindStates, KindExplanation, KindValue, KindGroups, KindComparison,
+}
 
 // A Result is what a request gives. Its type goes with the request's Kind, and encodes as that kind's JSON.
 type Result interface {
@@ -46,24 +65,56 @@ func (m *Model) Answer(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	kind := m.kindOf(r)
+	if err := checkFields(r, kind); err != nil {
+		return nil, err
+	}
 	question := Question{Target: r.Target, Given: r.Given}
-	switch m.kindOf(r) {
+	switch kind {
 	case KindProbability:
 		return asResult(world.probability(question))
-	case KindDistribution:
-		return asResult(world.distribution(question))
+	case KindDistribution, KindStates:
+		return asResult(world.distribution(question, listing{kind == KindStates, r.Order, r.Limit}))
+	case KindValue:
+		return asResult(world.aggregate(question))
+	case KindGroups:
+		return asResult(world.groups(r))
+	case KindComparison:
+		return asResult(world.comparison(r))
 	case KindExplanation:
 		return asResult(world.explanation(ctx, question))
 	}
-	return nil, fault.Input("there is no kind of question %q; the choices are %s, %s and %s",
-		r.Kind, KindProbability, KindDistribution, KindExplanation)
+	return nil, fault.Input("there is no kind of question %q; the choices are %q", r.Kind, kinds)
 }
+
+// checkFields refuses a field that the kind of question would ignore, or the lack of one that it needs.
+func checkFields(r Request, kind Kind) error {
+	by, versus := fault.Option("by"), fault.Option("versus")
+	hasBy, hasVersus := len(r.By) > 0, r.hasVersus()
+	isListed := kind == KindGroups || kind == KindDistribution || kind == KindStates
+	switch {
+	case hasBy && hasVersus:
+		return fault.Input("%s and %s cannot be used together; add the column that you compare to %s", by, versus, by)
+	case hasBy != (kind == KindGroups):
+		return fault.Input("%s goes with a question of kind %q, and this one's is %q", by, KindGroups, kind)
+	case hasVersus != (kind == KindComparison):
+		return fault.Input("%s goes with a question of kind %q, and this one's is %q", versus, KindComparison, kind)
+	case !isListed && (r.Order != "" || r.Limit != 0):
+		return fault.Input("%s and %s need a list; add %s, or give a column's name as the target",
+			fault.Option("order"), fault.Option("limit"), by)
+	}
+	return checkListing(r)
+}
+
+func (r Request) hasVersus() bool { return strings.TrimSpace(r.Versus) != "" }
 
 // Check reports a fault in any part of a request but its target and given, so that a batch of questions that
 // share those parts can fail once.
 func (m *Model) Check(r Request) error {
-	_, err := m.worldOf(r)
-	return err
+	_, worldErr := m.worldOf(r)
+	_, keysErr := m.parseKeys(r.By)
+	_, versusErr := m.parseEvent(r.Versus)
+	return cmp.Or(worldErr, keysErr, versusErr, checkListing(r))
 }
 
 // An intervention is a model under some settings.
@@ -89,10 +140,24 @@ func (m *Model) worldOf(r Request) (*Model, error) {
 }
 
 func (m *Model) kindOf(r Request) Kind {
-	if r.Kind != "" {
+	switch {
+	case r.Kind != "":
 		return r.Kind
+	case len(r.By) > 0:
+		return KindGroups
+	case r.hasVersus():
+		return KindComparison
 	}
-	if _, isColumn := m.columns().Name(r.Target); isColumn {
+	return m.kindOfTarget(r.Target)
+}
+
+// kindOfTarget is the kind of a question that has only a target and a given.
+func (m *Model) kindOfTarget(target string) Kind {
+	// A table may have a column called "count (weekly)".
+	if _, _, isAggregate := startsWithAggregate(target); isAggregate && m.network.Index(target) < 0 {
+		return KindValue
+	}
+	if _, isColumn := m.columns().Name(target); isColumn {
 		return KindDistribution
 	}
 	return KindProbability
@@ -123,7 +188,7 @@ func (m *Model) Query(q Question) (*Answer, error) {
 	return As[*Answer](m.Answer(context.Background(), request))
 }
 
-// Distribution is Answer for each state of a column, named with or without double quotes.
+// Distribution is Answer for each value of a column, named with or without double quotes.
 func (m *Model) Distribution(column, given string) (*Distribution, error) {
 	request := Request{Kind: KindDistribution, Target: column, Given: given}
 	d, err := As[*Distribution](m.Answer(context.Background(), request))
@@ -139,7 +204,8 @@ func (m *Model) Explain(q Question) (*Explanation, error) {
 	return As[*Explanation](m.Answer(context.Background(), request))
 }
 
-// String writes a request as P(target | do(settings), given).
+// String writes a request as P(target | do(settings), given), or as avg(x) given ..., and then what it is grouped by
+// or compared with.
 func (r Request) String() string {
 	var known []string
 	if len(r.Do) > 0 {
@@ -148,8 +214,21 @@ func (r Request) String() string {
 	if given := strings.TrimSpace(r.Given); given != "" {
 		known = append(known, given)
 	}
-	if known == nil {
-		return "P(" + r.Target + ")"
+	text := r.Target
+	_, _, isAggregate := startsWithAggregate(r.Target)
+	switch {
+	case isAggregate && known != nil:
+		text += " given " + strings.Join(known, ", ")
+	case known != nil:
+		text = "P(" + text + " | " + strings.Join(known, ", ") + ")"
+	case !isAggregate:
+		text = "P(" + text + ")"
 	}
-	return "P(" + r.Target + " | " + strings.Join(known, ", ") + ")"
+	if len(r.By) > 0 {
+		text += " by " + strings.Join(r.By, ", ")
+	}
+	if r.hasVersus() {
+		text += " versus " + strings.TrimSpace(r.Versus)
+	}
+	return text
 }

@@ -153,7 +153,7 @@ func distributions(ctx context.Context, r *run, q request) (any, error) {
 	var matched *int64
 	warnings := []string{}
 	for _, node := range r.model.Network().Nodes() {
-		asked := infer.Request{Kind: infer.KindDistribution, Target: node.Variable.Name, Given: q.Given}
+		asked := infer.Request{Kind: infer.KindStates, Target: node.Variable.Name, Given: q.Given}
 		d, err := infer.As[*infer.Distribution](r.model.Answer(ctx, asked))
 		if err != nil {
 			return nil, err
