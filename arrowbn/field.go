@@ -64,6 +64,27 @@ type Field struct {
 	Labels map[string]string
 	// Markers counts, by spelling, the cells that were read as NULL without being empty: "NA", "NaN", "T".
 	Markers map[string]int64
+
+	// Order lists a Text column's categories from least to greatest, if its file gave them an order.
+	Order []string
+	// List is set for a Boolean that says whether a column of lists holds some member.
+	List *ListMember
+	// Doubts names the numbers that were read as they stand, and may mean something else.
+	Doubts []Doubt
+}
+
+// A ListMember is one of the values that the cells of a column list.
+type ListMember struct {
+	Column, Member string
+	// Separator sets the members apart in a column of text. It is empty if the lists are in brackets, or are typed.
+	Separator string
+}
+
+// A Doubt is about a column's values from Low to High, such as a lone -999 among ages.
+type Doubt struct {
+	Low, High float64
+	// Hint follows the column's name in a message. It says what the values may be, and the setting that reads them so.
+	Hint string
 }
 
 // A Value is one raw value. Its field's Kind says whether Number or Text holds it.

@@ -22,6 +22,21 @@ type fieldRow struct {
 	Synonyms    []string    `parquet:"synonyms,list" json:"synonyms,omitempty"`
 	Labels      []labelRow  `parquet:"labels,list" json:"labels,omitempty"`
 	Markers     []markerRow `parquet:"markers,list" json:"markers,omitempty"`
+	Order       []string    `parquet:"category_order,list" json:"category_order,omitempty"`
+	List        *listRow    `parquet:"member_of,optional" json:"member_of,omitempty"`
+	Doubts      []doubtRow  `parquet:"doubts,list" json:"doubts,omitempty"`
+}
+
+type listRow struct {
+	Column    string `parquet:"column" json:"column"`
+	Member    string `parquet:"member" json:"member"`
+	Separator string `parquet:"separator" json:"separator"`
+}
+
+type doubtRow struct {
+	Low  float64 `parquet:"low" json:"low"`
+	High float64 `parquet:"high" json:"high"`
+	Hint string  `parquet:"hint" json:"hint"`
 }
 
 type labelRow struct {
@@ -41,6 +56,8 @@ func newFieldRow(f *arrowbn.Field) fieldRow {
 		Description: f.Description, Unit: f.Unit, Synonyms: f.Synonyms,
 		Labels:  entries(f.Labels, func(value, label string) labelRow { return labelRow{value, label} }),
 		Markers: entries(f.Markers, func(marker string, n int64) markerRow { return markerRow{marker, n} }),
+		Order:   f.Order, List: (*listRow)(f.List),
+		Doubts: convert(f.Doubts, func(d arrowbn.Doubt) doubtRow { return doubtRow(d) }),
 	}
 }
 
@@ -51,6 +68,8 @@ func (r *fieldRow) field() arrowbn.Field {
 		Description: r.Description, Unit: r.Unit, Synonyms: orNil(r.Synonyms),
 		Labels:  mapOf(r.Labels, func(l labelRow) (string, string) { return l.Value, l.Label }),
 		Markers: mapOf(r.Markers, func(m markerRow) (string, int64) { return m.Marker, m.Count }),
+		Order:   orNil(r.Order), List: (*arrowbn.ListMember)(r.List),
+		Doubts: orNil(convert(r.Doubts, func(d doubtRow) arrowbn.Doubt { return arrowbn.Doubt(d) })),
 	}
 }
 
