@@ -47,7 +47,7 @@ func TestSearch(t *testing.T) {
 	defer x.Close()
 	for want, q := range map[string]Query{
 		"i1 p1 p2": {Text: "Storm?"}, "p1 p2": {Text: "storm", Kind: Premise}, "p2": {Text: "storm", Target: "DEP_DELAY"},
-		"p2 i1 p1": {Text: "dep delays"}, "i1": {Text: "arr_delay", Limit: 1}, "p3": {Text: "+/- 12000"}, "": {Text: "12"},
+		"p2 i1 p1": {Text: "dep delays", AsTyped: true}, "i1": {Text: "arr_delay", Limit: 1}, "p3": {Text: "+/- 12000"}, "": {Text: "12"},
 	} {
 		hits, err := x.Search(t.Context(), q)
 		check(t, err)
@@ -64,6 +64,24 @@ func TestSearch(t *testing.T) {
 	} {
 		if _, err := x.Search(t.Context(), q); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v, want %q", q, err, want)
+		}
+	}
+}
+
+func TestSearchFavoursInsightsAndSupport(t *testing.T) {
+	insight, many, none := &premises.Premise{Rank: 1}, &premises.Premise{Support: 5000}, &premises.Premise{}
+	if weightOf(insight) <= weightOf(many) || weightOf(many) <= 1.5*weightOf(none) {
+		t.Errorf("weights %v, %v and %v", weightOf(insight), weightOf(many), weightOf(none))
+	}
+}
+
+func TestTermsStandForTheirColumns(t *testing.T) {
+	net, err := arrowbn.ReadBIF(strings.NewReader("variable a { type discrete [ 2 ] { x, y }; } probability ( a ) { table 0.5, 0.5; }"))
+	check(t, err)
+	v := vocabularyOf(artifacts.Manifest{Subject: "parcel", Terms: map[string]string{"held up": "wait > 3"}}, net)
+	for text, want := range map[string]string{"parcels held up": "held up wait", "up north": "up north", "parcels": "parcel"} {
+		if got := strings.Join(v.expand(termsOf(text)), " "); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
 }

@@ -54,6 +54,9 @@ type Query struct {
 	Target string
 	Kind   Kind
 	Limit  int
+	// AsTyped ranks by the words alone, as the LUCARIO paper does. Otherwise the model's terms and synonyms stand for
+	// their columns, and insights and well-supported premises are favoured.
+	AsTyped bool
 	// Embedder turns Text into a vector. Only the Vector and Hybrid modes need it.
 	Embedder Embedder
 }
@@ -73,7 +76,9 @@ type Index struct {
 	stats   *search.BM25Stats
 	byID    map[string]*premises.Premise
 	targets []string
-	vectors func() ([]artifacts.Vector, error)
+	// vocabulary knows the table's own words.
+	vocabulary vocabulary
+	vectors    func() ([]artifacts.Vector, error)
 }
 
 const (
@@ -108,6 +113,11 @@ func (x *Index) load() error {
 	}
 	slices.Sort(x.targets)
 	x.targets = slices.Clone(slices.Compact(x.targets))
+	network, err := x.run.Network()
+	if err != nil {
+		return err
+	}
+	x.vocabulary = vocabularyOf(x.run.Manifest(), network)
 	// bleve trusts its files, and can crash on a damaged one.
 	if err := x.run.Check(folder); err != nil {
 		return err
@@ -180,9 +190,9 @@ func termQuery(field, term string) query.Query {
 }
 
 func (x *Index) byWords(ctx context.Context, q Query) ([]Hit, error) {
-	var wanted []string
-	for word := range strings.FieldsSeq(q.Text) {
-		wanted = append(wanted, terms(word)...)
+	wanted := termsOf(q.Text)
+	if !q.AsTyped {
+		wanted = x.vocabulary.expand(wanted)
 	}
 	slices.Sort(wanted)
 	wanted = slices.Compact(wanted)
@@ -208,15 +218,19 @@ func (x *Index) byWords(ctx context.Context, q Query) ([]Hit, error) {
 	if len(filters.Conjuncts) > 0 {
 		whole.AddFilter(filters)
 	}
-	request := bleve.NewSearchRequestOptions(whole, q.Limit, 0, false)
-	request.SortBy([]string{"-_score", "_id"})
+	// Every match is fetched, since its weight may lift it past any other.
+	request := bleve.NewSearchRequestOptions(whole, len(x.byID), 0, false)
 	result, err := x.words.SearchInContext(context.WithValue(ctx, search.BM25StatsKey, x.stats), request)
 	if err != nil {
 		return nil, fmt.Errorf("searching %s: %w", x.run.Path(), err)
 	}
 	relevance := make(map[string]float64, len(result.Hits))
 	for _, hit := range result.Hits {
-		relevance[hit.ID] = hit.Score
+		// bleve adds a document's terms in no fixed order, so equal scores differ in their last bits.
+		relevance[hit.ID] = float64(float32(hit.Score))
+		if p := x.byID[hit.ID]; p != nil && !q.AsTyped {
+			relevance[hit.ID] *= weightOf(p)
+		}
 	}
 	return x.best(relevance, q), nil
 }
@@ -238,6 +252,16 @@ func (x *Index) best(relevance map[string]float64, q Query) []Hit {
 		hits[i] = Hit{*p, kindOf(p), relevance[p.ID]}
 	}
 	return hits
+}
+
+// weightOf favours what is worth reading: an insight, and then a premise with many rows behind it.
+func weightOf(p *premises.Premise) float64 {
+	const insight, unsupported, plenty = 1.5, 0.5, 100
+	if kindOf(p) == Insight {
+		return insight
+	}
+	rows := float64(p.Support)
+	return unsupported + (1-unsupported)*rows/(rows+plenty)
 }
 
 func (x *Index) byBoth(ctx context.Context, q Query) ([]Hit, error) {

@@ -35,7 +35,9 @@ func TestStoredFormatsOpen(t *testing.T) {
 	for version := 1; version <= artifacts.FormatVersion; version++ {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
 			model := filepath.Join(t.TempDir(), "m.bn")
-			must(0, os.CopyFS(model, os.DirFS(storedPath(version))))
+			if err := os.CopyFS(model, os.DirFS(storedPath(version))); err != nil {
+				t.Fatalf("no stored model of this format: %v", err)
+			}
 			must(0, artifacts.Verify(t.Context(), model))
 			c := contentsOf(t, model)
 			if c.Manifest.FormatVersion != version || c.Manifest.ReportCard == nil || c.Rows.Rows() != 400 || len(c.Premises) == 0 ||

@@ -95,8 +95,13 @@ func TestFlightsWithNoOptions(t *testing.T) {
 	}
 	for _, insight := range r.TopInsights {
 		var given []string
-		for _, c := range insight.Conditions {
-			given = append(given, condition(c.Variable, c.State))
+		for i, c := range insight.Conditions {
+			if i > 0 && c.Variable == insight.Conditions[i-1].Variable {
+				last := &given[len(given)-1]
+				*last = "(" + *last + " OR " + condition(c.Variable, c.State) + ")"
+			} else {
+				given = append(given, condition(c.Variable, c.State))
+			}
 		}
 		first := insight.Distribution[0]
 		got := askDuckDB(t, "SELECT count(*), count(*) FILTER (%s) FROM (SELECT *, isodow(time_hour) AS time_hour_weekday FROM %s) WHERE %s",

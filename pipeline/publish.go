@@ -98,7 +98,7 @@ func (j *job) publish(ctx context.Context, draft *artifacts.Draft, c *artifacts.
 	err := together(ctx,
 		func(context.Context) (err error) { c.Premises, err = premises.List(c.Network); return err },
 		func(ctx context.Context) (err error) {
-			c.Insights, err = premises.Insights(ctx, c.Network, data)
+			c.Insights, err = insightsOf(ctx, c, data)
 			return err
 		})
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	floatvec "gonum.org/v1/gonum/floats"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/tally"
 )
@@ -68,37 +70,70 @@ func (t *crosstab) collapse(nodes []arrowbn.Node, keep []int) *crosstab {
 	return &crosstab{t.target, keep, t.size, sums.Entries}
 }
 
-// between returns the table of one of this table's variables by another.
-func (t *crosstab) between(nodes []arrowbn.Node, target, by int) *crosstab {
-	both := t.collapse(nodes, []int{by, target})
-	out := &crosstab{target, []int{by}, len(nodes[target].Variable.States), make([]float64, both.rows())}
-	for row := range out.weights {
-		out.weights[row] = sum(both.row(row))
-	}
-	return out
-}
-
 // transposed swaps the target with the one variable that the table is by.
-func (t *crosstab) transposed(target int) *crosstab {
-	out := &crosstab{t.by[0], []int{target}, t.rows(), make([]float64, len(t.weights))}
+func (t *crosstab) transposed() *crosstab {
+	out := &crosstab{t.by[0], []int{t.target}, t.rows(), make([]float64, len(t.weights))}
 	for i, w := range t.weights {
 		out.row(i % t.size)[i/t.size] = w
 	}
 	return out
 }
 
-// known returns the table without the rows in which the target or another variable is NULL.
-func (t *crosstab) known(nodes []arrowbn.Node, target int) *crosstab {
+// without returns a copy in which the entries that drop selects are zero.
+func (t *crosstab) without(drop func(state, row int) bool) *crosstab {
 	out := &crosstab{t.target, t.by, t.size, slices.Clone(t.weights)}
-	isNull := func(s setting) bool { return s.state == nodes[s.variable].Variable.NullState() }
-	for row := range out.rows() {
-		if slices.ContainsFunc(statesOf(nodes, t.by, row), isNull) {
-			clear(out.row(row))
-		} else if null := nodes[target].Variable.NullState(); null >= 0 {
-			out.row(row)[null] = 0
+	for i := range out.weights {
+		if drop(i%t.size, i/t.size) {
+			out.weights[i] = 0
 		}
 	}
 	return out
+}
+
+// known returns a table by one variable without the rows in which either is NULL.
+func (t *crosstab) known(nodes []arrowbn.Node) *crosstab {
+	nullState, nullRow := nodes[t.target].Variable.NullState(), nodes[t.by[0]].Variable.NullState()
+	return t.without(func(state, row int) bool { return state == nullState || row == nullRow })
+}
+
+// within turns a table by two variables into one by the other, of the rows that meet a condition on one.
+func (t *crosstab) within(nodes []arrowbn.Node, condition span) *crosstab {
+	place := slices.Index(t.by, condition.variable)
+	other := t.by[1-place]
+	out := &crosstab{t.target, []int{other}, t.size, make([]float64, t.size*len(nodes[other].Variable.States))}
+	for row := range t.rows() {
+		states := statesOf(nodes, t.by, row)
+		if condition.holds(states[place].state) {
+			floatvec.Add(out.row(states[1-place].state), t.row(row))
+		}
+	}
+	return out
+}
+
+// contrasts returns a function that counts an event in any context of a table by one variable, from running sums.
+func (t *crosstab) contrasts(event span) func(context span) contrast {
+	hits, support := make([]float64, t.rows()+1), make([]float64, t.rows()+1)
+	for row := range t.rows() {
+		hits[row+1] = hits[row] + event.of(t.row(row))
+		support[row+1] = support[row] + sum(t.row(row))
+	}
+	return func(context span) contrast {
+		return contrast{
+			hits:    hits[context.last+1] - hits[context.first],
+			support: support[context.last+1] - support[context.first],
+			events:  hits[t.rows()],
+			rows:    support[t.rows()],
+		}
+	}
+}
+
+// candidate states an event in one context of a table by one variable.
+func (t *crosstab) candidate(event, context span) *candidate {
+	c := &candidate{event: event, context: []span{context}, within: make([]float64, t.size), overall: t.totals()}
+	for row := context.first; row <= context.last; row++ {
+		floatvec.Add(c.within, t.row(row))
+	}
+	return c
 }
 
 // explained is the share of the target's entropy that the other variables remove.

@@ -1,49 +1,86 @@
 package premises
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/parallel"
 )
 
 // mostInsights is far more than anyone reads, and enough for a search to find some on any variable.
 const mostInsights = 1000
 
-// Insights returns the contexts that move a variable furthest from its base rates, by falling divergence.
+// Options says how insights are chosen. The zero value ranks them by their use to a reader.
+type Options struct {
+	// Outcomes are the conditions that the user declared. Insights on them come first.
+	Outcomes []string
+	// ByDivergence ranks as the LUCARIO paper does, and leaves out only what too few rows support.
+	ByDivergence bool
+}
+
+// A span is one state of a variable, or a run of neighbouring ranges.
+type span struct{ variable, first, last int }
+
+func (s span) holds(state int) bool { return s.first <= state && state <= s.last }
+
+// of sums the weights of the span's states.
+func (s span) of(weights []float64) float64 { return sum(weights[s.first : s.last+1]) }
+
+// A candidate says that an event is more or less common in a context than overall.
+type candidate struct {
+	event   span
+	context []span
+	// within and overall weigh the states of the event's variable, in the context and in all rows.
+	within, overall []float64
+	// interest ranks the candidates.
+	interest float64
+	// implied marks a rule that nearly every row keeps, which is the table's design and not news.
+	implied bool
+}
+
+func (c *candidate) support() float64 { return sum(c.within) }
+func (c *candidate) base() float64    { return c.event.of(c.overall) / sum(c.overall) }
+func (c *candidate) rate() float64    { return c.event.of(c.within) / c.support() }
+
+func (c *candidate) divergence() float64 {
+	return divergence(normalized(c.within), normalized(c.overall))
+}
+
+// Insights returns the contexts in which some event is much more or less common than usual, best first.
 // Their figures are plain counts of data, whose variables must be the network's, in order. Without data,
 // contexts are drawn from each variable's parents only, and figures from the network.
-func Insights(ctx context.Context, net *arrowbn.Network, data *arrowbn.Data) ([]Premise, error) {
-	nodes := net.Nodes()
-	found := make([][]*candidate, len(nodes))
-	err := parallel.For(ctx, len(nodes), func(_, target int) (err error) {
-		found[target], err = prospect(net, data, target)
-		return err
-	})
+func Insights(ctx context.Context, net *arrowbn.Network, data *arrowbn.Data, o Options) ([]Premise, error) {
+	source, err := newCounter(net, data)
 	if err != nil {
 		return nil, err
 	}
-	all := slices.Concat(found...)
-	slices.SortStableFunc(all, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(b.kl, a.kl), cmp.Compare(nodes[a.target].Variable.Name, nodes[b.target].Variable.Name))
-	})
-	// A table that holds nothing but identities is better described by them than by silence.
-	if news := slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return c.obvious }); len(news) > 0 {
-		all = news
+	var chosen []*candidate
+	if o.ByDivergence {
+		chosen, err = mostDivergent(ctx, source)
+	} else {
+		chosen, err = mostUseful(ctx, source, leadsOf(net, o.Outcomes))
 	}
-	words, rows := wordsOf(net), rowsNoun(nodes, data)
+	if err != nil {
+		return nil, err
+	}
+	words, rows := wordsOf(net), rowsNoun(net.Nodes(), data)
 	var insights []Premise
-	for i, c := range choose(all, len(nodes)) {
-		p := words.premise(c.target, c.given, c.shares)
-		p.ID, p.Rank, p.KL = "i"+strconv.Itoa(i+1), i+1, c.kl
-		if rows != "" {
-			p.Support = int64(c.support)
+	for i, c := range chosen {
+		var given []setting
+		for _, s := range c.context {
+			for state := s.first; state <= s.last; state++ {
+				given = append(given, setting{s.variable, state})
+			}
 		}
-		p.TextNumeric, p.TextNatural = words.describeShift(c, numeric, rows), words.describeShift(c, natural, rows)
+		p := words.premise(c.event.variable, given, normalized(c.within))
+		p.Rank = i + 1
+		p.ID = "i" + strconv.Itoa(p.Rank)
+		p.KL = c.divergence()
+		if rows != "" {
+			p.Support = int64(c.support())
+		}
+		p.TextNumeric = words.describeInsight(c, numeric, rows)
+		p.TextNatural = words.describeInsight(c, natural, rows)
 		insights = append(insights, p)
 	}
 	return insights, nil
@@ -54,73 +91,19 @@ func rowsNoun(nodes []arrowbn.Node, data *arrowbn.Data) string {
 	switch {
 	case len(nodes) == 0 || nodes[0].Counts == nil:
 		return ""
-	case data != nil && int64(data.Rows()) < sum(nodes[0].Counts):
+	case data != nil && sum(countRows(data, 0, nil).weights) < float64(sum(nodes[0].Counts)):
 		return "sampled rows"
 	default:
 		return "rows"
 	}
 }
 
-// choose makes the most varied list that is long enough and whose head is still strong. Where most
-// candidates share a variable, as when a table has one outcome, that variable must recur sooner.
-func choose(candidates []*candidate, variables int) []*candidate {
-	const longestTurn, perVariable, head, strongEnough = 6, 2, 10, 0.5
-	// The tenth is a fair judge of the head: the first few are strong however the list is made.
-	strength := func(list []*candidate) float64 { return list[min(head, len(list))-1].kl }
-	plain := chooseInTurn(candidates, 1)
-	for turn := longestTurn; turn > 1 && len(plain) > 0; turn-- {
-		varied := chooseInTurn(candidates, turn)
-		if len(varied) >= min(perVariable*variables, len(plain)) && strength(varied) >= strongEnough*strength(plain) {
-			return varied
-		}
+// leastSupport is how many rows a context needs: narrow contexts differ most and matter least, and there are
+// far more of them with several conditions.
+func leastSupport(rows float64, conditions int) float64 {
+	floor := min(max(rows/10, 5), 30)
+	if conditions > 1 {
+		return max(floor, rows/50)
 	}
-	return plain
-}
-
-// chooseInTurn walks down the sorted candidates, passing over near repeats, and over variables that have
-// been in more than one of each turn insights so far.
-func chooseInTurn(candidates []*candidate, turn int) []*candidate {
-	var chosen []*candidate
-	uses, told := map[int]int{}, map[string]bool{}
-	for _, c := range candidates {
-		if slices.ContainsFunc(c.variables(), func(v int) bool { return uses[v] > len(chosen)/turn }) {
-			continue
-		}
-		claims := c.claims()
-		if slices.ContainsFunc(claims, func(claim string) bool { return told[claim] }) {
-			continue
-		}
-		for _, v := range c.variables() {
-			uses[v]++
-		}
-		for _, claim := range claims {
-			told[claim] = true
-		}
-		if chosen = append(chosen, c); len(chosen) == mostInsights {
-			break
-		}
-	}
-	return chosen
-}
-
-func (c *candidate) variables() []int {
-	variables := []int{c.target}
-	for _, g := range c.given {
-		variables = append(variables, g.variable)
-	}
-	return variables
-}
-
-// claims lists what the candidate tells a reader. One that shares a claim with another is a near repeat:
-// the same variables push the target the same way, or the same states go together, read from either end.
-func (c *candidate) claims() []string {
-	variables := c.variables()
-	slices.Sort(variables[1:])
-	claims := []string{fmt.Sprint("from", variables, c.shift.first), fmt.Sprint("to", variables, c.shift.last)}
-	for state := c.shift.first; state <= c.shift.last; state++ {
-		together := append([]setting{{c.target, state}}, c.given...)
-		slices.SortFunc(together, func(a, b setting) int { return a.variable - b.variable })
-		claims = append(claims, fmt.Sprint(together))
-	}
-	return claims
+	return max(floor, rows/100)
 }

@@ -18,7 +18,8 @@ type Premise struct {
 	Rank int `json:"rank,omitempty"`
 }
 
-// A Condition says that a variable is in the state with that label.
+// A Condition says that a variable is in the state with that label. An insight on a range of states has one
+// condition for each, and any of them will do.
 type Condition struct {
 	Variable string `json:"variable"`
 	State    string `json:"state"`

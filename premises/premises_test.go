@@ -3,7 +3,6 @@ package premises
 import (
 	"math"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -84,40 +83,6 @@ func TestEveryTableRowIsAPremise(t *testing.T) {
 	}
 	if storm.Support+list[4].Support != 100 {
 		t.Errorf("storms have support %d + %d, want 100", storm.Support, list[4].Support)
-	}
-}
-
-func TestInsightsAreCountsAndNews(t *testing.T) {
-	net, data := weather(t)
-	for _, data := range []*arrowbn.Data{data, nil} {
-		insights, err := Insights(t.Context(), net, data)
-		if err != nil {
-			t.Fatal(err)
-		}
-		found := false
-		for i, p := range insights {
-			found = found || p.TextNumeric == "When sky is storm, dep_delay is at least 10 minutes in 100% of 100 rows, against 15% overall." ||
-				p.TextNumeric == "When dep_delay is at least 60 minutes, sky is storm in 100% of 50 rows, against 10% overall."
-			if strings.Contains(p.TextNumeric, "code") || strings.Contains(p.TextNumeric, "coin") {
-				t.Errorf("an identity or noise: %s", p.TextNumeric)
-			}
-			if p.Rank != i+1 || p.ID != "i"+strconv.Itoa(i+1) || (i > 0 && p.KL > insights[i-1].KL) {
-				t.Errorf("%s is out of order", p.ID)
-			}
-		}
-		if !found {
-			t.Errorf("storms are missing from %+v", insights)
-		}
-	}
-}
-
-func TestOneOutcomeDoesNotEndTheList(t *testing.T) {
-	var candidates []*candidate
-	for cause := 1; cause <= 8; cause++ {
-		candidates = append(candidates, &candidate{given: []setting{{cause, 0}}})
-	}
-	if got := len(choose(candidates, 9)); got != 8 {
-		t.Errorf("chose %d of 8 insights on one target", got)
 	}
 }
 

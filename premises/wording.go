@@ -131,14 +131,22 @@ func (words vocabulary) describeRow(target int, given []setting, shares []float6
 	return texts[numeric], texts[natural]
 }
 
-// describeShift words an insight by the states that it makes likelier. rows is "" where none were counted.
-func (words vocabulary) describeShift(c *candidate, in voice, rows string) string {
-	text := string(words.opening(nil, in, c.target, c.given)) + words[c.target].span(in, c.shift.first, c.shift.last)
-	share, base := percent(c.shift.share), percent(c.shift.base)
-	if rows == "" {
-		return fmt.Sprintf("%s with probability %s, against %s overall.", text, share, base)
+// describeInsight words an insight by its event. rows is "" where none were counted.
+func (words vocabulary) describeInsight(c *candidate, in voice, rows string) string {
+	clause := func(s span) string {
+		w := &words[s.variable]
+		return w.name[in] + " is " + w.span(in, s.first, s.last)
 	}
-	return fmt.Sprintf("%s in %s of %s %s, against %s overall.", text, share, humanize.Comma(int64(c.support)), rows, base)
+	var conditions []string
+	for _, s := range c.context {
+		conditions = append(conditions, clause(s))
+	}
+	text := "When " + strings.Join(conditions, " and ") + ", " + clause(c.event)
+	rate, base := percent(c.rate()), percent(c.base())
+	if rows == "" {
+		return fmt.Sprintf("%s with probability %s, against %s overall.", text, rate, base)
+	}
+	return fmt.Sprintf("%s in %s of %s %s, against %s overall.", text, rate, humanize.Comma(int64(c.support())), rows, base)
 }
 
 // span words a run of neighbouring states as one range.

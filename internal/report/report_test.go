@@ -44,7 +44,7 @@ func contentsWith(t *testing.T, text string) *artifacts.Contents {
 		nodes[i].Variable = &v
 	}
 	c := &artifacts.Contents{Network: must(arrowbn.NewNetwork(nodes))}
-	c.Edges, c.Insights = c.Network.Graph().Edges, must(premises.Insights(t.Context(), c.Network, nil))
+	c.Edges, c.Insights = c.Network.Graph().Edges, must(premises.Insights(t.Context(), c.Network, nil, premises.Options{}))
 	c.Edges[0].Justification = text
 	c.Manifest = artifacts.Manifest{
 		Source: artifacts.Source{Table: text, Files: []artifacts.File{{Path: "/private/file"}}}, Options: json.RawMessage(`"/private/option"`),

@@ -141,5 +141,6 @@ func (e *evaluation) search(ctx context.Context, q index.Query) (_ []index.Hit, 
 			return nil, err
 		}
 	}
+	q.AsTyped = true
 	return e.index.Search(ctx, q)
 }

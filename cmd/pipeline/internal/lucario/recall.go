@@ -47,7 +47,7 @@ func MeasureRecall(ctx context.Context, model *infer.Model, items []Item, embedd
 		counts[item.Wording]++
 		counts["all"]++
 		for _, r := range recalls {
-			hits, err := x.Search(ctx, index.Query{Text: item.Question, Mode: r.Mode, Kind: index.Premise, Limit: premisesShown, Embedder: embedder})
+			hits, err := x.Search(ctx, index.Query{Text: item.Question, Mode: r.Mode, Kind: index.Premise, Limit: premisesShown, AsTyped: true, Embedder: embedder})
 			if err != nil {
 				return nil, err
 			}
