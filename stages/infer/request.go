@@ -27,6 +27,9 @@ type Request struct {
 	Order string `json:"order,omitempty"`
 	// Limit keeps only the first groups, or values of a distribution. Zero keeps all.
 	Limit int `json:"limit,omitempty"`
+	// Columns lists the only columns that may be drivers in a question of KindWhy, and Exclude those that may not.
+	Columns []string `json:"columns,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
 	// Kind insists on one kind of result. If it is empty, the rest of the request decides.
 	Kind Kind `json:"kind,omitempty"`
 }
@@ -43,10 +46,11 @@ const (
 	KindValue        Kind = "value"        // gives an *Aggregate
 	KindGroups       Kind = "groups"       // gives *Groups
 	KindComparison   Kind = "comparison"   // gives a *Comparison
+	KindWhy          Kind = "why"          // gives a *Why
 )
 
 var kinds = []Kind{
-	KindProbability, KindDistribution, KindStates, KindExplanation, KindValue, KindGroups, KindComparison,
+	KindProbability, KindDistribution, KindStates, KindExplanation, KindValue, KindGroups, KindComparison, KindWhy,
 }
 
 // A Result is what a request gives. Its type goes with the request's Kind, and encodes as that kind's JSON.
@@ -81,6 +85,8 @@ func (m *Model) Answer(ctx context.Context, r Request) (Result, error) {
 		return asResult(world.groups(r))
 	case KindComparison:
 		return asResult(world.comparison(r))
+	case KindWhy:
+		return asResult(world.why(ctx, r))
 	case KindExplanation:
 		return asResult(world.explanation(ctx, question))
 	}
@@ -99,6 +105,9 @@ func checkFields(r Request, kind Kind) error {
 		return fault.Input("%s goes with a question of kind %q, and this one's is %q", by, KindGroups, kind)
 	case hasVersus != (kind == KindComparison):
 		return fault.Input("%s goes with a question of kind %q, and this one's is %q", versus, KindComparison, kind)
+	case kind != KindWhy && len(r.Columns)+len(r.Exclude) > 0:
+		return fault.Input("%s and %s go with a question of kind %q, and this one's is %q",
+			fault.Option("columns"), fault.Option("exclude"), KindWhy, kind)
 	case !isListed && (r.Order != "" || r.Limit != 0):
 		return fault.Input("%s and %s need a list; add %s, or give a column's name as the target",
 			fault.Option("order"), fault.Option("limit"), by)

@@ -36,6 +36,7 @@ func Register(connection capi.Connection) error {
 		&capi.Scalar{Name: "bn_run", Signatures: [][]capi.ID{{text}}, Result: varchar, Run: runPath},
 		&capi.Table{Name: "bn_distribution", Parameters: []capi.ID{text, text}, Named: map[string]capi.ID{"given": text}, Bind: distribution},
 		&capi.Table{Name: "bn_sample", Parameters: []capi.ID{text, capi.BigInt}, Named: map[string]capi.ID{"given": text, "seed": capi.UBigInt}, Bind: sample},
+		whyTable(),
 	} {
 		if err := function.Register(connection); err != nil {
 			return err

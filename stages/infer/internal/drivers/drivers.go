@@ -1,0 +1,205 @@
+package drivers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tablebayes/tablebayes/internal/parallel"
+)
+
+// Drivers are found by forward selection of an additive model, with an effect for each group of a column's values.
+// Each round takes the column that most lowers the held-out squared error of what the earlier ones left, and then
+// refits them all (backfitting). A column must pass a significance test too, with a Bonferroni correction, because the
+// best of many columns of noise often gains a little by luck. A column that tells of the outcome alone, but adds little
+// to those that were taken, is an echo.
+
+const (
+	mostDrivers = 12
+	mostEchoes  = 12
+	// backfits is how often the terms are refitted after each new one.
+	backfits = 2
+	// leastNovelty is the part of its gain alone that a driver must still add. A copy of a driver adds a sliver, since
+	// its ranges are cut at other places.
+	leastNovelty = 0.05
+	// mostEchoNovelty is the part that an echo may add.
+	mostEchoNovelty = 1.0 / 3
+	// leastShare is the part of the strongest column's gain that is worth reporting.
+	leastShare = 0.002
+	// shownRows is the number of rows that a highest or lowest value needs, in all but small tables.
+	shownRows = 30
+)
+
+// A Driver is a column that bears on the outcome.
+type Driver struct {
+	// Candidate is its place among the study's candidates.
+	Candidate int
+	Column    string
+	// Importance is the share of the outcome's variance that it explains on held-out rows, beyond the drivers that were
+	// found before it. Alone is the share that it explains by itself.
+	Importance, Alone float64
+	// Echoes names the driver that it repeats, and With the one without which it tells nothing.
+	Echoes, With    string
+	Highest, Lowest Part
+}
+
+// A selection is a forward selection under way.
+type selection struct {
+	*Study
+	deviations, residuals []float64
+	// total is the sum of the squared deviations, and leastGain the least of it that is worth reporting.
+	total, leastGain float64
+	// alone and added have each column's fit to the deviations and to the residuals.
+	alone, added []fit
+	terms        []*term
+	drivers      []Driver
+}
+
+// Drivers lists the columns that add to what is known of the outcome, most important first, and then their echoes.
+func (s *Study) Drivers(ctx context.Context) ([]Driver, error) {
+	f := &selection{Study: s, deviations: s.deviations()}
+	f.residuals = slices.Clone(f.deviations)
+	for i, row := range s.rows {
+		f.total += row.Weight * f.deviations[i] * f.deviations[i]
+	}
+	if err := f.addColumns(ctx); err != nil {
+		return nil, err
+	}
+	echoes, err := f.echoes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.addPairs(ctx, echoes); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(f.drivers, func(a, b Driver) int { return cmp.Compare(b.Importance, a.Importance) })
+	all := slices.Concat(f.drivers, echoes[:min(len(echoes), mostEchoes)])
+	err = parallel.For(ctx, len(all), func(_, i int) error {
+		all[i].Highest, all[i].Lowest = s.extremes(s.columns[all[i].Candidate], f.alone[all[i].Candidate].grouping)
+		return nil
+	})
+	return all, err
+}
+
+func (f *selection) addColumns(ctx context.Context) error {
+	for {
+		f.added = make([]fit, len(f.columns))
+		err := parallel.For(ctx, len(f.columns), func(_, i int) error {
+			f.added[i] = f.bestFit(f.columns[i], f.residuals)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if f.alone == nil {
+			f.alone = f.added
+		}
+		best := -1
+		for i, added := range f.added {
+			isNew := f.driverOf(i) == nil && added.gain >= leastNovelty*f.alone[i].gain
+			if isNew && f.counts(added) && (best < 0 || added.gain > f.added[best].gain) {
+				best = i
+			}
+		}
+		if best < 0 || len(f.drivers) == mostDrivers {
+			return nil
+		}
+		f.leastGain = max(f.leastGain, leastShare*f.added[best].gain)
+		f.drivers = append(f.drivers, f.newDriver(best, f.added[best].gain))
+		f.addTerm(newTerm(f.columns[best], f.added[best].grouping))
+	}
+}
+
+// counts reports whether a column's fit is neither chance nor trifling.
+func (f *selection) counts(candidate fit) bool {
+	return candidate.gain > f.leastGain && candidate.chance < falseAlarms/float64(len(f.columns))
+}
+
+func (f *selection) newDriver(candidate int, gain float64) Driver {
+	return Driver{
+		Candidate:  candidate,
+		Column:     f.columns[candidate].Values.Name,
+		Importance: max(0, gain/f.total),
+		Alone:      max(0, f.alone[candidate].gain/f.total),
+	}
+}
+
+func (f *selection) driverOf(candidate int) *Driver {
+	if i := slices.IndexFunc(f.drivers, func(d Driver) bool { return d.Candidate == candidate }); i >= 0 {
+		return &f.drivers[i]
+	}
+	return nil
+}
+
+func (f *selection) addTerm(t *term) {
+	f.refit(t, f.residuals)
+	f.terms = append(f.terms, t)
+	for range backfits {
+		for _, t := range f.terms {
+			f.refit(t, f.residuals)
+		}
+	}
+}
+
+// echoes lists the echoes, strongest first. Each repeats the driver that, by itself, leaves it least to tell.
+func (f *selection) echoes(ctx context.Context) ([]Driver, error) {
+	var echoes []Driver
+	for i, alone := range f.alone {
+		if f.driverOf(i) == nil && f.counts(alone) && f.added[i].gain < mostEchoNovelty*alone.gain {
+			echoes = append(echoes, f.newDriver(i, 0))
+		}
+	}
+	slices.SortStableFunc(echoes, func(a, b Driver) int { return cmp.Compare(b.Alone, a.Alone) })
+	shown := echoes[:min(len(echoes), mostEchoes)]
+	least := make([]float64, len(shown))
+	for _, driver := range f.drivers {
+		residuals := slices.Clone(f.deviations)
+		f.refit(newTerm(f.columns[driver.Candidate], f.alone[driver.Candidate].grouping), residuals)
+		err := parallel.For(ctx, len(shown), func(_, i int) error {
+			left := f.bestFit(f.columns[shown[i].Candidate], residuals).gain
+			if shown[i].Echoes == "" || left < least[i] {
+				shown[i].Echoes, least[i] = driver.Column, left
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return echoes, nil
+}
+
+// extremes finds the values with the highest and the lowest mean outcome, over all the rows. A number's are groups at
+// the size that predicts best. Values that are rare, or on which the outcome is mostly NULL, are the last resort.
+func (s *Study) extremes(c *column, g grouping) (highest, lowest Part) {
+	const fewValues, finestShown = 12, 33
+	if c.isText() || len(c.levels)-1 <= fewValues {
+		g = c.group(mostLevels)
+	} else if g.groups > finestShown {
+		g = c.group(finestShown - 1)
+	}
+	groups, unknown := make([]moments, g.groups), make([]float64, g.groups)
+	for _, row := range s.all {
+		group := g.groupOf[c.levelOf[c.Values.Codes[row.Place]]]
+		groups[group].add(row, row.Outcome)
+		if row.Unknown {
+			unknown[group] += row.Weight
+		}
+	}
+	leastRows := min(shownRows, totalOf(groups).size()/20)
+	var named, sound []int
+	for group, m := range groups {
+		if m.weight == 0 || c.levels[g.members(group)[0]].rest {
+			continue
+		}
+		named = append(named, group)
+		if m.size() >= leastRows && unknown[group] < m.weight/2 {
+			sound = append(sound, group)
+		}
+	}
+	if len(sound) < 2 {
+		sound = named
+	}
+	slices.SortStableFunc(sound, func(a, b int) int { return cmp.Compare(groups[a].mean(), groups[b].mean()) })
+	return c.describe(g.members(sound[len(sound)-1])), c.describe(g.members(sound[0]))
+}
