@@ -69,9 +69,6 @@ condition, an average such as avg(x), or a column. A driver goes with the target
 func whyText(why *infer.Why, bars bool) []byte {
 	var text bytes.Buffer
 	question := infer.Request{Target: why.Outcome, Given: why.Given}
-	if why.Measure == infer.MeasureAverage {
-		question.Kind = infer.KindValue
-	}
 	fmt.Fprintf(&text, "%s = %s", textutil.OneLine(question.String()), rateText(why, why.Overall))
 	writeSource(&text, why.Basis)
 	if len(why.Drivers) == 0 {
