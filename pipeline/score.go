@@ -29,6 +29,8 @@ type ScoreConfig struct {
 	Stdin   io.Reader
 	Dialect scan.Dialect
 	infer.ScoreOptions
+	// Impute fills the NULLs of the modelled columns. The scores are still those of the rows as they came.
+	Impute bool
 	// Out ends in .parquet, .csv or .jsonl, in .arrow or .feather for an Arrow file, or in .arrows for a stream.
 	Out string
 
@@ -48,10 +50,12 @@ type ScoreResult struct {
 	// Added names the new columns, and Given the variables that were evidence for any of them.
 	Added []string `json:"added"`
 	Given []string `json:"given"`
+	// Imputed has the columns in which NULLs were filled.
+	Imputed []Imputed `json:"imputed,omitempty"`
 	// Unseen has the columns of evidence that hold categories which the model does not list.
 	Unseen []Unseen `json:"unseen"`
 	RunID  string   `json:"run_id"`
-	// Notes tell how the table was read, where that is not plain.
+	// Notes tell how the table was read, where that is not plain, and when a target's own scorer went unused.
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -75,8 +79,12 @@ func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error
 	if err != nil {
 		return nil, err
 	}
-	if _, err := engine.Outputs(rowscore.Options(c.ScoreOptions)); err != nil {
+	outputs, err := engine.Outputs(rowscore.Options(c.ScoreOptions))
+	if err != nil {
 		return nil, err
+	}
+	if len(outputs) == 0 && !c.Impute {
+		return nil, rowscore.ErrNothingToScore
 	}
 	inputs := atomicfile.Inputs{Paths: []string{c.Table, model.Run().Path()}, SQL: c.SQL}
 	if err := inputs.Check(c.Out); err != nil {
@@ -106,7 +114,13 @@ func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *row
 	if err != nil {
 		return nil, err
 	}
-	query, err := c.query(model, engine, relation)
+	var gaps []gap
+	if c.Impute {
+		if gaps, err = findGaps(ctx, db, model.Network(), relation); err != nil {
+			return nil, err
+		}
+	}
+	query, err := c.query(model, engine, relation, gaps)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +162,8 @@ type categoricalColumn struct {
 	variable *arrowbn.Variable
 }
 
-// query writes the SELECT that scores a relation.
-func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *scan.Relation) (*scoreQuery, error) {
+// query writes the SELECT that scores a relation, and fills its gaps.
+func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *scan.Relation, gaps []gap) (*scoreQuery, error) {
 	var names []string
 	for _, column := range relation.Columns {
 		names = append(names, column.Name)
@@ -163,6 +177,7 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 		return nil, err
 	}
 	result := &ScoreResult{Out: c.Out, SkippedRows: relation.Skipped, RunID: model.Manifest().RunID, Notes: relation.Notes}
+	result.Added = []string{}
 	for _, rows := range relation.Rows {
 		result.Rows += rows
 	}
@@ -183,12 +198,32 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 			return nil, err
 		}
 		result.Added, result.Given = append(result.Added, output.Names...), appendNew(result.Given, scorer.Given())
+		if lacking := scorer.Lacking(); lacking != nil {
+			result.Notes = append(result.Notes, "the network gave the probabilities, since the target's own scorer "+
+				"also needs "+abridged(lacking))
+		}
 		call, parts := scoreCall(output, run, row)
 		inner, outer = inner+", "+call, outer+", "+parts
 	}
 	var kept []string
 	for _, name := range names {
 		kept = append(kept, duck.Quote(name))
+	}
+	if c.Impute {
+		// A surprise reads every field, so this checks the names even if there is no gap.
+		scorer, err := engine.Scorer(rowscore.Goal{Measure: rowscore.Surprise}, evidence)
+		if err != nil {
+			return nil, err
+		}
+		result.Given = appendNew(result.Given, scorer.Given())
+		// The row is packed once, under a name longer than any column's.
+		longest := slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) })
+		packed := duck.Quote(longest + " with the rest of the row")
+		inner += ", " + row + " AS " + packed
+		for _, g := range gaps {
+			kept[g.place] = g.fillSQL(run, packed)
+			result.Imputed = append(result.Imputed, g.Imputed)
+		}
 	}
 	q := &scoreQuery{
 		sql:   fmt.Sprintf("SELECT %s%s FROM (SELECT %s FROM (%s))", strings.Join(kept, ", "), outer, inner, relation.SQL),
@@ -213,6 +248,8 @@ func scoreCall(output rowscore.Output, run, row string) (call, parts string) {
 		return "bn_score(" + arguments + ") AS " + name, name
 	case rowscore.Surprise:
 		return "bn_surprise(" + duck.Literal(run) + ", " + row + ") AS " + name, name
+	case rowscore.Culprit:
+		return "bn_surprise_column(" + duck.Literal(run) + ", " + row + ") AS " + name, name
 	}
 	var selected []string
 	for i, field := range []string{"state", "probability", "value", "number"} {

@@ -67,6 +67,11 @@ func (u *update) extend(ctx context.Context, sample *scan.Sample, c *artifacts.C
 	if len(grown) > 0 {
 		notes = append(notes, "the last update gave states to new values of "+strings.Join(grown, ", "))
 	}
+	stale, err := j.refreshTargets(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	notes = append(notes, stale...)
 	for _, note := range sample.Notes {
 		notes = append(notes, "the last update: "+note)
 	}

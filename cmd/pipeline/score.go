@@ -17,9 +17,10 @@ func (a *app) scoreCommand() *cobra.Command {
 	var config pipeline.ScoreConfig
 	cmd := &cobra.Command{
 		Use:   "score MODEL --table T --target TARGET --out F.parquet",
-		Short: "Add a probability, a prediction or a surprise to each row of a table",
+		Short: "Add a probability, a prediction or a surprise to each row of a table, or fill its NULLs",
 		Example: `  pipeline score airlines.bn --table today.csv --target "arr_delay > 15" --given-columns carrier,origin,dest,hour --out risk.parquet
-  pipeline score airlines.bn --table today.csv --predict air_time --surprise --out checked.arrow`,
+  pipeline score airlines.bn --table today.csv --predict air_time --surprise --out checked.arrow
+  pipeline score airlines.bn --table today.csv --impute --out filled.parquet`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := a.modelPath(cmd.Context(), args[0])
@@ -45,23 +46,41 @@ func (a *app) scoreCommand() *cobra.Command {
 			if a.json {
 				return a.printJSON(result)
 			}
-			_, err = fmt.Fprintf(a.stdout, "Wrote %s rows to %s\nadded: %s\ngiven: %s\n",
-				humanize.Comma(result.Rows), result.Out, strings.Join(result.Added, ", "), cmp.Or(strings.Join(result.Given, ", "), "nothing"))
+			_, err = fmt.Fprint(a.stdout, scoreSummary(result, config.Impute))
 			return err
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Table, "table", "", "the rows to score: a file, a glob, a folder, a bucket's URL, or - for standard input")
 	flags.StringVar(&config.SQL, "sql", "", "a SELECT that gives the rows")
-	flags.StringVar(&config.Target, "target", "", "add the probability of this condition")
+	flags.StringVar(&config.Target, "target", "", "add the probability of this condition, or of the declared target with this name")
 	flags.StringVar(&config.Predict, "predict", "", "add the likeliest state of this column")
-	flags.BoolVar(&config.Surprise, "surprise", false, "add -ln P(row)")
+	flags.BoolVar(&config.Surprise, "surprise", false, "add -ln P(row), and the column that adds most to it")
+	flags.BoolVar(&config.Impute, "impute", false, "fill each NULL of a modelled column with its median or likeliest category")
 	flags.StringSliceVar(&config.GivenColumns, "given-columns", nil, "use only these columns as evidence (default: all)")
 	flags.StringVar(&config.Prefix, "prefix", "", "put this before the name of each added column")
 	flags.StringVarP(&config.Out, "out", "o", "", "the file to write: .parquet, .csv, .jsonl, .arrow, or .arrows for a stream")
 	dialectFlags(flags, &config.Dialect)
 	cmd.MarkFlagsOneRequired("table", "sql")
-	cmd.MarkFlagsOneRequired("target", "predict", "surprise")
+	cmd.MarkFlagsOneRequired("target", "predict", "surprise", "impute")
 	cmd.MarkFlagsOneRequired("out")
 	return cmd
+}
+
+func scoreSummary(r *pipeline.ScoreResult, impute bool) string {
+	list := func(label string, items []string) string {
+		return label + ": " + cmp.Or(strings.Join(items, ", "), "nothing") + "\n"
+	}
+	summary := fmt.Sprintf("Wrote %s rows to %s\n", humanize.Comma(r.Rows), r.Out)
+	if len(r.Added) > 0 {
+		summary += list("added", r.Added)
+	}
+	if impute {
+		var filled []string
+		for _, column := range r.Imputed {
+			filled = append(filled, fmt.Sprintf("%s (%s)", column.Column, humanize.Comma(column.Rows)))
+		}
+		summary += list("filled", filled)
+	}
+	return summary + list("given", r.Given)
 }

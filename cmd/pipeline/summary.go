@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/pipeline"
 )
@@ -44,6 +45,11 @@ func summary(r *pipeline.Result) string {
 	for _, note := range r.Notes {
 		line("Note: %s.", note)
 	}
+	if r.ReportCard != nil {
+		for _, t := range r.ReportCard.Targets {
+			line("Target %s: %s.", t.Name, targetSummary(t))
+		}
+	}
 	if card := r.ReportCard; card != nil && card.Gain < 0.005 {
 		line("On held-out rows, the network does no better than independent columns.")
 	} else if card != nil {
@@ -65,6 +71,15 @@ func summary(r *pipeline.Result) string {
 		line("Report: %s/current/report.html", strings.TrimSuffix(r.Model, "/"))
 	}
 	return s.String()
+}
+
+func targetSummary(t artifacts.TargetCard) string {
+	rows := humanize.Comma(t.HeldOutRows)
+	if t.AUC == nil {
+		return fmt.Sprintf("all %s held-out rows have the same outcome, so its scores cannot be graded", rows)
+	}
+	return fmt.Sprintf("on %s held-out rows, AUC %.3f and log-loss %.3f, against %.3f for the base rate",
+		rows, *t.AUC, t.LogLoss, t.BaselineLogLoss)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:-]+$`)

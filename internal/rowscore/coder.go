@@ -3,6 +3,7 @@ package rowscore
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
@@ -34,9 +35,18 @@ type category struct {
 	text  string
 	used  bool
 	state uint8
+	// number is the category's place in the variable's list, counting from firstCategory.
+	number int32
 	// rarity is -ln of the category's share of its state.
 	rarity float64
 }
+
+// The numbers of categories.
+const (
+	nullCategory = iota
+	unlistedCategory
+	firstCategory
+)
 
 const buckets = 1024
 
@@ -53,9 +63,17 @@ func newCoder(v *arrowbn.Variable) *coder {
 	if len(ranges) == 0 {
 		return c
 	}
+	var cuts []float64
 	for _, state := range ranges[:len(ranges)-1] {
-		c.cuts = append(c.cuts, state.High)
+		cuts = append(cuts, state.High)
 	}
+	c.setCuts(cuts)
+	return c
+}
+
+// setCuts makes the coder one of the ranges between rising cuts.
+func (c *coder) setCuts(cuts []float64) {
+	c.cuts = slices.Clone(cuts)
 	if len(c.cuts) > 1 {
 		c.first = c.cuts[0]
 		if scale := buckets / (c.cuts[len(c.cuts)-1] - c.first); !math.IsInf(scale, 0) {
@@ -70,7 +88,6 @@ func newCoder(v *arrowbn.Variable) *coder {
 		c.starts[b+1] += c.starts[b]
 	}
 	c.cuts = append(c.cuts, math.Inf(1))
-	return c
 }
 
 // bucket never falls as x rises. It clamps as an integer, which needs no branch.
@@ -119,17 +136,21 @@ func (c *coder) listCategories(v *arrowbn.Variable) {
 		// The table had categories that the model does not name, and this may be one.
 		c.unlisted = category{state: uint8(other), rarity: math.Log(max(1, totals[other]))}
 	}
+	c.unlisted.number = unlistedCategory
 	c.caseless = v.Caseless()
 	texts := v.Categories()
 	width := bits.Len(uint(4 * len(texts)))
 	c.categories, c.shift = make([]category, 1<<width), uint(64-width)
-	for _, text := range texts {
+	for i, text := range texts {
 		value := arrowbn.Value{Text: text}
 		state, count := v.StateOf(value), int64(1)
 		if cell := v.CellOf(value); cell >= 0 {
 			count = max(count, v.Cells[cell].Count)
 		}
-		*c.slot(text) = category{word(text), text, true, uint8(state), math.Log(max(1, totals[state]/float64(count)))}
+		*c.slot(text) = category{
+			word: word(text), text: text, used: true, state: uint8(state), number: int32(firstCategory + i),
+			rarity: math.Log(max(1, totals[state]/float64(count))),
+		}
 	}
 }
 

@@ -3,7 +3,8 @@
 // A Scorer turns the values into states, and groups the rows by which variables they observe. Each such
 // pattern gets a plan: a tree of sums and products over the tables that bear on the goal. Every step of the
 // tree remembers its results by the observed states below it, so that it grows into a look-up table of the
-// combinations that occur.
+// combinations that occur. For a target that the build declared, the network's answer is then blended with that
+// of the target's own trees.
 package rowscore
 
 import (
@@ -30,6 +31,8 @@ type Engine struct {
 	manifest artifacts.Manifest
 	zone     *time.Location
 	coders   []func() *coder
+	spreads  []func() *spread
+	declared []*declared
 	// hasZero says of each node whether its table rules something out.
 	hasZero []func() bool
 
@@ -39,15 +42,17 @@ type Engine struct {
 	budget  *budget
 }
 
-// New makes an Engine, cheaply.
-func New(net *arrowbn.Network, manifest artifacts.Manifest) (*Engine, error) {
+// New makes an Engine, cheaply. It calls trees at most once, and only if the manifest has a target with a scorer.
+func New(net *arrowbn.Network, manifest artifacts.Manifest, trees func() ([]artifacts.TreeNode, error)) (*Engine, error) {
 	zone, err := time.LoadLocation(manifest.TimeZone)
 	if err != nil {
 		return nil, fault.Input("the model's time zone %q is unknown; rebuild it with an IANA name", manifest.TimeZone)
 	}
 	e := &Engine{net: net, manifest: manifest, zone: zone, scorers: map[string]*Scorer{}}
 	e.forgetPlans()
+	e.declare(trees)
 	for _, node := range net.Nodes() {
+		e.spreads = append(e.spreads, sync.OnceValue(func() *spread { return newSpread(node.Variable) }))
 		e.coders = append(e.coders, sync.OnceValue(func() *coder { return newCoder(node.Variable) }))
 		e.hasZero = append(e.hasZero, sync.OnceValue(func() bool { return slices.Contains(node.Probabilities, 0) }))
 	}

@@ -15,8 +15,11 @@ type Measure int
 // The measures.
 const (
 	Probability Measure = iota // of a target, given the row
-	Prediction                 // a column's likeliest state other than NULL, and its probability
+	Prediction                 // a column's likeliest state other than NULL, its probability, and the median
 	Surprise                   // -ln P(row)
+	Imputation                 // a Prediction that takes the row's NULLs as unobserved
+	Culprit                    // the column that adds most to the Surprise, and how much
+	posterior                  // a variable's weights, which are read from its plan directly
 )
 
 // A Goal is a measure, with the target of a Probability or the column of a Prediction.
@@ -29,8 +32,10 @@ type Goal struct {
 type Result struct {
 	// Value is NaN where the row cannot happen, except that its surprise is then +Inf.
 	Value float64
-	// State is a Prediction's, as an index of the Scorer's Outcomes.
+	// State is a Prediction's state or a Culprit's column, as an index of the Scorer's Outcomes.
 	State int
+	// Median is that of a Prediction's whole posterior but NULL, in the variable's units. It is NaN for categories.
+	Median float64
 }
 
 // A goal is a Goal bound to the network.
@@ -39,21 +44,26 @@ type goal struct {
 	// targets are the variables asked about, with weights only for a Probability.
 	targets  []arrowbn.Finding
 	outcomes []Outcome
+	// spread is a Prediction's, unless its variable is one of categories.
+	spread *spread
+	// declared is the build's target that a Probability asks about, if any, or with a sign of -1 denies.
+	declared *declared
+	sign     float64
 }
 
 func (e *Engine) bind(g Goal) (*goal, error) {
 	bound := &goal{Goal: g}
 	switch g.Measure {
 	case Probability:
-		var err error
-		bound.targets, err = e.columns().TargetFindings(g.Text)
-		return bound, err
-	case Prediction:
+		return bound, e.bindProbability(bound)
+	case Culprit:
+		bound.outcomes = e.culprits()
+	case Prediction, Imputation:
 		index, err := e.columns().Find(g.Text)
 		if err != nil {
 			return nil, err
 		}
-		bound.targets = []arrowbn.Finding{{Variable: index}}
+		bound.targets, bound.spread = []arrowbn.Finding{{Variable: index}}, e.spreads[index]()
 		if bound.outcomes = outcomes(e.variable(index)); len(bound.outcomes) == 0 {
 			return nil, fault.NoAnswer("column %q is always NULL, so there is nothing to predict", g.Text)
 		}
@@ -100,16 +110,39 @@ func (g *goal) result(values []float64, exponent int) Result {
 			best = s
 		}
 	}
-	return Result{Value: values[best] / total, State: best}
+	result := Result{Value: values[best] / total, State: best, Median: math.NaN()}
+	if g.spread != nil {
+		result.Median = g.spread.median(values)
+	}
+	return result
 }
 
-// An Outcome is a state that can be predicted.
+// Number returns a Prediction's median if its column holds numbers or booleans, and otherwise NaN.
+func (s *Scorer) Number(r Result) float64 {
+	switch s.engine.variable(s.goal.targets[0].Variable).Kind {
+	case arrowbn.Number, arrowbn.Integer, arrowbn.Boolean:
+		return r.Median
+	}
+	return math.NaN()
+}
+
+// Fill returns the value that an Imputation puts in place of a NULL, as text: the median, or else the likeliest
+// state's commonest category. It is nil if there is none on record.
+func (s *Scorer) Fill(r Result) *string {
+	switch {
+	case math.IsNaN(r.Value):
+		return nil
+	case math.IsNaN(r.Median):
+		return s.goal.outcomes[r.State].Value
+	}
+	return new(s.engine.variable(s.goal.targets[0].Variable).Format(arrowbn.Value{Number: r.Median}))
+}
+
+// An Outcome is a state that can be predicted, or a column that can be blamed.
 type Outcome struct {
 	Label string
 	// Value is the state's commonest category or median number, as text. It is nil if there is none on record.
 	Value *string
-	// Number is that value for a column of numbers or booleans, and otherwise NaN.
-	Number float64
 }
 
 func outcomes(v *arrowbn.Variable) []Outcome {
@@ -118,12 +151,9 @@ func outcomes(v *arrowbn.Variable) []Outcome {
 		if state.Null {
 			break
 		}
-		outcome := Outcome{Label: state.Label, Number: math.NaN()}
+		outcome := Outcome{Label: state.Label}
 		if value := typical(v, s); !value.Null {
 			outcome.Value = new(v.Format(value))
-			if v.Kind == arrowbn.Number || v.Kind == arrowbn.Integer || v.Kind == arrowbn.Boolean {
-				outcome.Number = value.Number
-			}
 		}
 		all = append(all, outcome)
 	}

@@ -17,6 +17,9 @@ type Options struct {
 	Prefix       string
 }
 
+// ErrNothingToScore refuses options that ask for no column to be added.
+var ErrNothingToScore = fault.Input("there is nothing to score; ask for a target, a column to predict or the surprise")
+
 // A Job says what to add to a table, and from which of its columns.
 type Job struct {
 	Outputs  []Output
@@ -59,9 +62,7 @@ func (e *Engine) Outputs(o Options) ([]Output, error) {
 	}
 	if o.Surprise {
 		outputs = append(outputs, Output{Goal{Measure: Surprise}, []string{"surprise"}})
-	}
-	if outputs == nil {
-		return nil, fault.Input("there is nothing to score; ask for a target, a column to predict or the surprise")
+		outputs = append(outputs, Output{Goal{Measure: Culprit}, []string{"surprise_column"}})
 	}
 	for _, output := range outputs {
 		if _, err := e.bind(output.Goal); err != nil {

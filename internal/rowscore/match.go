@@ -34,13 +34,19 @@ func (e *Engine) match(g *goal, columns []Column) ([]*reader, error) {
 			}
 		}
 		switch {
-		case g.asksAbout(index), v.Derivation != "" && g.asksAbout(e.net.Index(v.Source)):
+		case g.asksAbout(index), v.Derivation != "" && g.asksAbout(e.net.Index(v.Source)), !g.admits(v):
 		case !given:
 			absent = append(absent, v.Name)
 		default:
 			r, err := e.newReader(index, place, columns[place], derive)
 			if err != nil {
 				return nil, err
+			}
+			r.keepsValues = g.Measure == Surprise || g.Measure == Culprit
+			if g.Measure == Imputation {
+				blind := *r.coder
+				blind.null = unobserved
+				r.coder = &blind
 			}
 			readers = append(readers, r)
 		}

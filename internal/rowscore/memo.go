@@ -10,7 +10,7 @@ const (
 	// probes is how many neighbouring slots may hold a key.
 	probes = 8
 	// entryBytes is an entry and its slot, without its values.
-	entryBytes = 72
+	entryBytes = 88
 	// maxMemoBytes keeps one step from taking the whole budget.
 	maxMemoBytes = memoryBudget / 3
 )

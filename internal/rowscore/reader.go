@@ -36,6 +36,10 @@ type reader struct {
 	// numbers, and unseen is the rarity of a category that the table never had.
 	spelled map[float64]*category
 	unseen  float64
+
+	// binner is set where trees split on the variable, and keepsValues where the goal needs more than its states.
+	binner      *binner
+	keepsValues bool
 }
 
 func typeOf(kind arrowbn.Kind, zoned bool) predicate.Type {
@@ -139,8 +143,23 @@ func (r *reader) spell() error {
 	return nil
 }
 
-// read fills in the states of a reader's variable.
+// read fills in the states of a reader's variable, and its bins and values if they are wanted.
 func (w *workspace) read(r *reader, batch Batch, rows []int32) error {
+	if err := w.readStates(r, batch, rows); err != nil {
+		return err
+	}
+	if r.binner != nil {
+		w.bin(r)
+	}
+	if r.keepsValues {
+		w.values[r.variable] = append(w.values[r.variable][:0], w.numbers...)
+	}
+	return nil
+}
+
+// readStates also leaves each row's number in w.numbers. For a category that is its rarity, and w.categories has
+// the category's own number.
+func (w *workspace) readStates(r *reader, batch Batch, rows []int32) error {
 	states := resize(w.states[r.variable], len(rows))
 	w.states[r.variable] = states
 	if r.column.Kind == arrowbn.Text {
@@ -194,12 +213,13 @@ func (w *workspace) readCategories(r *reader, states []uint8) {
 		}
 		if found == nil {
 			states[i] = r.coder.null
+			w.categories[i], w.numbers[i] = nullCategory, 0
 			continue
 		}
 		states[i] = found.state
-		w.rarities[i] += found.rarity
+		w.categories[i], w.numbers[i] = found.number, found.rarity
 		if found.state == unobserved {
-			w.rarities[i] += r.unseen
+			w.numbers[i] += r.unseen
 		}
 	}
 }

@@ -88,7 +88,7 @@ func TestScoresEqualExactInference(t *testing.T) {
 	impossible := 0
 	for _, name := range []string{"asia", "child", "insurance", "alarm", "hailfinder"} {
 		net := network(t, name)
-		engine, random := must(New(net, artifacts.Manifest{})), rand.New(rand.NewPCG(7, 7))
+		engine, random := must(New(net, artifacts.Manifest{}, nil)), rand.New(rand.NewPCG(7, 7))
 		for range 20 {
 			order, targets := random.Perm(len(net.Nodes())), 1+random.IntN(3)
 			var conditions []string
@@ -132,8 +132,8 @@ func TestResultsDoNotDependOnBatchesThreadsOrMemory(t *testing.T) {
 	net, goal := network(t, "alarm"), Goal{Probability, "BP = 'LOW'"}
 	random := rand.New(rand.NewPCG(1, 2))
 	columns, rows, _ := randomRows(net, random, slices.DeleteFunc(random.Perm(37), func(i int) bool { return i%3 == 0 }), 1500)
-	want := scoreAll(t, must(New(net, artifacts.Manifest{})), goal, columns, rows)
-	engine := must(New(net, artifacts.Manifest{}))
+	want := scoreAll(t, must(New(net, artifacts.Manifest{}, nil)), goal, columns, rows)
+	engine := must(New(net, artifacts.Manifest{}, nil))
 	var threads sync.WaitGroup
 	for _, size := range []int{1, 7, 100, 500} {
 		threads.Go(func() {
@@ -167,7 +167,7 @@ func TestManyColumnsDoNotUnderflow(t *testing.T) {
 		columns, rows = append(columns, Column{Name: fmt.Sprint("x", i), Kind: arrowbn.Text}), append(rows, []arrowbn.Value{{Text: "pq"[i%2:][:1]}})
 	}
 	rows[0][0].Text = "q" // two more q than p: four to one
-	engine := must(New(must(arrowbn.ReadBIF(strings.NewReader(bif))), artifacts.Manifest{}))
+	engine := must(New(must(arrowbn.ReadBIF(strings.NewReader(bif))), artifacts.Manifest{}, nil))
 	if got := scoreAll(t, engine, Goal{Probability, "c = 'a'"}, columns, rows)[0].Value; !near(got, 0.8) {
 		t.Errorf("probability %v, want 0.8", got)
 	}
@@ -229,7 +229,7 @@ func TestTurnedTablesGiveTheSameProducts(t *testing.T) {
 	net := network(t, "insurance")
 	for target, node := range net.Nodes() {
 		columns, rows, _ := randomRows(net, rand.New(rand.NewPCG(3, 3)), without(rand.New(rand.NewPCG(3, 3)).Perm(len(net.Nodes())), target), 2*turnAfter)
-		engine, goal := must(New(net, artifacts.Manifest{})), Goal{Prediction, node.Variable.Name}
+		engine, goal := must(New(net, artifacts.Manifest{}, nil)), Goal{Prediction, node.Variable.Name}
 		before := make([]Result, 100)
 		must(0, must(engine.Scorer(goal, columns)).Score(rows, Sequence(len(before)), before))
 		after := scoreAll(t, engine, goal, columns, rows)[:len(before)]

@@ -38,10 +38,14 @@ type Scorer struct {
 	readers []*reader
 	// full is the pattern of a row that observes them all.
 	full []byte
+	// trees is nil unless the goal is a declared target with a scorer of its own, and nothing is lacking for that.
+	trees   *treeScorer
+	lacking []string
 }
 
 // Scorer returns a scorer. A column is ignored if it is no variable's, or the goal's own, or derived from
-// the goal's. It is an error if it looks like a mistyped variable, or if no column is a variable's.
+// the goal's, or no evidence for a declared target. It is an error if it looks like a mistyped variable, or
+// if no column is a variable's.
 func (e *Engine) Scorer(g Goal, columns []Column) (*Scorer, error) {
 	key := strconv.AppendQuote([]byte{byte(g.Measure)}, g.Text)
 	for _, c := range columns {
@@ -66,6 +70,9 @@ func (e *Engine) Scorer(g Goal, columns []Column) (*Scorer, error) {
 	for _, r := range s.readers {
 		s.full[r.variable] = 1
 	}
+	if err := s.useTrees(); err != nil {
+		return nil, err
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(e.scorers) >= maxScorers {
@@ -75,7 +82,7 @@ func (e *Engine) Scorer(g Goal, columns []Column) (*Scorer, error) {
 	return s, nil
 }
 
-// Outcomes lists the states that a Prediction chooses from.
+// Outcomes lists the states that a Prediction chooses from, or the columns that a Culprit does.
 func (s *Scorer) Outcomes() []Outcome { return s.goal.outcomes }
 
 // Given names the variables that the columns give.
@@ -90,11 +97,17 @@ func (s *Scorer) Given() []string {
 // A workspace is the memory that one call of Score works in.
 type workspace struct {
 	machine
-	numbers []float64
-	texts   []string
-	null    []bool
-	// rarities has what each row's categories add to its surprise.
-	rarities []float64
+	numbers    []float64
+	texts      []string
+	null       []bool
+	categories []int32
+	// These have a slice for each variable, as states does, but only some goals fill them.
+	bins   [][]uint8
+	values [][]float64
+	rare   [][]bool
+	// features has the bins in the order of a forest's features, and odd the rows whose number may be remote.
+	features [][]uint8
+	odd      []int32
 	// all counts 0, 1, 2...; whole and partial split it by whether a row observes every variable read.
 	all, whole, partial []int32
 	gaps                []bool
@@ -104,18 +117,21 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // Score fills out with a result for each of the given rows of a batch. A row's result depends on no other row.
 func (s *Scorer) Score(batch Batch, rows []int32, out []Result) error {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.prepare(len(s.full), len(rows))
+	if s.goal.Measure == Surprise || s.goal.Measure == Culprit {
+		return s.scoreSurprises(w, batch, rows, out)
+	}
 	full, err := s.engine.plan(s.goal, s.full)
 	if err != nil {
 		return err
 	}
-	w := workspaces.Get().(*workspace)
-	defer workspaces.Put(w)
-	w.prepare(len(s.full), len(rows))
 
 	// Columns that the full plan does not use matter only to rows with a gap in those that it does.
 	var later []*reader
 	for _, r := range s.readers {
-		if !slices.Contains(full.root.observed, r.variable) {
+		if r.binner == nil && !slices.Contains(full.root.observed, r.variable) {
 			later = append(later, r)
 		} else if err := w.read(r, batch, rows); err != nil {
 			return err
@@ -129,29 +145,67 @@ func (s *Scorer) Score(batch Batch, rows []int32, out []Result) error {
 				return err
 			}
 		}
-		if err := s.scorePartial(w, out); err != nil {
+		for pattern, group := range s.patterns(w) {
+			if err := s.runPattern(w, []byte(pattern), *group, out); err != nil {
+				return err
+			}
+		}
+	}
+	if s.trees != nil {
+		w.addTrees(s.trees, out)
+	}
+	return nil
+}
+
+// scoreSurprises is Score for a Surprise or a Culprit, which need every column's values.
+func (s *Scorer) scoreSurprises(w *workspace, batch Batch, rows []int32, out []Result) error {
+	var variables []int
+	for _, r := range s.readers {
+		variables = append(variables, r.variable)
+		if err := w.read(r, batch, rows); err != nil {
 			return err
 		}
 	}
-	if s.goal.Measure == Surprise {
-		for i, rarity := range w.rarities {
-			out[i].Value += rarity
+	w.split(variables)
+	groups := s.patterns(w)
+	groups[string(s.full)] = &w.whole
+	for key, group := range groups {
+		pattern := []byte(key)
+		if s.goal.Measure == Culprit {
+			if err := s.findCulprits(w, pattern, *group, out); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := s.runPattern(w, pattern, *group, out); err != nil {
+			return err
+		}
+		if err := s.addValues(w, pattern, *group, out); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (s *Scorer) runPattern(w *workspace, pattern []byte, rows []int32, out []Result) error {
+	p, err := s.engine.plan(s.goal, pattern)
+	if err == nil {
+		w.run(p, rows, out)
+	}
+	return err
+}
+
 func (w *workspace) prepare(variables, rows int) {
 	for len(w.states) < variables {
-		w.states = append(w.states, nil)
+		w.states, w.bins = append(w.states, nil), append(w.bins, nil)
+		w.values, w.rare = append(w.values, nil), append(w.rare, nil)
 	}
 	w.all = w.all[:min(rows, cap(w.all))]
 	if len(w.all) < rows {
 		w.all = Sequence(rows)
 	}
 	w.numbers, w.texts, w.null = resize(w.numbers, rows), resize(w.texts, rows), resize(w.null, rows)
-	w.rarities, w.gaps = resize(w.rarities, rows), resize(w.gaps, rows)
-	clear(w.rarities)
+	w.categories, w.gaps = resize(w.categories, rows), resize(w.gaps, rows)
 }
 
 // Sequence returns the rows from 0 up to n.
@@ -190,8 +244,8 @@ func (w *workspace) split(variables []int) {
 	}
 }
 
-// scorePartial scores the rows that leave something unobserved, a pattern at a time.
-func (s *Scorer) scorePartial(w *workspace, out []Result) error {
+// patterns groups the rows that leave something unobserved by what they do observe.
+func (s *Scorer) patterns(w *workspace) map[string]*[]int32 {
 	groups := map[string]*[]int32{}
 	pattern := slices.Clone(s.full)
 	for _, row := range w.partial {
@@ -204,12 +258,5 @@ func (s *Scorer) scorePartial(w *workspace, out []Result) error {
 			groups[string(pattern)] = &[]int32{row}
 		}
 	}
-	for pattern, rows := range groups {
-		p, err := s.engine.plan(s.goal, []byte(pattern))
-		if err != nil {
-			return err
-		}
-		w.run(p, *rows, out)
-	}
-	return nil
+	return groups
 }

@@ -21,6 +21,7 @@ type Model struct {
 	kept     *keptRows // nil if there are none, or they do not apply
 	premises func() ([]premises.Premise, error)
 	edges    func() ([]arrowbn.Edge, error)
+	trees    func() ([]artifacts.TreeNode, error) // nil after an intervention
 	// forced holds the interventions of Do, which every given includes.
 	forced   []arrowbn.Condition
 	lastDone atomic.Pointer[intervention]
@@ -38,6 +39,7 @@ func Open(path string) (*Model, error) {
 		return nil, errors.Join(err, run.Close())
 	}
 	m := &Model{network: network, manifest: new(run.Manifest()), run: run, premises: run.Premises, edges: run.Edges}
+	m.trees = run.Trees
 	m.kept = newKeptRows(network, m.manifest.KeptRows, run)
 	return m, nil
 }
@@ -53,6 +55,7 @@ func New(c *artifacts.Contents) (*Model, error) {
 		manifest: &manifest,
 		premises: func() ([]premises.Premise, error) { return c.Premises, nil },
 		edges:    func() ([]arrowbn.Edge, error) { return c.Edges, nil },
+		trees:    func() ([]artifacts.TreeNode, error) { return c.Trees, nil },
 	}
 	manifest.KeptRows = 0
 	if rows == nil {

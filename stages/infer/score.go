@@ -18,12 +18,14 @@ import (
 
 // ScoreOptions chooses the columns that scoring adds to a table. It needs one or more of the first three.
 type ScoreOptions struct {
-	// Target adds "probability": the network's probability of this condition, given the row.
+	// Target adds "probability": the probability of this condition given the row, by its own scorer if the build
+	// declared it, and otherwise by the network. A declared target may be given by its name.
 	Target string
 	// Predict adds the likeliest state of this column other than NULL: "prediction", its
-	// "prediction_probability", and a typical value of it as "prediction_value" and "prediction_number".
+	// "prediction_probability", and a typical value of it as "prediction_value". For a column of numbers,
+	// "prediction_number" is the median of the whole posterior.
 	Predict string
-	// Surprise adds "surprise": -ln P(row).
+	// Surprise adds "surprise": -ln P(row), and "surprise_column": the column that adds most to it.
 	Surprise bool
 	// GivenColumns limits the evidence to these columns. By default it is all that the model knows.
 	GivenColumns []string
@@ -41,7 +43,13 @@ type rowScoring struct {
 // RowEngine returns the engine behind all of the model's row scores, which share its plans. It serves this module's
 // front ends, whose rows are not Arrow records; other programs use Scorer.
 func (m *Model) RowEngine() (*rowscore.Engine, error) {
-	m.scoring.once.Do(func() { m.scoring.engine, m.scoring.err = rowscore.New(m.network, *m.manifest) })
+	m.scoring.once.Do(func() {
+		manifest := *m.manifest
+		if m.trees == nil { // after an intervention, the trees do not describe the network's world
+			manifest.Targets = nil
+		}
+		m.scoring.engine, m.scoring.err = rowscore.New(m.network, manifest, m.trees)
+	})
 	return m.scoring.engine, m.scoring.err
 }
 
@@ -50,7 +58,9 @@ func (m *Model) RowEngine() (*rowscore.Engine, error) {
 type Scorer struct {
 	input, output *arrow.Schema
 	// paths leads to each column of evidence, through the structs that hold it.
-	paths   [][]int
+	paths [][]int
+	// scorers go with outputs.
+	outputs []rowscore.Output
 	scorers []*rowscore.Scorer
 }
 
@@ -73,7 +83,10 @@ func (m *Model) Scorer(schema *arrow.Schema, o ScoreOptions) (*Scorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scorer{input: schema}
+	if len(job.Outputs) == 0 {
+		return nil, rowscore.ErrNothingToScore
+	}
+	s := &Scorer{input: schema, outputs: job.Outputs}
 	var evidence []rowscore.Column
 	for _, pick := range job.Evidence {
 		column := columns[pick.Place]
@@ -89,7 +102,8 @@ func (m *Model) Scorer(schema *arrow.Schema, o ScoreOptions) (*Scorer, error) {
 		s.scorers = append(s.scorers, scorer)
 		for i, name := range output.Names {
 			field := arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true}
-			if output.Goal.Measure == rowscore.Prediction && i%2 == 0 {
+			measure := output.Goal.Measure
+			if measure == rowscore.Culprit || (measure == rowscore.Prediction && i%2 == 0) {
 				field.Type = arrow.BinaryTypes.String
 			}
 			fields = append(fields, field)
@@ -118,7 +132,7 @@ func (s *Scorer) Score(ctx context.Context, record arrow.RecordBatch) (arrow.Rec
 			added.Release()
 		}
 	}()
-	for _, scorer := range s.scorers {
+	for at, scorer := range s.scorers {
 		err := parallel.For(ctx, (len(rows)+batchRows-1)/batchRows, func(_, i int) error {
 			from, to := i*batchRows, min((i+1)*batchRows, len(rows))
 			return scorer.Score(batch, rows[from:to], results[from:to])
@@ -126,7 +140,7 @@ func (s *Scorer) Score(ctx context.Context, record arrow.RecordBatch) (arrow.Rec
 		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, resultColumns(results, scorer.Outcomes())...)
+		columns = append(columns, resultColumns(s.outputs[at].Goal.Measure, scorer, results)...)
 	}
 	return array.NewRecordBatch(s.output, columns, record.NumRows()), nil
 }
@@ -167,18 +181,23 @@ func (s *Scorer) Unseen(record arrow.RecordBatch) (map[string]map[string]int64, 
 	return counts, nil
 }
 
-// resultColumns gives the one column of a measure, or the four of a prediction, which alone has outcomes.
-func resultColumns(results []rowscore.Result, outcomes []rowscore.Outcome) []arrow.Array {
-	values := numberColumn(results, func(r rowscore.Result) float64 { return r.Value })
-	if outcomes == nil {
-		return []arrow.Array{values}
+// resultColumns gives the one column of a measure, or the four of a prediction.
+func resultColumns(measure rowscore.Measure, scorer *rowscore.Scorer, results []rowscore.Result) []arrow.Array {
+	outcomes := scorer.Outcomes()
+	value := func(r rowscore.Result) float64 { return r.Value }
+	label := func(r rowscore.Result) *string { return &outcomes[r.State].Label }
+	switch measure {
+	case rowscore.Culprit:
+		return []arrow.Array{textColumn(results, label)}
+	case rowscore.Prediction:
+		return []arrow.Array{
+			textColumn(results, label),
+			numberColumn(results, value),
+			textColumn(results, func(r rowscore.Result) *string { return outcomes[r.State].Value }),
+			numberColumn(results, scorer.Number),
+		}
 	}
-	return []arrow.Array{
-		textColumn(results, func(r rowscore.Result) *string { return &outcomes[r.State].Label }),
-		values,
-		textColumn(results, func(r rowscore.Result) *string { return outcomes[r.State].Value }),
-		numberColumn(results, func(r rowscore.Result) float64 { return outcomes[r.State].Number }),
-	}
+	return []arrow.Array{numberColumn(results, value)}
 }
 
 func numberColumn(results []rowscore.Result, number func(rowscore.Result) float64) arrow.Array {

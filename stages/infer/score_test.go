@@ -105,7 +105,8 @@ func TestScorerReadsArrowTypes(t *testing.T) {
 				}
 			}
 			const want = `bn_probability [0.750 0.500 0.167 0.167]; bn_prediction ["a" "a" "b" "b"]; bn_prediction_probability [0.750 0.500 0.833 0.833]; ` +
-				`bn_prediction_value ["a" "a" "b" "b"]; bn_prediction_number [(null) (null) (null) (null)]; bn_surprise [0.916 1.204 1.204 1.204]; `
+				`bn_prediction_value ["a" "a" "b" "b"]; bn_prediction_number [(null) (null) (null) (null)]; bn_surprise [0.916 1.204 1.204 1.204]; ` +
+				`bn_surprise_column [(null) "box.x" "box.x" "box.x"]; `
 			if got != want {
 				t.Errorf("%v:\n got %s\nwant %s", x, got, want)
 			}

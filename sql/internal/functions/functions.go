@@ -32,6 +32,8 @@ func Register(connection capi.Connection) error {
 		&capi.Scalar{Name: "bn_score", Signatures: [][]capi.ID{{text, text, row}}, Result: double, Run: score},
 		&capi.Scalar{Name: "bn_predict", Signatures: [][]capi.ID{{text, text, row}}, Result: predictionType(), Run: predict},
 		&capi.Scalar{Name: "bn_surprise", Signatures: [][]capi.ID{{text, row}}, Result: double, Run: surprise},
+		&capi.Scalar{Name: "bn_surprise_column", Signatures: [][]capi.ID{{text, row}}, Result: varchar, Run: surpriseColumn},
+		&capi.Scalar{Name: "bn_impute", Signatures: [][]capi.ID{{text, text, row}}, Result: varchar, Run: impute},
 		&capi.Scalar{Name: "bn_unseen", Signatures: [][]capi.ID{{text, row}}, Result: unseenType(), Run: unseen},
 		&capi.Scalar{Name: "bn_run", Signatures: [][]capi.ID{{text}}, Result: varchar, Run: runPath},
 		&capi.Table{Name: "bn_distribution", Parameters: []capi.ID{text, text}, Named: map[string]capi.ID{"given": text}, Bind: distribution},

@@ -46,7 +46,33 @@ func predict(call *capi.Call) error {
 			} else {
 				fields[2].SetText(row, *outcome.Value)
 			}
-			fields[3].SetNumber(row, outcome.Number)
+			fields[3].SetNumber(row, s.Number(result))
+		}
+	})
+}
+
+func impute(call *capi.Call) error {
+	return scoreTexts(call, rowscore.Imputation, (*rowscore.Scorer).Fill)
+}
+
+func surpriseColumn(call *capi.Call) error {
+	return scoreTexts(call, rowscore.Culprit, func(s *rowscore.Scorer, result rowscore.Result) *string {
+		if math.IsNaN(result.Value) {
+			return nil
+		}
+		return &s.Outcomes()[result.State].Label
+	})
+}
+
+// scoreTexts scores a call whose result is a text, or NULL where that is nil.
+func scoreTexts(call *capi.Call, measure rowscore.Measure, text func(*rowscore.Scorer, rowscore.Result) *string) error {
+	return scoreRows(call, measure, func(s *rowscore.Scorer, rows []int32, results []rowscore.Result) {
+		for i, row := range rows {
+			if value := text(s, results[i]); value == nil {
+				call.Result.SetNull(int(row))
+			} else {
+				call.Result.SetText(int(row), *value)
+			}
 		}
 	})
 }
