@@ -37,6 +37,8 @@ type Manifest struct {
 	KeptRows   int64 `json:"kept_rows"`
 	// SkippedRows counts the malformed rows that the user allowed to be left out.
 	SkippedRows int64 `json:"skipped_rows"`
+	// Weight is set where the rows were counted by a column of weights.
+	Weight *Weight `json:"weight,omitempty"`
 	// NetworkWeight is m: how many matching rows the network's answer is worth in the best estimate.
 	NetworkWeight float64 `json:"network_weight"`
 
@@ -64,6 +66,8 @@ type Source struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Files lists the files counted, in the order of their numbers in a row's place.
 	Files []File `json:"files,omitempty"`
+	// Related lists the files of the tables that were joined to those.
+	Related []File `json:"related,omitempty"`
 	// Snapshot is set for a Delta or Iceberg table.
 	Snapshot *Snapshot `json:"snapshot,omitempty"`
 }

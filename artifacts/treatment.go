@@ -36,6 +36,7 @@ const (
 	SkipAllNull          SkipCause = "all_null"           // NULL in every row
 	SkipConstantInSample SkipCause = "constant_in_sample" // it varies, but not in the sample
 	SkipDuplicate        SkipCause = "duplicate"          // a derived column that the table has already
+	SkipWeight           SkipCause = "weight"             // it says how much each row counts
 	SkipNotInModel       SkipCause = "not_in_model"       // a column of new rows that the model has no variable for
 )
 

@@ -19,9 +19,9 @@ type Vector struct {
 // values counts one variable's raw values.
 type values interface {
 	// classify writes each row's state, or noState, and records the values that have none.
-	classify(v Vector, states []uint8) (strays bool)
+	classify(v Vector, weights Weights, states []uint8) (strays bool)
 	// commit counts the rows last classified, less the dropped ones. A nil slice drops none.
-	commit(v Vector, dropped []bool)
+	commit(v Vector, weights Weights, dropped []bool)
 	// add counts a value that has a state.
 	add(value arrowbn.Value, count int64)
 	// addCell counts a cell that lies within one of the variable's own cells or gaps.
@@ -55,21 +55,25 @@ func New(vars []*arrowbn.Variable, parents [][]int) *Counter {
 }
 
 // Add counts a batch, which has a vector for each variable.
-func (c *Counter) Add(rows int, batch []Vector) {
+func (c *Counter) Add(rows int, batch []Vector) { c.AddWeighted(rows, batch, nil) }
+
+// AddWeighted counts each row of a batch as many times as its weight, which must be above zero.
+func (c *Counter) AddWeighted(rows int, batch []Vector, weights Weights) {
 	states, strays := c.data.States, false
 	for i, values := range c.values {
 		states[i] = slices.Grow(states[i][:0], rows)[:rows]
-		strays = values.classify(batch[i], states[i]) || strays
+		strays = values.classify(batch[i], weights, states[i]) || strays
 	}
 	var dropped []bool
 	if strays {
 		dropped = dropStrays(states, rows)
 	}
+	remaining := weights.without(dropped)
 	for i, values := range c.values {
-		values.commit(batch[i], dropped)
-		addFamily(c.families[i], &c.data, i, c.parents[i])
+		values.commit(batch[i], weights, dropped)
+		addFamily(c.families[i], &c.data, remaining, i, c.parents[i])
 	}
-	c.rows += int64(c.data.Rows())
+	c.rows += remaining.Total(c.data.Rows())
 }
 
 // dropStrays removes from every column the rows in which any has no state, and marks them.

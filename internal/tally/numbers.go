@@ -69,20 +69,20 @@ func newNumbers(v *arrowbn.Variable) *numbers {
 	return n
 }
 
-func (n *numbers) classify(v Vector, states []uint8) (strays bool) {
+func (n *numbers) classify(v Vector, weights Weights, states []uint8) (strays bool) {
 	n.batch = slices.Grow(n.batch[:0], len(states))[:len(states)]
 	for row, x := range v.Numbers[:len(states)] {
 		if math.IsNaN(x) {
 			n.batch[row], states[row] = -1, n.nullState
 			if n.nullState == noState {
-				n.nulls++
+				n.nulls += weights.of(row)
 			}
 		} else {
 			slot := n.Slot(x)
 			n.batch[row], states[row] = slot, uint8(n.slots[slot].State)
 			if states[row] == noState {
 				n.slots[slot].Low = x
-				n.slots[slot].Count++
+				n.slots[slot].Count += weights.of(row)
 			}
 		}
 		strays = strays || states[row] == noState
@@ -90,14 +90,14 @@ func (n *numbers) classify(v Vector, states []uint8) (strays bool) {
 	return strays
 }
 
-func (n *numbers) commit(v Vector, dropped []bool) {
+func (n *numbers) commit(v Vector, weights Weights, dropped []bool) {
 	for row, slot := range n.batch {
 		switch {
 		case dropped != nil && dropped[row]:
 		case slot < 0:
-			n.nulls++
+			n.nulls += weights.of(row)
 		default:
-			widen(&n.slots[slot], v.Numbers[row], v.Numbers[row], 1)
+			widen(&n.slots[slot], v.Numbers[row], v.Numbers[row], weights.of(row))
 		}
 	}
 }

@@ -57,7 +57,7 @@ const noState = arrowbn.MaxStates
 // Family counts the rows for each combination of states, in the layout of arrowbn.Node.
 func Family(d *arrowbn.Data, child int, parents []int) []int64 {
 	counts := make([]int64, familySize(d.Variables, child, parents))
-	addFamily(counts, d, child, parents)
+	addFamily(counts, d, nil, child, parents)
 	return counts
 }
 
@@ -69,7 +69,7 @@ func familySize(vars []*arrowbn.Variable, child int, parents []int) int {
 	return size
 }
 
-func addFamily(counts []int64, d *arrowbn.Data, child int, parents []int) {
+func addFamily(counts []int64, d *arrowbn.Data, weights Weights, child int, parents []int) {
 	var scratch [block]uint32
 	for start := 0; start < d.Rows(); start += block {
 		index := scratch[:min(block, d.Rows()-start)]
@@ -81,7 +81,14 @@ func addFamily(counts []int64, d *arrowbn.Data, child int, parents []int) {
 			}
 		}
 		size := uint32(len(d.Variables[child].States))
-		for row, state := range d.States[child][start:][:len(index)] {
+		states := d.States[child][start:][:len(index)]
+		if weights != nil {
+			for row, state := range states {
+				counts[index[row]*size+uint32(state)] += weights[start+row]
+			}
+			continue
+		}
+		for row, state := range states {
 			counts[index[row]*size+uint32(state)]++
 		}
 	}
@@ -107,7 +114,7 @@ func Table(ctx context.Context, t *arrowbn.Table, vars []*arrowbn.Variable, pare
 				counter.values[i].add(columns[i].Value(uint32(code)), count)
 			}
 		}
-		addFamily(counter.families[i], data, i, parents[i])
+		addFamily(counter.families[i], data, nil, i, parents[i])
 		return nil
 	})
 	if err != nil {

@@ -56,7 +56,7 @@ func newTexts(v *arrowbn.Variable) *texts {
 	return t
 }
 
-func (t *texts) classify(v Vector, states []uint8) (strays bool) {
+func (t *texts) classify(v Vector, weights Weights, states []uint8) (strays bool) {
 	t.batch = slices.Grow(t.batch[:0], len(v.Texts)+1)[:len(v.Texts)+1]
 	for code := range t.batch {
 		t.batch[code] = unasked
@@ -64,7 +64,7 @@ func (t *texts) classify(v Vector, states []uint8) (strays bool) {
 	for row, code := range v.Codes[:len(states)] {
 		if code == 0 {
 			if states[row] = t.nullState; t.nullState == noState {
-				t.nulls++
+				t.nulls += weights.of(row)
 				strays = true
 			}
 			continue
@@ -75,7 +75,7 @@ func (t *texts) classify(v Vector, states []uint8) (strays bool) {
 		if cell := t.batch[code]; cell != novelCell {
 			states[row] = uint8(t.cells[cell].State)
 		} else if states[row] = uint8(t.other); t.other < 0 {
-			t.novel.add(v.Texts[code-1], 1)
+			t.novel.add(v.Texts[code-1], weights.of(row))
 			strays = true
 		}
 	}
@@ -90,16 +90,16 @@ func (t *texts) cellOf(text string) int32 {
 	return novelCell
 }
 
-func (t *texts) commit(v Vector, dropped []bool) {
+func (t *texts) commit(v Vector, weights Weights, dropped []bool) {
 	for row, code := range v.Codes[:t.batchRows] {
 		switch {
 		case dropped != nil && dropped[row]:
 		case code == 0:
-			t.nulls++
+			t.nulls += weights.of(row)
 		case t.batch[code] == novelCell:
-			t.novel.add(v.Texts[code-1], 1)
+			t.novel.add(v.Texts[code-1], weights.of(row))
 		default:
-			t.cells[t.batch[code]].Count++
+			t.cells[t.batch[code]].Count += weights.of(row)
 		}
 	}
 }

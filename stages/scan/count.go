@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
@@ -19,13 +20,23 @@ func (t *table) Count(ctx context.Context, vars []*arrowbn.Variable, parents [][
 	if err != nil {
 		return nil, err
 	}
+	selected := readings
+	if t.weighing != nil {
+		selected = append(slices.Clip(readings), t.weighing.reading())
+	}
 	workers := make([]*counter, parallel.Workers())
-	err = t.stream(ctx, readings, func(batch []*duck.Chunk) error {
+	err = t.stream(ctx, selected, func(batch []*duck.Chunk) error {
 		return parallel.For(ctx, len(batch), func(w, i int) error {
 			if workers[w] == nil {
 				workers[w] = &counter{Counter: tally.New(vars, parents)}
 			}
-			workers[w].Add(batch[i].Len(), workers[w].decode(readings, batch[i]))
+			c := workers[w]
+			vectors := c.decode(selected, batch[i])
+			if t.weighing != nil {
+				c.weights = t.weighing.units(vectors[len(readings)].Numbers, c.weights)
+				c.units += c.weights.Total(batch[i].Len())
+			}
+			c.AddWeighted(batch[i].Len(), vectors, c.weights)
 			return nil
 		})
 	})
@@ -38,7 +49,11 @@ func (t *table) Count(ctx context.Context, vars []*arrowbn.Variable, parents [][
 			total.Merge(w.Counter)
 		}
 	}
-	return total.Counts(), nil
+	counts := total.Counts()
+	if t.weighing != nil && t.weighing.Kind == artifacts.WeightSurvey {
+		tally.Scale(counts, float64(t.weighing.Rows)/float64(unitsOf(workers)))
+	}
+	return counts, nil
 }
 
 // bindVariables works out how to read each variable, or returns a *SchemaError.
@@ -64,6 +79,18 @@ func (t *table) bindVariables(ctx context.Context, vars []*arrowbn.Variable) ([]
 type counter struct {
 	*tally.Counter
 	decoder
+	weights tally.Weights
+	// units adds up the weights of all the rows, those with strays included.
+	units int64
+}
+
+func unitsOf(workers []*counter) (units int64) {
+	for _, w := range workers {
+		if w != nil {
+			units += w.units
+		}
+	}
+	return units
 }
 
 // A decoder turns chunks into vectors, in memory that it uses again. It serves one goroutine.

@@ -25,6 +25,9 @@ type KeepOptions struct {
 // Otherwise rows that hold rare values are kept in preference, and the weights add up to the rows counted. It reads
 // the source once more if the sample is not the whole of it.
 func Keep(ctx context.Context, source Source, sample *Sample, o KeepOptions) (*arrowbn.Table, error) {
+	if sample.Weighted != nil {
+		return keepWeighted(sample.Weighted, o)
+	}
 	var pool pool
 	if o.Counts.Rows > int64(o.Limit) {
 		pool.plan = rarity.NewPlan(o.Counts, o.Limit)
@@ -45,6 +48,23 @@ func Keep(ctx context.Context, source Source, sample *Sample, o KeepOptions) (*a
 	// The rows counted grow with each update, so each reduction draws afresh.
 	seed := place.Hash(o.Seed, uint64(o.Counts.Rows))
 	return pool.table(rarity.Reduce(append(rows, fresh...), o.Limit, seed))
+}
+
+// keepWeighted keeps rows that have weights of their own. The heavier a row, the likelier it is to stay.
+func keepWeighted(fresh *arrowbn.Table, o KeepOptions) (*arrowbn.Table, error) {
+	var pool pool
+	var rows []rarity.Row
+	for _, t := range []*arrowbn.Table{o.Earlier, fresh} {
+		if t == nil {
+			continue
+		}
+		listed, err := pool.add(t)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, listed...)
+	}
+	return pool.table(rarity.Reduce(rows, o.Limit, place.Hash(o.Seed, uint64(o.Counts.Rows))))
 }
 
 // Uniform returns a sample of weighted rows in which every row of the source is as likely as any other, for work
@@ -140,10 +160,14 @@ func (p *pool) table(rows []rarity.Row) (*arrowbn.Table, error) {
 	slices.SortFunc(rows, func(a, b rarity.Row) int { return cmp.Compare(a.Place, b.Place) })
 	listed := make([]place.Row, len(rows))
 	weights := &arrowbn.Weights{Values: make([]float64, len(rows))}
+	hasRepeats := func(t *arrowbn.Table) bool { return t.Weights != nil && t.Weights.Repeats != nil }
+	if slices.ContainsFunc(p.tables, hasRepeats) {
+		weights.Repeats = slices.Repeat([]float64{1}, len(rows))
+	}
 	for i, row := range rows {
 		listed[i], weights.Values[i] = row.Row, row.Weight
-		if own := p.tables[row.Table].Weights; own != nil && own.Repeats != nil {
-			weights.Repeats = append(weights.Repeats, own.Repeats[row.Index])
+		if own := p.tables[row.Table]; hasRepeats(own) {
+			weights.Repeats[i] = own.Weights.Repeats[row.Index]
 		}
 	}
 	kept, err := place.Merge(p.tables, listed)

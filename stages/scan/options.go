@@ -35,6 +35,14 @@ type Options struct {
 	Stdin   io.Reader `yaml:"-" json:"-"`
 	Dialect `yaml:",inline"`
 
+	// Related names the tables to join, and RelatedSteps how far declared keys are followed (2).
+	Related      Related `yaml:"related,omitempty" json:"related,omitzero"`
+	RelatedSteps int     `yaml:"related_steps,omitempty" json:"related_steps,omitempty"`
+	// Weight names the column that says how much each row counts. If WeightKind is empty, whole numbers are taken
+	// as counts, and others as a survey's weights.
+	Weight     string               `yaml:"weight,omitempty" json:"weight,omitempty"`
+	WeightKind artifacts.WeightKind `yaml:"weight_kind,omitempty" json:"weight_kind,omitempty"`
+
 	// Include names columns to model though they look like ids or free text, and Exclude those to leave
 	// out. A * matches any text, and a struct's name matches its fields. Include wins over a pattern.
 	Include []string `yaml:"include,omitempty" json:"include,omitempty"`
@@ -116,10 +124,16 @@ type Column struct {
 
 // Validate reports every bad option at once. It does not look at the table.
 func (o *Options) Validate() error {
-	faults := []error{o.Dialect.Validate()}
+	faults := []error{o.Dialect.Validate(), o.validateRelated()}
 	bad := func(format string, args ...any) { faults = append(faults, fault.Input(format, args...)) }
 	if o.SampleRows < 0 || o.SampleRows > MaxSampleRows {
 		bad("sample_rows is %d; use 1 to %d", o.SampleRows, MaxSampleRows)
+	}
+	if o.WeightKind != "" && o.WeightKind != artifacts.WeightCounts && o.WeightKind != artifacts.WeightSurvey {
+		bad("%s is %q; use counts or survey", fault.Option("weight_kind"), o.WeightKind)
+	}
+	if o.WeightKind != "" && o.Weight == "" {
+		bad("%s says what the weights mean; name their column with %s", fault.Option("weight_kind"), fault.Option("weight"))
 	}
 	if o.FirstFile < 0 || o.FirstFile >= place.MaxFiles {
 		bad("the first file's number is %d; a model counts at most %d files", o.FirstFile, place.MaxFiles)

@@ -15,5 +15,17 @@ type Relation = source.Relation
 func OpenRelation(ctx context.Context, db *duck.DB, o Options) (*Relation, error) {
 	spec := o.spec()
 	spec.PassThrough = o.Fields != nil
-	return source.Open(ctx, db, spec)
+	input, err := source.Locate(ctx, db, spec)
+	if err != nil {
+		return nil, err
+	}
+	related, err := o.locateRelated(ctx, db, input)
+	if err != nil {
+		return nil, err
+	}
+	joined, err := openJoined(ctx, input, related)
+	if err != nil {
+		return nil, err
+	}
+	return joined.Relation, nil
 }

@@ -57,8 +57,10 @@ func cannotCompare(ctx context.Context, why string) error {
 
 func (t *table) rowsBeforeQuery(ctx context.Context) (*source.Relation, error) {
 	if t.options.SQL == "" {
-		err := t.load(ctx)
-		return t.relation, err
+		if err := t.load(ctx); err != nil {
+			return nil, err
+		}
+		return t.relation.Relation, nil
 	}
 	spec := t.options.spec()
 	spec.SQL, spec.Fields = "", nil

@@ -36,7 +36,7 @@ func (t *table) Sample(ctx context.Context) (*Sample, error) {
 	if t.options.FirstFile+len(t.relation.Rows) > place.MaxFiles {
 		return nil, fault.Input("a model counts at most %d files; compact those of %s", place.MaxFiles, t.input.Name)
 	}
-	places, err := place.Pick(ctx, t.options.Seed, t.options.FirstFile, t.relation.Rows, t.options.SampleRows)
+	places, err := t.pick(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +48,25 @@ func (t *table) Sample(ctx context.Context) (*Sample, error) {
 	if err := fill(ctx, s); err != nil {
 		return nil, err
 	}
+	if t.weighing != nil {
+		t.weighSample(s)
+	} else if t.options.Fields == nil {
+		s.Notes = append(s.Notes, t.suggestWeight(s.Table)...)
+	}
 	for _, c := range s.Table.Columns {
 		if len(c.Markers) > 0 {
 			s.Notes = append(s.Notes, fmt.Sprintf("column %q has markers that were read as NULL: %s", c.Name, listMarkers(c.Markers)))
 		}
 	}
 	return s, nil
+}
+
+// pick returns the places of the sample's rows.
+func (t *table) pick(ctx context.Context) ([]uint64, error) {
+	if t.weighing != nil {
+		return t.weighing.places, nil
+	}
+	return place.Pick(ctx, t.options.Seed, t.options.FirstFile, t.relation.Rows, t.options.SampleRows)
 }
 
 func listMarkers(markers map[string]int64) string {
@@ -87,9 +100,10 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 		return err
 	}
 	var own []*arrowbn.Column
+	asJudged := t.asJudged()
 	for _, c := range candidates {
 		if c.cause == "" {
-			c.judge()
+			c.judge(asJudged)
 		}
 		if c.cause == "" && c.field.Derivation == "" {
 			own = append(own, c.sampled)
@@ -140,10 +154,21 @@ func (t *table) candidates() ([]*candidate, error) {
 			} else if included {
 				c.wanted = true
 			}
+			t.skipByRole(c)
 			candidates, names = append(candidates, c), append(names, field.Name)
 		}
 	}
-	return candidates, t.options.checkNames(names, t.input.Name)
+	return candidates, t.options.checkNames(append(names, t.relation.Consumed...), t.input.Name)
+}
+
+// skipByRole skips the column of weights, and a key unless the user asked for it.
+func (t *table) skipByRole(c *candidate) {
+	if t.weighing != nil && c.column == t.weighing.column {
+		c.skip(artifacts.SkipWeight, "the weight")
+	}
+	if reason := t.relation.Identifiers[c.field.Name]; reason != "" && c.cause == "" && !c.wanted {
+		c.skip(artifacts.SkipDistinct, reason)
+	}
 }
 
 func (t *table) collectCandidates(ctx context.Context, candidates []*candidate, places []uint64) error {
@@ -174,7 +199,7 @@ func (t *table) collectCandidates(ctx context.Context, candidates []*candidate, 
 }
 
 // judge skips a sampled column that cannot be modelled, or is not worth it.
-func (c *candidate) judge() {
+func (c *candidate) judge(asJudged func(*arrowbn.Column) *arrowbn.Column) {
 	switch {
 	case c.givenUp:
 		c.skip(artifacts.SkipTooLarge, "an id or free text: too many distinct values to hold")
@@ -185,7 +210,7 @@ func (c *candidate) judge() {
 	case !c.varies:
 		c.cause = artifacts.SkipConstant
 	case !c.wanted:
-		if reason := treat.Skip(c.sampled); reason != "" {
+		if reason := treat.Skip(asJudged(c.sampled)); reason != "" {
 			c.skip(artifacts.SkipDistinct, reason)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/join"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
 )
 
@@ -31,9 +32,14 @@ type Source interface {
 
 // A Sample is the modelled columns of some or all of a table's rows, and what was learnt of the rest.
 type Sample struct {
+	// Table has no weights. If the source has, its rows are drawn from Weighted in proportion to them.
 	Table *arrowbn.Table
-	// TotalRows counts the whole table, less SkippedRows, the malformed rows that were left out.
+	// TotalRows counts the whole table, less SkippedRows, the malformed rows that were left out. In a table of
+	// counts it is their sum.
 	TotalRows, SkippedRows int64
+	// Weight describes the source's weights, and Weighted is its sampled rows with them. Both are nil if it has none.
+	Weight   *artifacts.Weight
+	Weighted *arrowbn.Table
 	// Treatments has an entry for each column of the table, and for each derived from one.
 	Treatments []artifacts.Treatment
 	// Changes says how the table differs from Options.Fields. Columns that no field names are not changes:
@@ -41,6 +47,12 @@ type Sample struct {
 	Changes []Change
 	Notes   []string
 }
+
+// Whole reports whether Table is all of the source, so that counting it is counting the source.
+func (s *Sample) Whole() bool { return s.Weight == nil && int64(s.Table.Rows()) == s.TotalRows }
+
+// Seen returns all the rows that were sampled. Of a weighted source, Table may lack the lighter ones.
+func (s *Sample) Seen() *arrowbn.Table { return cmp.Or(s.Weighted, s.Table) }
 
 // bufferedMemory is DuckDB's default limit, and bufferedPerThread its allowance for each thread, where it
 // holds the rows itself. It would otherwise cache them until most of the machine's memory was used.
@@ -55,7 +67,9 @@ type table struct {
 	db        *duck.DB
 	input     *source.Input
 	described *artifacts.Source
-	relation  *source.Relation
+	related   *join.Plan // nil if no table is related
+	relation  *join.Result
+	weighing  *weighing // nil if the rows have no weights
 }
 
 // Open finds a table's files. The caller closes the source.
@@ -69,13 +83,17 @@ func Open(ctx context.Context, o Options) (Source, error) {
 		return nil, err
 	}
 	input, err := source.Locate(ctx, db, o.spec())
-	if err == nil && input.Buffered() && o.MemoryLimit == 0 {
+	var related *join.Plan
+	if err == nil {
+		related, err = o.locateRelated(ctx, db, input)
+	}
+	if err == nil && (input.Buffered() || related != nil) && o.MemoryLimit == 0 {
 		err = db.Exec(ctx, fmt.Sprintf("SET memory_limit = '%dB'", bufferedMemory+bufferedPerThread*int64(db.Options().Threads)))
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &table{options: o, db: db, input: input}, nil
+	return &table{options: o, db: db, input: input, related: related}, nil
 }
 
 func (t *table) Close() error { return t.db.Close() }
@@ -106,6 +124,9 @@ func (t *table) Describe(ctx context.Context) (artifacts.Source, error) {
 	if t.input.Repeatable {
 		described.Fingerprint = hex.EncodeToString(fingerprint.Sum(nil))
 	}
+	if err := describeRelated(ctx, t.related, &described); err != nil {
+		return artifacts.Source{}, err
+	}
 	t.input.Files, t.described = kept, &described
 	return described, nil
 }
@@ -120,7 +141,16 @@ func (t *table) load(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	t.relation, err = t.input.Open(ctx)
+	if t.options.Weight != "" {
+		t.input.Need(t.options.Weight)
+	}
+	t.relation, err = openJoined(ctx, t.input, t.related)
+	if err != nil || t.options.Weight == "" || t.totalRows() == 0 {
+		return err
+	}
+	if t.weighing, err = t.weigh(ctx); err != nil {
+		t.relation = nil
+	}
 	return err
 }
 

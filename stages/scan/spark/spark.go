@@ -49,6 +49,12 @@ func supported(o scan.Options) error {
 	switch {
 	case o.Records != nil || o.Table == "-":
 		return fault.Input("a cluster cannot read this program's input; name a path or a catalog table")
+	case !o.Related.IsZero():
+		return fault.Input("Spark does not join related tables; join them in %s, one row for each that is modelled",
+			fault.Option("sql"))
+	case o.Weight != "":
+		return fault.Input("Spark does not count by %s; write the table to a file, and build from that without %s",
+			fault.Option("weight"), fault.Option("engine").Set("spark"))
 	case o.Table != "" && o.SQL != "":
 		return fault.Input("on Spark, give %s or %s, not both", fault.Option("table"), fault.Option("sql"))
 	case o.Dialect != scan.Dialect{Format: o.Format, Delimiter: o.Delimiter}:

@@ -22,9 +22,10 @@ func (in *Input) attach(ctx context.Context) (string, error) {
 }
 
 func (in *Input) chooseDuckDBTable(ctx context.Context) (err error) {
-	in.catalog, err = in.attach(ctx)
-	if err != nil {
-		return err
+	if in.catalog == "" {
+		if in.catalog, err = in.attach(ctx); err != nil {
+			return err
+		}
 	}
 	const list = "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_catalog = "
 	tables, err := in.db.Strings(ctx, list+duck.Literal(in.catalog)+" ORDER BY ALL")
