@@ -22,10 +22,10 @@ import (
 // extend adds the source's rows to the contents. It returns the kept rows' states, if any are kept.
 func (u *update) extend(ctx context.Context, sample *scan.Sample, c *artifacts.Contents) (*arrowbn.Data, error) {
 	j := u.job
-	if err := u.checkColumns(ctx, sample.Table); err != nil {
+	if err := u.checkColumns(ctx, sample.Seen()); err != nil {
 		return nil, err
 	}
-	before, misfits := j.makeRoom(c.Network.Nodes(), sample.Table)
+	before, misfits := j.makeRoom(c.Network.Nodes(), sample.Seen())
 	j.stage("count")
 	vars, parents := shapeOf(before)
 	fresh, err := count(ctx, u.source, sample, vars, parents)
@@ -53,7 +53,7 @@ func (u *update) extend(ctx context.Context, sample *scan.Sample, c *artifacts.C
 	}
 	for i, node := range counts.Nodes {
 		counts.Nodes[i].Smoothing = c.Network.Nodes()[i].Smoothing
-		refresh(node.Variable, sample.Table, c.Rows)
+		refresh(node.Variable, sample.Seen(), c.Rows)
 	}
 	j.conceal(counts, c.Network.Nodes())
 	grown := grownVariables(c.Network.Nodes(), before)
@@ -62,6 +62,7 @@ func (u *update) extend(ctx context.Context, sample *scan.Sample, c *artifacts.C
 	}
 	c.Edges = withStrengths(c.Edges, c.Network)
 	m.TotalRows, m.SkippedRows = counts.Rows, m.SkippedRows+sample.SkippedRows
+	m.Weight = addedWeight(m.Weight, sample.Weight)
 	notes := []string{fmt.Sprintf("the last update added %s %s; the graph and report card are the build's",
 		humanize.Comma(fresh.Rows), english.PluralWord(int(fresh.Rows), "row", ""))}
 	if len(grown) > 0 {
@@ -169,4 +170,16 @@ func strayError(vars []*arrowbn.Variable, strays []arrowbn.Stray) error {
 		found = append(found, fmt.Sprintf("%s in %q (%s)", v.Literal(stray.Value), v.Name, english.Plural(int(stray.Count), "row", "")))
 	}
 	return fault.Gate("the model has no state for %s; nothing was published. Rebuild it from all the rows with pipeline build", abridged(found))
+}
+
+// addedWeight returns the weight of a model of counts to which rows were added, or nil if it has none.
+func addedWeight(before, added *artifacts.Weight) *artifacts.Weight {
+	if before == nil {
+		return nil
+	}
+	sum := *before
+	sum.Rows += added.Rows
+	sum.Total += added.Total
+	sum.EffectiveRows += added.EffectiveRows
+	return &sum
 }

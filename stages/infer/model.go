@@ -41,6 +41,7 @@ func Open(path string) (*Model, error) {
 	m := &Model{network: network, manifest: new(run.Manifest()), run: run, premises: run.Premises, edges: run.Edges}
 	m.trees = run.Trees
 	m.kept = newKeptRows(network, m.manifest.KeptRows, run)
+	m.countKeptRows()
 	return m, nil
 }
 
@@ -64,6 +65,7 @@ func New(c *artifacts.Contents) (*Model, error) {
 	manifest.KeptRows = int64(rows.Rows())
 	manifest.TotalRows = max(manifest.TotalRows, manifest.KeptRows)
 	m.kept = newKeptRows(c.Network, manifest.KeptRows, rowsInMemory{rows, manifest.TotalRows})
+	m.countKeptRows()
 	return m, nil
 }
 
@@ -98,6 +100,13 @@ func (m *Model) networkWeight() float64 {
 		return weight
 	}
 	return DefaultNetworkWeight
+}
+
+// countKeptRows has a table of counts that is kept whole say so, as its expanded table would.
+func (m *Model) countKeptRows() {
+	if m.manifest.KeepsAll() {
+		m.manifest.KeptRows = m.manifest.TotalRows
+	}
 }
 
 // keepsAll reports whether the kept rows are the whole table, so that what they lack never occurred.
