@@ -57,10 +57,24 @@ func (j *job) open(ctx context.Context, o scan.Options) (scan.Source, error) {
 	if j.Engine == "spark" {
 		return j.OpenSpark(ctx, j.SparkURL, o)
 	}
+	o.Last = j.lastSource()
 	if lake.IsURL(o.Table) {
 		return openLakeSource(ctx, o)
 	}
 	return scan.Open(ctx, o)
+}
+
+// lastSource returns the source of the model's current run, if it has one that can be read.
+func (j *job) lastSource() artifacts.Source {
+	if j.Out == "" || j.Force {
+		return artifacts.Source{}
+	}
+	run, err := artifacts.Open(j.Out)
+	if err != nil {
+		return artifacts.Source{}
+	}
+	defer run.Close()
+	return run.Manifest().Source
 }
 
 // count counts every row of the table, in memory where the sample is all of it.

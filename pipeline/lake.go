@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -35,9 +36,13 @@ func inLake(ctx context.Context, c Config, run func(context.Context, Config) (*R
 	return result, nil
 }
 
-// withDownload runs work on a local copy of a table that is in an object store.
+// withDownload runs work on a local copy of a table that is in an object store. A Delta or Iceberg table is
+// passed on by its URL, since the scan fetches just the files that its log names.
 func withDownload[T any](ctx context.Context, url string, work func(path string) (T, error)) (result T, err error) {
 	table, err := lake.OpenTable(ctx, url)
+	if errors.Is(err, lake.ErrLogged) {
+		return work(url)
+	}
 	if err != nil {
 		return result, err
 	}
@@ -59,7 +64,13 @@ type lakeSource struct {
 }
 
 func openLakeSource(ctx context.Context, o scan.Options) (scan.Source, error) {
+	if o.Snapshot != "" {
+		return scan.Open(ctx, o)
+	}
 	table, err := lake.OpenTable(ctx, o.Table)
+	if errors.Is(err, lake.ErrLogged) {
+		return scan.Open(ctx, o)
+	}
 	if err != nil {
 		return nil, err
 	}

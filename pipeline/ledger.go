@@ -82,6 +82,11 @@ func (l *ledger) copied() int {
 	return -1
 }
 
+// coversAny reports whether any counted file came from within the table.
+func (l *ledger) coversAny() bool {
+	return slices.ContainsFunc(l.counted, func(f artifacts.File) bool { return l.table.covers(f.Path) })
+}
+
 // check refuses a table that has lost counted rows, or that holds some of them under another name.
 func (l *ledger) check(added []artifacts.File) error {
 	if l.whole() {

@@ -58,7 +58,7 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	u := &update{job: j, reading: j.scanOptionsFor(contents.Network.Nodes(), m.Columns)}
 	defer u.close()
 	j.stage("scan")
-	sample, err := u.readNewRows(ctx, m.Source.Files)
+	sample, err := u.readNewRows(ctx, m.Source)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +80,9 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	m.Command = "update"
 	m.Created, m.Program = time.Time{}, ""
 	m.Source.Fingerprint, m.Source.Files = "", u.ledger.with(u.added)
+	if sameTable(m.Source.Snapshot, u.snapshot) {
+		m.Source.Snapshot = u.snapshot
+	}
 	if err := draft.WriteRows(ctx, contents.Rows); err != nil {
 		return nil, err
 	}
@@ -100,6 +103,8 @@ type update struct {
 	source  scan.Source
 	// added has the ledger's entries for the rows in source.
 	added []artifacts.File
+	// snapshot is set if source is a Delta or Iceberg table.
+	snapshot *artifacts.Snapshot
 }
 
 func (u *update) close() {
@@ -117,15 +122,24 @@ func (u *update) readsFiles() bool {
 }
 
 // readNewRows samples the files that the model has not counted. It returns nil if they hold no rows.
-func (u *update) readNewRows(ctx context.Context, counted []artifacts.File) (*scan.Sample, error) {
+func (u *update) readNewRows(ctx context.Context, last artifacts.Source) (*scan.Sample, error) {
+	counted := last.Files
 	err := u.list(ctx, newLedger(counted, u.Table))
 	if err == nil && u.TrustNew && !u.ledger.whole() && u.ledger.copied() >= 0 {
 		again := newLedger(counted, u.Table)
 		again.countCopies = true
 		err = u.list(ctx, again)
 	}
+	if errors.Is(err, lake.ErrAbsent) && u.ledger.coversAny() {
+		err = fault.ErrNoRows // the prefix is spelt right, and has been emptied
+	}
 	if err != nil && !errors.Is(err, fault.ErrNoRows) {
 		return nil, err
+	}
+	if u.readsFiles() {
+		if err := u.checkSnapshot(last.Snapshot); err != nil {
+			return nil, err
+		}
 	}
 	if err := u.ledger.checkComparable(u.added); err != nil {
 		return nil, err
@@ -171,6 +185,7 @@ func (u *update) list(ctx context.Context, l *ledger) error {
 	}
 	u.source = source
 	described, err := source.Describe(ctx)
+	u.snapshot = described.Snapshot
 	if err != nil || (paired > 0 && len(described.Files) == 0) {
 		return err
 	}
@@ -223,6 +238,7 @@ func asBuilt(c Config, model string, m artifacts.Manifest) (Config, error) {
 	if extentOf(c.Table).root != extentOf(m.Source.Table).root {
 		built.Dialect.Format, built.Dialect.From = "", "" // the new rows may come in another kind of file
 	}
+	built.Dialect.Snapshot = "" // the build's choice is no default for later rows
 	c.KeepRuns = cmp.Or(c.KeepRuns, built.KeptRuns, keepAllRuns)
 	c.Dialect = overlay(built.Dialect, c.Dialect)
 	c.Out = model

@@ -61,7 +61,8 @@ func span(v *arrowbn.Variable) (low, high float64) {
 // checkColumns refuses a new file that lacks a modelled column, which a table of several files would fill with
 // NULL. Only a file in which the sample has no value of some column is opened again, by itself.
 func (u *update) checkColumns(ctx context.Context, sample *arrowbn.Table) error {
-	if len(u.added) < 2 || u.SQL != "" || u.Engine == "spark" {
+	hasOneSchema := u.SQL != "" || u.snapshot != nil
+	if len(u.added) < 2 || hasOneSchema || u.Engine == "spark" {
 		return nil
 	}
 	const rowBits = 40 // see arrowbn.Table.Places

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
@@ -33,6 +34,9 @@ type DB struct {
 	dir     string
 	release func()
 	options Options
+
+	mu      sync.Mutex
+	onClose []func()
 }
 
 // tempPrefix starts the name of each database's temporary directory.
@@ -96,10 +100,20 @@ func (db *DB) Options() Options { return db.options }
 // TempDir returns a directory for scratch files, which Close removes.
 func (db *DB) TempDir() string { return db.dir }
 
+// OnClose has Close call a function, for what must last as long as the database's relations.
+func (db *DB) OnClose(f func()) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.onClose = append(db.onClose, f)
+}
+
 // Close stops the database, whose connections and results must be closed already.
 func (db *DB) Close() error {
 	api.Close(&db.handle)
 	defer db.release()
+	for _, f := range db.onClose {
+		f()
+	}
 	return os.RemoveAll(db.dir)
 }
 

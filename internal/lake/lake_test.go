@@ -239,8 +239,7 @@ func TestTables(t *testing.T) {
 	m.must(err)
 	_, err = table.Download(t.Context())
 	m.refused(err, "after a wildcard")
-	m.put("x", "delta/_delta_log/0.json", "delta/a.parquet")
-	for key, words := range map[string]string{"absent": "does not exist", "t/*.parquet": "does not exist", "t/[": "cannot expand", "delta": "Delta"} {
+	for key, words := range map[string]string{"absent": "does not exist", "t/*.parquet": "holds no files", "t/[": "cannot expand"} {
 		_, err := OpenTable(t.Context(), "s3://b/"+key)
 		m.refused(err, words)
 	}

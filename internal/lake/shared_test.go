@@ -42,10 +42,10 @@ func (s shared) ListPaged(ctx context.Context, o *driver.ListOptions) (*driver.L
 	if len(token) == 0 {
 		token = blob.FirstPageToken
 	}
-	objects, next, err := s.bucket.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: o.Prefix})
+	objects, next, err := s.bucket.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: o.Prefix, Delimiter: o.Delimiter})
 	page := &driver.ListPage{NextPageToken: next}
 	for _, object := range objects {
-		page.Objects = append(page.Objects, &driver.ListObject{Key: object.Key, Size: object.Size, MD5: object.MD5})
+		page.Objects = append(page.Objects, &driver.ListObject{Key: object.Key, Size: object.Size, MD5: object.MD5, IsDir: object.IsDir})
 	}
 	return page, err
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -34,25 +36,79 @@ type object struct {
 	version string
 }
 
-// OpenTable lists a table's objects, and downloads none. The caller closes it.
+// ErrAbsent marks the error for a table whose folder holds no object at all. A bucket cannot tell a mistyped prefix
+// from one that has been emptied.
+var ErrAbsent = errors.New("nothing is there")
+
+// OpenTable lists a table's objects, and downloads none. The caller closes it. For a Delta or Iceberg table it
+// returns ErrLogged.
 func OpenTable(ctx context.Context, url string) (*Table, error) {
 	s, err := connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
 	t := &Table{store: s}
-	if t.objects, err = s.find(ctx); err == nil && len(t.objects) == 0 {
-		err = fault.NoRows("table %s does not exist; give the URL of an object or a prefix, or a quoted glob", s.location)
-	}
-	if err != nil {
+	if err := t.list(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return t, nil
 }
 
-// find returns the objects in the order of their keys.
-func (s *store) find(ctx context.Context) ([]*object, error) {
+func (t *Table) list(ctx context.Context) error {
+	s := t.store
+	logged, err := openLogged(ctx, s, s.key)
+	if err != nil {
+		return err
+	}
+	if logged != nil {
+		return ErrLogged
+	}
+	logs := map[string]string{}
+	if t.objects, err = s.find(ctx, logs); err != nil {
+		return err
+	}
+	if len(t.objects) == 0 {
+		return s.whyEmpty(ctx)
+	}
+	keys := make([]string, len(t.objects))
+	for i, o := range t.objects {
+		keys[i] = o.key
+	}
+	// The listing has shown the logs beneath the table's folder, and those above it take a look each.
+	bucket := &Logged{store: s}
+	return bucket.checkPlain(s.String(), keys, func(dir string) (string, error) {
+		if dir == "." || strings.HasPrefix(s.folder(), dir+"/") {
+			return bucket.formatAt(ctx, dir)
+		}
+		return logs[dir], nil
+	})
+}
+
+// folder returns the prefix that a table's key names, up to the first part with a wildcard.
+func (s *store) folder() string {
+	if at := strings.IndexAny(s.key, textutil.Wildcards); at >= 0 {
+		dir, _ := path.Split(s.key[:at])
+		return dir
+	}
+	return folder(s.key)
+}
+
+// whyEmpty tells a folder that is there, and holds none of the table's files, from one that is not.
+func (s *store) whyEmpty(ctx context.Context) error {
+	_, err := s.List(&blob.ListOptions{Prefix: s.folder()}).Next(ctx)
+	switch {
+	case err == nil:
+		return fault.NoRows("%s holds no files; check the path", s.location)
+	case errors.Is(err, io.EOF):
+		return fault.Input("table %s does not exist: %w; give the URL of an object or a prefix, or a quoted glob",
+			s.location, ErrAbsent)
+	}
+	return s.failed("listing", s.folder(), err)
+}
+
+// find returns the objects in the order of their keys. It notes in logs the format of each folder seen to have one.
+func (s *store) find(ctx context.Context, logs map[string]string) ([]*object, error) {
 	var empty *object // an empty file, or a folder that is named like one
 	if s.key != "" && !strings.HasSuffix(s.key, "/") {
 		one, err := s.stat(ctx, s.key)
@@ -65,7 +121,7 @@ func (s *store) find(ctx context.Context) ([]*object, error) {
 			return nil, s.failed("reading", s.key, err)
 		}
 	}
-	objects, err := s.search(ctx)
+	objects, err := s.search(ctx, logs)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +156,7 @@ func (s *store) stat(ctx context.Context, key string) (*object, error) {
 	return o, nil
 }
 
-func (s *store) search(ctx context.Context) ([]*object, error) {
+func (s *store) search(ctx context.Context, logs map[string]string) ([]*object, error) {
 	pattern := strings.TrimSuffix(s.key, "/")
 	if err := textutil.CheckGlob(pattern); err != nil {
 		return nil, fault.Input("cannot expand %s: %w", s.location, err)
@@ -113,9 +169,8 @@ func (s *store) search(ctx context.Context) ([]*object, error) {
 	folders := map[string]bool{} // those that hold an object
 	var models []string
 	err := s.list(ctx, prefix, func(o *blob.ListObject) error {
-		if slices.ContainsFunc(strings.Split(o.Key, "/"), isTableLog) {
-			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with %s",
-				s.location, fault.Option("engine").Set("spark"))
+		if format, root := logOf(o.Key); format != "" && logs[root] == "" {
+			logs[root] = format
 		}
 		folders[path.Dir(o.Key)] = true
 		if model := modelOf(o.Key); len(model) > len(prefix) && !slices.Contains(models, model) {
@@ -161,10 +216,6 @@ func folder(key string) string {
 // hierarchical accounts, from the empty files that a failed writer leaves, which the scan should get to judge.
 func namedLikeFolder(key string) bool {
 	return path.Ext(key) == "" || strings.Contains(path.Base(key), "=")
-}
-
-func isTableLog(name string) bool {
-	return name == "_delta_log" || name == ".hoodie" || strings.HasSuffix(name, ".metadata.json")
 }
 
 // Describe fingerprints the table from its listing. Objects for which skip, if it is not nil, returns true

@@ -153,6 +153,7 @@ func TestS3(t *testing.T) {
 	s := newSite(t)
 	s.flights()
 	s.partitions()
+	s.deltaNights()
 	s.faults()
 	s.longListing()
 }

@@ -24,6 +24,9 @@ const (
 // Digest identifies the rows that a file gives, wherever it lies: its whole content, the partition that its
 // folders name, and the table chosen from it. It is empty if there is no file, or if the table is a view.
 func (in *Input) Digest(ctx context.Context, f File) (string, error) {
+	if f.logged != nil {
+		return f.logged.Digest, nil
+	}
 	if f.local == "" || in.isView {
 		return "", nil
 	}

@@ -31,7 +31,7 @@ func TestFolders(t *testing.T) {
 	b.check("a model's text key", Spec{Table: "lake/k=1", Fields: []arrowbn.Field{{Name: "k", Kind: arrowbn.Text}}}, "k VARCHAR; 1,x,1")
 	b.check("brackets", Spec{Table: "a[1].parquet"}, "a INTEGER; 1 []")
 	b.check("two layouts", Spec{Table: "**/*.parquet"}, "not partitioned by the same keys")
-	b.check("Delta", Spec{Table: "delta"}, "is a Delta")
+	b.check("Delta", Spec{Table: "delta"}, "the Delta table delta is damaged")
 	b.check("no file", Spec{Table: "none.parquet"}, "does not exist")
 	b.check("no match", Spec{Table: "none*"}, "holds no files")
 	b.check("misnamed", b.write("t.parquet", "a,b\n"), "is not a parquet file")

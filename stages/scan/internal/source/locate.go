@@ -16,6 +16,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/textutil"
+	"github.com/tablebayes/tablebayes/stages/scan/internal/snapshot"
 )
 
 // An Input is a table whose files have been found, and not yet read.
@@ -28,6 +29,9 @@ type Input struct {
 	// Repeatable says that the files settle the rows, which is not so for a pipe, nor for a query or a view,
 	// which may read other files or the clock.
 	Repeatable bool
+	// Snapshot is set for a Delta or Iceberg table, whose Files are empty until it has been listed.
+	Snapshot *snapshot.Table
+	listed   bool
 
 	db    *duck.DB
 	spec  Spec
@@ -46,6 +50,7 @@ type File struct {
 
 	local     string // absolute, and empty if there is no file
 	partition []partitionKey
+	logged    *snapshot.File // in place of both, for a file of a snapshot
 }
 
 // Locate lists a table's files and tells their format. It copies a pipe to a temporary file.
@@ -61,19 +66,18 @@ func Locate(ctx context.Context, db *duck.DB, spec Spec) (*Input, error) {
 		in.Name, in.Format, in.Files = "the Arrow records", formatArrow, []File{{Path: "records"}}
 		return in, nil
 	case spec.Table == "" && spec.SQL == "":
-		return nil, fault.Input("no table was given; name one with --table or --sql")
+		return nil, fault.Input("no table was given; name one with %s or %s", fault.Option("table"), fault.Option("sql"))
 	case spec.Table == "":
 		in.Name, in.Files = "the query", []File{{Path: "sql"}}
-		return in, nil
+		return in, in.checkNoSnapshot()
 	}
-	if spec.Snapshot != "" {
-		return nil, fault.Input("%s chooses a state of a Delta or Iceberg table, which is not read here", fault.Option("snapshot"))
-	}
-	if err := in.find(ctx); err != nil {
+	if err := in.findSnapshot(ctx); err != nil {
 		return nil, err
 	}
-	if err := in.settleFormat(); err != nil {
-		return nil, err
+	if in.Snapshot == nil {
+		if err := in.findFiles(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if spec.SQL != "" && in.Format != formatSQLite && in.Format != formatDuckDB && !spec.namesTable() {
 		return nil, fault.Input(`the query does not read %s, which it would know as "source"; select FROM source, or give only one of table and sql`, in.Name)
@@ -86,6 +90,14 @@ func Locate(ctx context.Context, db *duck.DB, spec Spec) (*Input, error) {
 		return nil, err
 	}
 	return in, nil
+}
+
+// findFiles lists a table that has no log, and settles its format.
+func (in *Input) findFiles(ctx context.Context) error {
+	if err := in.find(ctx); err != nil {
+		return err
+	}
+	return in.settleFormat()
 }
 
 // chooseTable settles which of a database's tables is read.
@@ -139,6 +151,9 @@ func (in *Input) find(ctx context.Context) error {
 	case err == nil && !info.IsDir() && !info.Mode().IsRegular():
 		return in.copyPipe(ctx, func() (io.ReadCloser, error) { return os.Open(table) })
 	case err != nil && strings.ContainsAny(table, textutil.Wildcards):
+		if err := checkGlobFolder(table); err != nil {
+			return err
+		}
 		paths, err = textutil.Glob(table)
 		if err != nil {
 			return fault.Input("cannot expand %s: %w", table, err)
@@ -157,6 +172,15 @@ func (in *Input) find(ctx context.Context) error {
 	slices.SortFunc(in.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	in.Files = slices.CompactFunc(in.Files, func(a, b File) bool { return a.Path == b.Path })
 	in.Repeatable = true
+	return in.checkPlain(ctx)
+}
+
+// checkGlobFolder tells a mistyped folder from one that holds no matching file yet.
+func checkGlobFolder(glob string) error {
+	folder, _ := filepath.Split(glob[:strings.IndexAny(glob, textutil.Wildcards)])
+	if _, err := os.Stat(filepath.Clean(folder)); err != nil {
+		return fault.Input("the folder %s of table %s does not exist; check the path", folder, glob)
+	}
 	return nil
 }
 
@@ -183,9 +207,6 @@ func (in *Input) add(ctx context.Context, path string, above []fs.FileInfo) erro
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if name == "_delta_log" || name == ".hoodie" || strings.HasSuffix(name, ".metadata.json") {
-			return fault.Input("%s is a Delta, Hudi or Iceberg table, whose files may hold deleted rows; read it with --engine spark", in.Name)
-		}
 		if !textutil.Hidden(name) {
 			if err := in.add(ctx, filepath.Join(path, name), append(above, info)); err != nil {
 				return err

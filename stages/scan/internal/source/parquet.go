@@ -37,16 +37,11 @@ func partitionOf(path string) []partitionKey {
 	return keys
 }
 
-// fileLiteral writes a path so that DuckDB does not take it for a glob.
-func fileLiteral(path string) string {
-	return duck.Literal(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path))
-}
-
 func (in *Input) openParquet(ctx context.Context) (*Relation, error) {
 	first := in.Files[0]
 	paths := make([]string, len(in.Files))
 	for i, f := range in.Files {
-		paths[i] = fileLiteral(f.local)
+		paths[i] = duck.FileLiteral(f.local)
 		if !slices.EqualFunc(f.partition, first.partition, func(a, b partitionKey) bool { return a.name == b.name }) {
 			return nil, fault.Input("%s and %s are not partitioned by the same keys; choose one layout with a glob", first.Path, f.Path)
 		}

@@ -107,6 +107,12 @@ func Open(ctx context.Context, db *duck.DB, spec Spec) (*Relation, error) {
 
 // Open reads the input's files, which the caller may have thinned.
 func (in *Input) Open(ctx context.Context) (*Relation, error) {
+	if err := in.List(ctx); err != nil {
+		return nil, err
+	}
+	if in.Snapshot != nil && len(in.Snapshot.Files) == 0 {
+		return nil, fault.NoRows("%s has no rows", in.Name)
+	}
 	if len(in.Files) == 0 {
 		return nil, fault.Input("%s has no file left to read", in.Name)
 	}
@@ -120,6 +126,9 @@ func (in *Input) Open(ctx context.Context) (*Relation, error) {
 }
 
 func (in *Input) openTable(ctx context.Context) (*Relation, error) {
+	if in.Snapshot != nil {
+		return in.openSnapshot(ctx)
+	}
 	switch in.Format {
 	case formatParquet:
 		return in.openParquet(ctx)

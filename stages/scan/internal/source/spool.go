@@ -7,6 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
@@ -104,5 +105,5 @@ func (s *spool) endBatch() error {
 // finish closes the file, and returns the table that reads it.
 func (s *spool) finish() (from string, err error) {
 	err = spoolError(errors.Join(s.writer.Close(), s.file.Close()))
-	return "read_parquet(" + fileLiteral(s.path) + ", hive_partitioning = false)", err
+	return "read_parquet(" + duck.FileLiteral(s.path) + ", hive_partitioning = false)", err
 }
