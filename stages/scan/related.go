@@ -131,6 +131,12 @@ func describeRelated(ctx context.Context, plan *join.Plan, described *artifacts.
 	fingerprint.Write([]byte(described.Fingerprint))
 	for _, input := range plan.Inputs {
 		fingerprint.Write([]byte{0}) // a file that moves from one table to the next is a change
+		if err := input.List(ctx); err != nil {
+			return err
+		}
+		if input.Snapshot != nil {
+			fingerprint.Write([]byte(input.Snapshot.Fingerprint))
+		}
 		for _, f := range input.Files {
 			digest, err := input.Digest(ctx, f)
 			if err != nil {

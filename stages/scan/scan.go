@@ -102,6 +102,9 @@ func (t *table) Describe(ctx context.Context) (artifacts.Source, error) {
 	if t.described != nil {
 		return *t.described, nil
 	}
+	if t.input.Snapshot != nil {
+		return t.describeSnapshot(ctx)
+	}
 	files := make([]artifacts.File, len(t.input.Files))
 	err := parallel.For(ctx, len(files), func(_, i int) error {
 		f := t.input.Files[i]

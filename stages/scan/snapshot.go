@@ -16,7 +16,7 @@ func (t *table) describeSnapshot(ctx context.Context) (artifacts.Source, error) 
 		described.Fingerprint = snapshot.Fingerprint
 	}
 	unchanged := described.Fingerprint != "" && described.Fingerprint == last.Fingerprint && described.Table == last.Table
-	if unchanged && t.options.SkipFile == nil {
+	if unchanged && t.options.SkipFile == nil && t.related == nil {
 		return last, nil
 	}
 	if err := t.input.List(ctx); err != nil {
@@ -30,6 +30,9 @@ func (t *table) describeSnapshot(ctx context.Context) (artifacts.Source, error) 
 		if t.options.SkipFile == nil || !t.options.SkipFile(file) {
 			t.input.Files, described.Files = append(t.input.Files, all[i]), append(described.Files, file)
 		}
+	}
+	if err := describeRelated(ctx, t.related, &described); err != nil {
+		return artifacts.Source{}, err
 	}
 	t.described = &described
 	return described, nil

@@ -12,7 +12,7 @@ import (
 // added later, or have one renamed. But if each of two files has columns that the other lacks, and they share no
 // more than half, then their rows are different things. A query is taken to know what it stacks.
 func (in *Input) CheckOneTable(ctx context.Context, stacked *Relation) error {
-	if len(in.Files) < 2 || in.spec.SQL != "" {
+	if len(in.Files) < 2 || in.spec.SQL != "" || in.Snapshot != nil {
 		return nil
 	}
 	var first File
