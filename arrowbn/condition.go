@@ -26,6 +26,16 @@ func (c Condition) String() string { return c.text }
 // Values lists the values that the condition names with =, <> or IN.
 func (c Condition) Values() []Value { return c.named }
 
+// OnlyNamed reports whether the condition holds for nothing but some of its Values.
+func (c Condition) OnlyNamed() bool {
+	named := []valueSet{{}}
+	for _, v := range c.named {
+		number, text := predicate.Span(v.Number, after(v.Number)), predicate.Span(v.Text, afterText(v.Text))
+		named = append(named, valueSet{numbers: number, texts: text})
+	}
+	return !c.possible(c.truth.yes.and(predicate.Fold(named, valueSet.or).not()))
+}
+
 // Alphabetical reports whether the condition takes a range of text, and not only named categories or all but those.
 func (c Condition) Alphabetical() bool {
 	edges := c.truth.yes.texts.Edges
@@ -35,25 +45,21 @@ func (c Condition) Alphabetical() bool {
 	return c.variable.Kind == Text && len(edges) > 0
 }
 
-// SplitsUnlisted reports whether the condition is a range of text on a variable that does not list all its
-// categories. Its Finding is then only a guess.
-func (c Condition) SplitsUnlisted() bool { return c.variable.HasUnlisted() && c.Alphabetical() }
+// SplitsUnlisted reports whether the condition is a range or a function of text, on a variable that does not list
+// all its categories. Its Finding is then only a guess.
+func (c Condition) SplitsUnlisted() bool {
+	return c.variable.Kind == Text && c.variable.HasUnlisted() && (c.Computed() || c.Alphabetical())
+}
 
 // Holds reports whether the condition is true of a value.
 func (c Condition) Holds(v Value) bool {
-	switch yes := c.truth.yes; {
-	case v.Null:
-		return yes.null
-	case c.variable.Kind == Text:
-		return yes.texts.Has(v.Text)
-	default:
-		return yes.numbers.Has(v.Number)
-	}
+	result, _ := c.truth.at(v, c.variable.Kind) // a value that cannot be computed meets nothing, and Check reports it
+	return result == isTrue
 }
 
 // And joins two conditions on the same variable.
 func (c Condition) And(d Condition) Condition {
-	c.text, c.truth, c.named = c.text+" AND "+d.text, c.truth.and(d.truth), slices.Concat(c.named, d.named)
+	c.text, c.truth, c.named = predicate.Join(c.text, d.text), c.truth.and(d.truth), slices.Concat(c.named, d.named)
 	return c
 }
 
@@ -67,7 +73,13 @@ func (c Condition) Not() Condition {
 func (c Condition) Empty() bool { return !c.possible(c.truth.yes) }
 
 // Implies reports whether d, on the same variable, holds for every value that c holds for.
-func (c Condition) Implies(d Condition) bool { return !c.possible(c.truth.yes.and(d.truth.yes.not())) }
+// It may miss that where d is Computed.
+func (c Condition) Implies(d Condition) bool {
+	if d.Computed() {
+		return c.text == d.text
+	}
+	return !c.possible(c.truth.yes.and(d.truth.yes.not()))
+}
 
 func (c Condition) possible(s valueSet) bool {
 	if c.variable.Kind == Text {
@@ -108,6 +120,9 @@ func after(x float64) float64 { return math.Nextafter(x, math.Inf(1)) }
 // Codes returns the codes of a column for which the condition holds, as rising pairs: the first code of a
 // run, and the one after its last.
 func (c Condition) Codes(column *Column) []uint32 {
+	if c.Computed() {
+		return c.computedCodes(column)
+	}
 	yes := c.truth.yes
 	runs := make([]uint32, 0, 4+len(yes.numbers.Edges)+len(yes.texts.Edges))
 	if yes.null {
@@ -147,6 +162,16 @@ type valueSet struct {
 	texts   predicate.Set[string]
 }
 
+func (s valueSet) has(v Value, kind Kind) bool {
+	switch {
+	case v.Null:
+		return s.null
+	case kind == Text:
+		return s.texts.Has(v.Text)
+	}
+	return s.numbers.Has(v.Number)
+}
+
 func (s valueSet) not() valueSet { return valueSet{!s.null, s.numbers.Not(), s.texts.Not()} }
 
 func (s valueSet) and(t valueSet) valueSet {
@@ -158,14 +183,38 @@ func (s valueSet) or(t valueSet) valueSet {
 }
 
 // truth is three-valued logic over all values at once: where a condition is true, and where it is false.
-type truth struct{ yes, no valueSet }
+type truth struct {
+	yes, no valueSet
+	// decide is set where a function is computed. The sets then only bound where it may be true, and may be false.
+	decide func(Value, Kind) (verdict, error)
+}
 
-func (t truth) not() truth        { return truth{t.no, t.yes} }
-func (t truth) and(u truth) truth { return truth{t.yes.and(u.yes), t.no.or(u.no)} }
-func (t truth) or(u truth) truth  { return truth{t.yes.or(u.yes), t.no.and(u.no)} }
+func (t truth) not() truth {
+	return truth{t.no, t.yes, decideOne(t, func(v verdict) verdict { return isTrue - v })}
+}
+
+func (t truth) and(u truth) truth {
+	return truth{t.yes.and(u.yes), t.no.or(u.no), decideTwo(t, u, func(v, w verdict) verdict { return min(v, w) })}
+}
+
+func (t truth) or(u truth) truth {
+	return truth{t.yes.or(u.yes), t.no.and(u.no), decideTwo(t, u, func(v, w verdict) verdict { return max(v, w) })}
+}
+
+// is tests whether t has a result, as IS TRUE and IS NULL do. It is never NULL itself.
+func (t truth) is(wanted verdict) truth {
+	result := exactly(t.yes)
+	if wanted == isNull {
+		result = exactly(t.yes.or(t.no).not())
+	}
+	if t.decide != nil {
+		result = undecided(decideOne(t, func(v verdict) verdict { return verdictOf(v == wanted) }))
+	}
+	return result
+}
 
 // exactly is true on a set and false everywhere else.
-func exactly(s valueSet) truth { return truth{s, s.not()} }
+func exactly(s valueSet) truth { return truth{yes: s, no: s.not()} }
 
 // unlessNull is true on a set, false on other values, and NULL on NULL, as comparisons are.
 func unlessNull(s valueSet) truth {

@@ -23,6 +23,9 @@ type binder struct {
 func (b *binder) zone() *time.Location { return location(b.variable.TimeZone) }
 
 func (b *binder) bind(e *predicate.Expr) (truth, error) {
+	if !e.Logical() && !e.Direct() {
+		return b.computed(e)
+	}
 	switch e.Op {
 	case predicate.Column:
 		return b.bareColumn(e)
@@ -41,9 +44,9 @@ func (b *binder) bind(e *predicate.Expr) (truth, error) {
 	t, err := b.bind(e.Args[0])
 	switch e.Op {
 	case predicate.IsNull:
-		return exactly(t.yes.or(t.no).not()), err
+		return t.is(isNull), err
 	case predicate.IsTrue:
-		return exactly(t.yes), err
+		return t.is(isTrue), err
 	default:
 		return t.not(), err
 	}

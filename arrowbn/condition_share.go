@@ -21,6 +21,9 @@ func (c Condition) Finding() Finding {
 	if null := v.NullState(); null >= 0 && yes.null {
 		weights[null] = 1
 	}
+	if c.Computed() {
+		c.keepComputedShares(weights)
+	}
 	return Finding{Variable: c.index, Weights: weights}
 }
 
@@ -39,6 +42,9 @@ func (c Condition) Evidence() (f Finding, seen bool) {
 			v.Kind != Text && !state.Null && v.admits(c.truth.yes.numbers, state.Low, state.High) {
 			f.Weights[i] = 1 / float64(state.Count+1)
 		}
+	}
+	if c.Computed() {
+		c.keepComputedShares(f.Weights)
 	}
 	if greatest := slices.Max(f.Weights); greatest > 0 {
 		for i := range f.Weights {

@@ -9,8 +9,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/suggest"
 )
 
-// A Predicate is a parsed SQL WHERE clause in which each top-level conjunct names one column. It never
-// changes, and may be bound to any number of networks.
+// A Predicate is a parsed SQL WHERE clause. It never changes, and may be bound to any number of networks.
 type Predicate struct {
 	text      string
 	conjuncts []predicate.Conjunct
@@ -26,11 +25,11 @@ func ParsePredicate(text string) (*Predicate, error) {
 	return &Predicate{strings.TrimSpace(text), conjuncts}, nil
 }
 
-// Columns lists the column of each conjunct, as written.
+// Columns lists the columns of each conjunct, as written.
 func (p *Predicate) Columns() []string {
-	names := make([]string, len(p.conjuncts))
-	for i, c := range p.conjuncts {
-		names[i] = c.Column
+	var names []string
+	for _, c := range p.conjuncts {
+		names = append(names, c.Expr.Columns()...)
 	}
 	return names
 }
@@ -45,37 +44,83 @@ func (p *Predicate) Name() (name string, ok bool) {
 	return "", false
 }
 
-// Bind gives one condition for each variable that the predicate names, in order of first mention. An unknown
-// column or category matches ErrNoAnswer, and a value of the wrong type ErrInput.
-func (p *Predicate) Bind(n *Network) ([]Condition, error) {
-	groups := make([][]Condition, 0, len(p.conjuncts))
-	parts := make([]Condition, len(p.conjuncts))
+// An Event is a predicate that is bound to a network. It happens where all its conditions and clauses are true.
+type Event struct {
+	// Conditions has the conjuncts that name one variable, joined into one for each, in order of first mention.
+	Conditions []Condition
+	// Clauses has the conjuncts that name several.
+	Clauses []*Clause
+}
+
+// Event binds the predicate. An unknown column or category matches ErrNoAnswer, and a value of the wrong type ErrInput.
+func (p *Predicate) Event(n *Network) (Event, error) {
+	var event Event
+	parts := make([]Condition, 0, len(p.conjuncts))
 	work := 0
-	for i, conjunct := range p.conjuncts {
-		index := n.Index(conjunct.Column)
-		if index < 0 {
-			return nil, n.NoColumn(conjunct.Column)
+	for _, conjunct := range p.conjuncts {
+		e, column := conjunct.Expr, conjunct.Column
+		if column == "" {
+			e = n.withDerivedParts(e)
+			names := e.Columns()
+			if len(names) > 1 {
+				clause, err := n.bindClause(e, &work)
+				if err != nil {
+					return Event{}, err
+				}
+				event.Clauses = append(event.Clauses, clause)
+				continue
+			}
+			column = names[0]
 		}
-		b := binder{variable: n.Nodes()[index].Variable, work: &work}
-		truth, err := b.bind(conjunct.Expr)
+		c, err := n.bindCondition(e, column, &work)
 		if err != nil {
-			return nil, err
+			return Event{}, err
 		}
-		parts[i] = Condition{index: index, variable: b.variable, text: conjunct.Text, truth: truth, named: b.named}
-		if at := slices.IndexFunc(groups, func(g []Condition) bool { return g[0].index == index }); at >= 0 {
-			groups[at] = append(groups[at], parts[i])
+		parts = append(parts, c)
+	}
+	event.Conditions = joinByVariable(parts)
+	return event, nil
+}
+
+// Bind is Event for a caller that takes only conditions on one column each.
+func (p *Predicate) Bind(n *Network) ([]Condition, error) {
+	event, err := p.Event(n)
+	if err == nil && event.Clauses != nil {
+		return nil, fault.NoAnswer("`%s` names several columns, and only AND may join columns here",
+			predicate.Shorten(event.Clauses[0].text))
+	}
+	return event.Conditions, err
+}
+
+func (n *Network) bindCondition(e *predicate.Expr, column string, work *int) (Condition, error) {
+	index := n.Index(column)
+	if index < 0 {
+		return Condition{}, n.NoColumn(column)
+	}
+	b := binder{variable: n.nodes[index].Variable, work: work}
+	truth, err := b.bind(e)
+	return Condition{index: index, variable: b.variable, text: e.String(), truth: truth, named: b.named}, err
+}
+
+// joinByVariable joins the conditions that are on the same variable.
+func joinByVariable(parts []Condition) []Condition {
+	groups := make([][]Condition, 0, len(parts))
+	for i, part := range parts {
+		at := slices.IndexFunc(groups, func(g []Condition) bool { return g[0].index == part.index })
+		if at >= 0 {
+			groups[at] = append(groups[at], part)
 		} else {
 			groups = append(groups, parts[i:i+1:i+1])
 		}
 	}
 	if len(groups) == len(parts) {
-		return parts, nil
+		return parts
 	}
 	conditions := make([]Condition, len(groups))
 	for i, group := range groups {
 		conditions[i] = predicate.Fold(group, Condition.And)
 	}
-	return conditions, nil
+	return conditions
 }
 
 // NoColumn refuses a name that is no variable's, and suggests the nearest among theirs and any others. The error

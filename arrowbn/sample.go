@@ -29,6 +29,8 @@ type Sampler struct {
 	derived  []bool
 	states   []int
 	row      []Value
+	// clauses is set where the given has conjuncts across columns.
+	clauses *clauseSampler
 }
 
 // NewSampler returns a sampler of rows that meet the conditions, which must be bound to this network.
@@ -47,12 +49,11 @@ func (n *Network) NewSampler(seed uint64, given ...Condition) (*Sampler, error) 
 	}
 	var findings []exact.Finding
 	for i, node := range n.nodes {
-		v, allowed := node.Variable, valueSet{}.not()
-		if c := s.given[i]; c != nil {
-			allowed = c.truth.yes
-		}
-		s.mixtures[i] = v.mixtures(allowed)
-		if c := s.given[i]; c != nil {
+		v := node.Variable
+		if c := s.given[i]; c == nil {
+			s.mixtures[i] = v.mixtures(valueSet{}.not())
+		} else {
+			s.mixtures[i] = c.mixtures()
 			f, _ := c.Evidence()
 			for state, u := range s.mixtures[i] {
 				if len(u) == 0 {
@@ -79,6 +80,13 @@ func (f *Field) hasParts() bool { return f.Derivation == "" && (f.Kind == Date |
 
 // Next draws a row, with a value for each node of the network. The next call overwrites it.
 func (s *Sampler) Next() ([]Value, error) {
+	if s.clauses != nil {
+		return s.clauses.next(s)
+	}
+	return s.nextMeetingConditions()
+}
+
+func (s *Sampler) nextMeetingConditions() ([]Value, error) {
 	for range rowTries {
 		if s.draw() {
 			return s.row, nil

@@ -32,6 +32,9 @@ func (m *mixture) add(c component, weight float64) {
 	*m = append(*m, c)
 }
 
+// total is the weight of a mixture that is not empty.
+func (m mixture) total() float64 { return m[len(m)-1].sum }
+
 func (m mixture) constant() bool { return len(m) == 1 && !m[0].span }
 
 func (m mixture) draw(random *rand.Rand, f *Field) Value {
@@ -40,13 +43,18 @@ func (m mixture) draw(random *rand.Rand, f *Field) Value {
 	}
 	c := &m[0]
 	if len(m) > 1 {
-		x := random.Float64() * m[len(m)-1].sum
+		x := random.Float64() * m.total()
 		c = &m[sort.Search(len(m)-1, func(i int) bool { return x < m[i].sum })]
 	}
 	if !c.span {
 		return c.value
 	}
-	first, share := c.value.Number, random.Float64()
+	return c.at(random.Float64(), f)
+}
+
+// at returns the value that lies a share of the way through a span.
+func (c *component) at(share float64, f *Field) Value {
+	first := c.value.Number
 	x := float64(first*(1-share)) + float64(c.end*share)
 	switch {
 	case c.grid.step > 0:

@@ -208,7 +208,7 @@ func checkTerms(terms map[string]string, net *arrowbn.Network) (notes []string) 
 	for _, term := range slices.Sorted(maps.Keys(terms)) {
 		predicate, err := arrowbn.ParsePredicate(terms[term])
 		if err == nil {
-			_, err = predicate.Bind(net)
+			_, err = predicate.Event(net)
 		}
 		if err != nil {
 			notes = append(notes, fmt.Sprintf("the term %q cannot be used: %v", term, err))

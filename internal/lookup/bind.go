@@ -1,58 +1,144 @@
 package lookup
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
-// Bind gives one condition for each variable that a predicate names.
-func (c Columns) Bind(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
-	conditions, err := p.Bind(c.Network)
-	if err == nil {
-		return conditions, nil
+// Event binds a predicate.
+func (c Columns) Event(p *arrowbn.Predicate) (arrowbn.Event, error) {
+	event, err := p.Event(c.Network)
+	if err != nil {
+		return event, c.explain(err, p.Columns())
 	}
-	for _, name := range p.Columns() {
-		if !c.has(name) {
-			return nil, c.Missing(name)
-		}
-	}
-	return nil, err
+	return event, nil
 }
 
-// BindTarget binds a target that must have one probability, and so be neither empty nor only a column's name.
-func (c Columns) BindTarget(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
+// Bind is Event for a caller that takes only conditions on one column each.
+func (c Columns) Bind(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
+	conditions, err := p.Bind(c.Network)
+	return conditions, c.explain(err, p.Columns())
+}
+
+// explain replaces a failure to bind by what is known of a column that the model lacks, if one of those named is.
+func (c Columns) explain(err error, names []string) error {
+	if err == nil {
+		return nil
+	}
+	at := slices.IndexFunc(names, func(name string) bool { return !c.has(name) })
+	if at < 0 {
+		return err
+	}
+	for _, other := range names {
+		index := c.Network.Index(other)
+		if index >= 0 && slices.Contains(c.Network.Nodes()[index].Variable.Categories(), names[at]) {
+			return fault.Input("there is no column %q; for the category of %q, write %s",
+				predicate.Shorten(names[at]), other, predicate.Shorten(predicate.Quote(names[at])))
+		}
+	}
+	return c.Missing(names[at])
+}
+
+// Expression binds SQL that gives a value for each row. An unusual column's name may go without its double quotes.
+func (c Columns) Expression(text string) (*arrowbn.Expression, error) {
+	if name := strings.TrimSpace(text); c.has(name) {
+		text = predicate.Identifier(name)
+	}
+	parsed, err := predicate.ParseExpression(text)
+	if err != nil {
+		return nil, err
+	}
+	if parsed.Columns() == nil {
+		return nil, fault.Input("`%s` names no column; a column's name takes double quotes or none", predicate.Shorten(text))
+	}
+	bound, err := c.Network.Expression(parsed)
+	return bound, c.explain(err, parsed.Columns())
+}
+
+// TargetEvent binds a target that must have one probability, and so be neither empty nor only a column's name.
+func (c Columns) TargetEvent(p *arrowbn.Predicate) (arrowbn.Event, error) {
 	if name, ok := p.Name(); ok && c.has(name) {
 		v := c.Network.Nodes()[c.Network.Index(name)].Variable
-		return nil, fault.Input("the target %q is only a column's name, which has a distribution and no one "+
+		return arrowbn.Event{}, fault.Input("the target %q is only a column's name, which has a distribution and no one "+
 			"probability; compare it with a value, as in %s = %s", name, predicate.QuoteName(name), exampleValue(v))
 	}
-	target, err := c.Bind(p)
-	if err == nil && len(target) == 0 {
-		return nil, fault.Input("the target names no column; write a condition or a column's name")
+	target, err := c.Event(p)
+	if err == nil && len(target.Conditions)+len(target.Clauses) == 0 {
+		return target, fault.Input("the target names no column; write a condition or a column's name")
 	}
 	return target, err
 }
 
-// TargetFindings reads a target for a caller that has the network alone, and no kept rows.
-func (c Columns) TargetFindings(text string) ([]arrowbn.Finding, error) {
+// BindTarget is TargetEvent for a caller that takes only conditions on one column each.
+func (c Columns) BindTarget(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
+	if _, err := c.TargetEvent(p); err != nil {
+		return nil, err
+	}
+	return c.Bind(p)
+}
+
+// maxTargetBoxes bounds a scored target's boxes, since each is inferred for every row.
+const maxTargetBoxes = 64
+
+// TargetBoxes reads a target for a caller that has the network alone, and no kept rows. The target's probability is
+// the sum of the boxes'. There is at least one, and each has a finding for every variable of the target, in one order.
+func (c Columns) TargetBoxes(text string) ([][]arrowbn.Finding, error) {
 	parsed, err := arrowbn.ParsePredicate(text)
 	if err != nil {
 		return nil, err
 	}
-	target, err := c.BindTarget(parsed)
+	target, err := c.TargetEvent(parsed)
 	if err != nil {
 		return nil, err
 	}
-	findings := make([]arrowbn.Finding, len(target))
-	for i, condition := range target {
-		if condition.SplitsUnlisted() {
-			return nil, fault.NoAnswer("`%s` is a range over categories that the model does not all list; "+
-				"name the categories with IN", condition)
-		}
-		findings[i] = condition.Finding()
+	boxes, ok := target.Formula().Boxes(maxTargetBoxes)
+	if !ok {
+		return nil, fault.NoAnswer("rows cannot be scored for `%s`, which computes with several columns at once or has "+
+			"more than %d cases; build with %s, and make a column of it there",
+			predicate.Shorten(text), maxTargetBoxes, fault.Option("sql"))
 	}
-	return findings, nil
+	variables := target.Variables()
+	if len(boxes) == 0 {
+		return [][]arrowbn.Finding{c.evenFindings(variables, 0)}, nil
+	}
+	all := make([][]arrowbn.Finding, len(boxes))
+	for i, box := range boxes {
+		all[i] = c.evenFindings(variables, 1)
+		for _, condition := range box {
+			if condition.SplitsUnlisted() {
+				return nil, fault.NoAnswer("`%s` is a range over categories that the model does not all list; "+
+					"name the categories with IN", condition)
+			}
+			all[i][slices.Index(variables, condition.Variable())] = condition.Finding()
+		}
+	}
+	return all, nil
+}
+
+// evenFindings gives every state of the variables one weight.
+func (c Columns) evenFindings(variables []int, weight float64) []arrowbn.Finding {
+	findings := make([]arrowbn.Finding, len(variables))
+	for i, variable := range variables {
+		states := len(c.Network.Nodes()[variable].Variable.States)
+		findings[i] = arrowbn.Finding{Variable: variable, Weights: slices.Repeat([]float64{weight}, states)}
+	}
+	return findings
+}
+
+// TargetFindings is TargetBoxes for a caller that takes one box.
+func (c Columns) TargetFindings(text string) ([]arrowbn.Finding, error) {
+	boxes, err := c.TargetBoxes(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(boxes) > 1 {
+		return nil, fault.NoAnswer("`%s` has an OR across columns, and only AND may join them here", predicate.Shorten(text))
+	}
+	return boxes[0], nil
 }
 
 func exampleValue(v *arrowbn.Variable) string {

@@ -25,7 +25,9 @@ type token struct {
 }
 
 // symbols has the longer ones first, so that "<=" is not read as "<".
-var symbols = []string{"<=", ">=", "<>", "!=", "==", "::", "=", "<", ">", "(", ")", "[", "]", ",", "+", "-", "."}
+var symbols = []string{
+	"<=", ">=", "<>", "!=", "==", "::", "=", "<", ">", "(", ")", "[", "]", ",", "+", "-", ".", "*", "//", "/", "%",
+}
 
 // advance moves to the next token. After an error, every token is the end.
 func (p *parser) advance() {

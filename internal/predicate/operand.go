@@ -14,16 +14,21 @@ func (p *parser) operand() *Expr {
 	}
 	e := p.primary()
 	for p.accept("::") {
-		p.cast(e, p.typeName())
+		e = p.cast(e, p.typeName())
 	}
 	e.start, e.end = start, max(start, p.previousEnd)
 	return e
 }
 
 func (p *parser) signed(start int, minus bool, e *Expr) *Expr {
-	if e.Op != Literal || !e.Value.Type.Numeric() || e.Casts != nil {
-		p.failAt(start, "a sign must come before a number; a column's name that has one takes double quotes")
-	} else if minus {
+	isNumber := e.Op == Literal && e.Value.Type.Numeric() && e.Casts == nil
+	if !isNumber {
+		if minus {
+			return p.call(negative, start, e)
+		}
+		return p.operator("+", p.literal(start, Value{Type: integerType}), e)
+	}
+	if minus {
 		e.Value.Number, e.Value.Text = 0-e.Value.Number, "" // 0 - x, so that no zero is negative
 	}
 	e.start = start
@@ -31,13 +36,14 @@ func (p *parser) signed(start int, minus bool, e *Expr) *Expr {
 }
 
 // cast applies at once where it can. What depends on a time zone or a column waits for them.
-func (p *parser) cast(e *Expr, to Type) {
+func (p *parser) cast(e *Expr, to Type) *Expr {
+	if e.Op != Column && e.Op != Literal && e.Op != Cast {
+		e = p.node(Cast, e.start, e)
+	}
 	switch {
-	case e.Op != Column && e.Op != Literal:
-		p.failAt(e.start, "only a column or a value can be cast")
 	case len(e.Casts) >= maxCasts:
 		p.failAt(e.start, "there are more than %d casts in a row", maxCasts)
-	case e.Op == Column || e.Casts != nil || to.Kind == Instant:
+	case e.Op != Literal || e.Casts != nil || to.Kind == Instant:
 		e.Casts = append(e.Casts, to)
 	default:
 		value, err := e.Value.Cast(to, nil)
@@ -46,6 +52,7 @@ func (p *parser) cast(e *Expr, to Type) {
 		}
 		e.Value = value
 	}
+	return e
 }
 
 // maxCasts bounds the work of each comparison, which may run a column's casts on every category.
@@ -77,9 +84,9 @@ func (p *parser) primary() *Expr {
 		return p.literal(t.start, boolean(false))
 	case p.accept("CAST"):
 		p.expect("(")
-		e := p.nested((*parser).operand)
+		e := p.nested((*parser).or)
 		p.expect("AS")
-		p.cast(e, p.typeName())
+		e = p.cast(e, p.typeName())
 		p.expect(")")
 		return e
 	case p.accept("("):
@@ -101,7 +108,11 @@ func (p *parser) named() *Expr {
 		}
 	}
 	if strings.EqualFold(t.text, "INTERVAL") && (p.token.kind == stringToken || p.token.kind == numberToken) {
-		p.failAt(t.start, "intervals are not supported; write the date or time itself")
+		p.failAt(t.start, "intervals are not supported; write the date or time itself, or add days to a date")
+	}
+	startsOperand := p.token.kind != endToken && p.token.kind != symbolToken
+	if t.kind == wordToken && strings.EqualFold(t.text, "CASE") && startsOperand && !p.atOperatorWord() {
+		p.failAt(t.start, "CASE is not supported; use AND and OR, or coalesce")
 	}
 	// A struct's field is the column "parent.field", and DuckDB takes it with no quotes too.
 	var name strings.Builder
@@ -112,7 +123,7 @@ func (p *parser) named() *Expr {
 		name.WriteString("." + p.token.text)
 	}
 	if p.at("(") {
-		p.failAt(t.start, "functions are not supported; compare a column with a value, and put an unusual name in double quotes")
+		return p.function(t.start, strings.ToLower(name.String()))
 	}
 	e := p.node(Column, t.start)
 	e.Name = name.String()
@@ -126,9 +137,7 @@ func (p *parser) typedLiteral(name token) *Expr {
 	}
 	value := String(p.token.text)
 	p.advance()
-	e := p.literal(name.start, value)
-	p.cast(e, to)
-	return e
+	return p.cast(p.literal(name.start, value), to)
 }
 
 // number types a literal as DuckDB does: with an exponent it is a DOUBLE, and with only a point a DECIMAL.

@@ -3,6 +3,7 @@
 package predicate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,41 +17,108 @@ const (
 	MaxLength = 1 << 20
 	// MaxDepth bounds nesting, and so the stack. Generated SQL seldom goes past ten.
 	MaxDepth = 200
+	// MaxTerms bounds the columns, values and operators of what is computed for each row, and so the time that
+	// counting takes. A list of values is one term, and a plain Conjunct has no such limit.
+	MaxTerms = 500
 )
 
 // An Op says what an Expr does.
 type Op uint8
 
-// The operations. Those from In on compare Args[0], a Column, with the Literals that follow it.
+// The operations. In, Less and Greater compare Args[0] with the rest, and have a Literal first only if they must.
 const (
 	Column Op = iota
 	Literal
 	And
 	Or
 	Not
-	IsNull // of a column or a condition
+	IsNull
 	IsTrue
 	In
 	Less
 	Greater
+	Call     // of the function that Name names
+	Operator // arithmetic, with its symbol as the Name
+	Cast     // of anything but a Column or a Literal
 )
 
 // An Expr is a node of a parsed predicate.
 type Expr struct {
 	Op   Op
 	Args []*Expr
-	// Name is a Column's name, and Value a Literal's value. Casts apply to either, in order.
+	// Name is a Column's name, and Value a Literal's value. Casts apply to either, or to a Cast's argument, in order.
 	Name  string
 	Value Value
 	Casts []Type
-	// Peer is, in each half of a BETWEEN, the other half's Literal. DuckDB gives all three operands one type.
+	// Peer is, in each half of a BETWEEN, the other half's bound. DuckDB gives all three operands one type.
 	Peer *Expr
 
+	source     string
 	start, end int
+	terms      int
+}
+
+// String returns the expression as it was written.
+func (e *Expr) String() string { return e.source[e.start:e.end] }
+
+// Columns lists the columns that an expression names, each once, as first written.
+func (e *Expr) Columns() []string { return e.appendColumns(nil) }
+
+func (e *Expr) appendColumns(names []string) []string {
+	if e.Op == Column && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, e.Name) }) {
+		return append(names, e.Name)
+	}
+	for _, arg := range e.Args {
+		names = arg.appendColumns(names)
+	}
+	return names
+}
+
+// Logical reports whether the expression is an AND, an OR, a NOT, or a test of another condition's result.
+func (e *Expr) Logical() bool {
+	if e.Op == IsNull {
+		return And <= e.Args[0].Op && e.Args[0].Op <= Greater
+	}
+	return And <= e.Op && e.Op <= IsTrue
+}
+
+// Direct reports whether the expression is a column, a value, or a comparison of a column with values.
+func (e *Expr) Direct() bool {
+	switch e.Op {
+	case Column, Literal:
+		return true
+	case IsNull:
+		return e.Args[0].Op == Column
+	case In, Less, Greater:
+		return e.Args[0].Op == Column && allLiterals(e.Args[1:]) && (e.Peer == nil || e.Peer.Op == Literal)
+	}
+	return false
+}
+
+func allLiterals(list []*Expr) bool {
+	return !slices.ContainsFunc(list, func(e *Expr) bool { return e.Op != Literal })
+}
+
+// plain reports whether an expression only compares one column with values. It sets column at the first that it meets.
+func (e *Expr) plain(column *string) bool {
+	if e.Op == Column {
+		*column = cmp.Or(*column, e.Name)
+		return strings.EqualFold(*column, e.Name)
+	}
+	if !e.Logical() && !e.Direct() {
+		return false
+	}
+	for _, arg := range e.Args {
+		if !arg.plain(column) {
+			return false
+		}
+	}
+	return true
 }
 
 // A Conjunct is one of the conditions that AND joins at the top of a predicate.
 type Conjunct struct {
+	// Column is set if the conjunct is plain: it compares that one column with values, and computes nothing.
 	Column string
 	Text   string
 	Expr   *Expr
@@ -62,13 +130,14 @@ type parser struct {
 	token       token
 	previousEnd int
 	depth       int
+	terms       int // in the conjuncts that are not plain
 	err         error
 }
 
 // Parse splits a predicate into its conjuncts. Blank text has none.
 func Parse(text string) ([]Conjunct, error) {
-	if len(text) > MaxLength {
-		return nil, fault.Input("the condition is %d bytes long, and the limit is %d", len(text), MaxLength)
+	if err := checkLength(text); err != nil {
+		return nil, err
 	}
 	p := &parser{source: text}
 	if p.advance(); p.token.kind == endToken {
@@ -99,22 +168,34 @@ func (p *parser) split(e *Expr, conjuncts []Conjunct) []Conjunct {
 		}
 		return conjuncts
 	}
-	c := Conjunct{Text: p.source[e.start:e.end], Expr: e}
-	if p.findColumn(e, &c.Column); c.Column == "" {
+	c := Conjunct{Text: e.String(), Expr: e}
+	if !e.plain(&c.Column) {
+		c.Column = ""
+		p.terms += e.terms
+		p.checkTerms(e.start, p.terms)
+	}
+	switch {
+	case p.err != nil:
+	case e.Op == Operator || (e.Op == Call && e.Name == negative):
+		p.failAt(e.start, "%s is a value and no condition; compare it with another, and put an unusual column name "+
+			"in double quotes", Shorten(c.Text))
+	case c.Column == "" && e.Columns() == nil:
 		p.failAt(e.start, "%s names no column; a column's name takes double quotes or none", Shorten(c.Text))
 	}
 	return append(conjuncts, c)
 }
 
-func (p *parser) findColumn(e *Expr, name *string) {
-	if e.Op == Column && *name == "" {
-		*name = e.Name
-	} else if e.Op == Column && !strings.EqualFold(*name, e.Name) {
-		p.failAt(e.start, "OR and NOT work within one column, and this joins %q and %q; only AND joins different columns",
-			Shorten(*name), Shorten(e.Name))
+func checkLength(text string) error {
+	if len(text) > MaxLength {
+		return fault.Input("the condition is %d bytes long, and the limit is %d", len(text), MaxLength)
 	}
-	for _, arg := range e.Args {
-		p.findColumn(arg, name)
+	return nil
+}
+
+func (p *parser) checkTerms(start, terms int) {
+	if terms > MaxTerms {
+		p.failAt(start, "there are more than %d terms in functions, arithmetic and conditions across columns; "+
+			"list values with IN (...), or make a column of it when you build", MaxTerms)
 	}
 }
 
@@ -132,10 +213,8 @@ func (p *parser) unexpected(want string) {
 	switch {
 	case p.token.kind == endToken:
 		p.fail("expected %s, but the text ends", want)
-	case p.at("+") || p.at("-"):
-		p.fail("arithmetic is not supported; compare a column with a value, and put an unusual name in double quotes")
-	case p.at("LIKE") || p.at("ILIKE") || p.at("SIMILAR") || p.at("GLOB"):
-		p.fail("patterns are not supported; list the values with IN (...)")
+	case p.at("SIMILAR") || p.at("GLOB"):
+		p.fail("%s is not supported; use LIKE or ILIKE", strings.ToUpper(p.token.text))
 	default:
 		p.fail("expected %s, but found %s", want, Shorten(p.source[p.token.start:p.token.end]))
 	}
@@ -163,7 +242,18 @@ func (p *parser) expect(text string) {
 
 // node makes an expression whose text runs from start to the last token read.
 func (p *parser) node(op Op, start int, args ...*Expr) *Expr {
-	return &Expr{Op: op, Args: args, start: start, end: max(start, p.previousEnd)}
+	e := &Expr{Op: op, Args: args, source: p.source, start: start, end: max(start, p.previousEnd), terms: 1}
+	if op == In && allLiterals(args[1:]) {
+		args = args[:1]
+	}
+	for _, arg := range args {
+		e.terms += arg.terms
+	}
+	if op == IsNull && e.Logical() {
+		e.terms *= 2 // it asks both where its argument is true, and where it is false
+	}
+	e.terms = min(e.terms, MaxTerms+1)
+	return e
 }
 
 func (p *parser) negate(negated bool, e *Expr) *Expr {
@@ -224,7 +314,10 @@ func (p *parser) is(e *Expr) *Expr {
 		return p.node(IsTrue, e.start, p.negate(true, e))
 	case p.accept("DISTINCT"):
 		p.expect("FROM")
-		equal := p.compare(In, e, p.operand())
+		equal := p.compare(In, e, p.membership())
+		if equal.Op == In && equal.Args[1].Op != Literal {
+			return p.call(distinct, e.start, equal.Args...)
+		}
 		if equal.Op == In && equal.Args[1].Value.Type.Kind == Null {
 			return p.negate(true, p.node(IsNull, e.start, equal.Args[0]))
 		}
@@ -245,18 +338,29 @@ var comparisons = []struct {
 }
 
 func (p *parser) comparison() *Expr {
-	left := p.operand()
+	left := p.membership()
 	for _, c := range comparisons {
 		if p.accept(c.symbol) {
-			e := p.negate(c.negated, p.compare(c.op, left, p.operand()))
+			e := p.negate(c.negated, p.compare(c.op, left, p.membership()))
 			if p.at("<") || p.at("<=") || p.at(">") || p.at(">=") {
 				p.fail("comparisons do not chain; use BETWEEN, or join two with AND")
 			}
 			return e
 		}
 	}
+	return left
+}
+
+// membership reads BETWEEN, IN and LIKE, which bind more tightly than comparisons do.
+func (p *parser) membership() *Expr {
+	left := p.sum()
+	if p.token.kind != wordToken {
+		return left
+	}
 	negated := p.accept("NOT")
 	switch {
+	case p.at(like) || p.at(caselessLike):
+		return p.negate(negated, p.pattern(left))
 	case p.accept("BETWEEN"):
 		return p.negate(negated, p.between(left))
 	case p.accept("IN"):
@@ -264,28 +368,32 @@ func (p *parser) comparison() *Expr {
 	case negated && p.accept("NULL"):
 		return p.negate(true, p.node(IsNull, left.start, left))
 	case negated:
-		p.unexpected("BETWEEN or IN")
+		p.unexpected("BETWEEN, IN, LIKE or ILIKE")
 	}
 	return left
 }
 
 func (p *parser) between(middle *Expr) *Expr {
-	low := p.operand()
+	low := p.sum()
 	p.expect("AND")
-	high := p.operand()
+	high := p.sum()
 	below, above := p.compare(Less, middle, low), p.compare(Greater, middle, high)
-	below.Peer, above.Peer = above.Args[1], below.Args[1]
-	return p.node(And, middle.start, p.negate(true, below), p.negate(true, above))
+	below.Peer, above.Peer = high, low
+	below.terms += high.terms
+	above.terms += low.terms
+	both := p.node(And, middle.start, p.negate(true, below), p.negate(true, above))
+	p.checkTerms(middle.start, both.terms) // each operand is in it twice, so nesting would double the work
+	return both
 }
 
-// compare puts the column first, whichever side it was written on.
+// compare puts a value last, whichever side it was written on.
 func (p *parser) compare(op Op, left, right *Expr) *Expr {
 	start := left.start
 	if left.Op == Literal && right.Op == Literal && op == In && left.Value.Type.Kind == Integer &&
 		left.Casts == nil && right.Casts == nil && left.Value == right.Value {
 		return p.literal(start, boolean(true)) // the 1 = 1 that generated SQL starts with
 	}
-	if left.Op == Literal && right.Op == Column {
+	if left.Op == Literal && right.Op != Literal {
 		left, right = right, left
 		if op != In {
 			op = Less + Greater - op
@@ -296,12 +404,8 @@ func (p *parser) compare(op Op, left, right *Expr) *Expr {
 }
 
 func (p *parser) checkOperands(left, right *Expr) {
-	switch {
-	case left.Op == Column && right.Op == Column:
-		p.failAt(right.start, "a column is compared with a value, not with another column; if %s is text, write %s",
-			Shorten(p.source[right.start:right.end]), Shorten(Quote(right.Name)))
-	case left.Op != Column || right.Op != Literal:
-		p.failAt(left.start, "a comparison needs a column and a value; a column's name takes double quotes or none")
+	if left.Op == Literal && right.Op == Literal {
+		p.failAt(left.start, "a comparison needs a column; a column's name takes double quotes or none")
 	}
 }
 
@@ -313,13 +417,15 @@ func (p *parser) list(column *Expr) *Expr {
 	}
 	args := []*Expr{column}
 	for {
-		value := p.operand()
-		p.checkOperands(column, value)
+		value := p.sum()
 		if args = append(args, value); !p.accept(",") || p.at(closing) {
 			break
 		}
 	}
 	p.expect(closing)
+	if allLiterals(args) {
+		p.checkOperands(column, args[1])
+	}
 	return p.node(In, column.start, args...)
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -103,7 +102,9 @@ func castNumber(x float64, from, to Type) float64 {
 		return math.RoundToEven(x)
 	case to.Kind == Integer:
 		return math.Round(x)
-	case to.Kind == Decimal && (from.Kind > Decimal || from.Kind == Decimal && from.Scale > to.Scale):
+	case to.Kind == Decimal && from.Kind > Decimal:
+		return roundFloat(x, to.Scale)
+	case to.Kind == Decimal && from.Kind == Decimal && from.Scale > to.Scale:
 		return roundDecimal(x, to.Scale)
 	case to.Kind == Float:
 		return float64(float32(x))
@@ -113,7 +114,7 @@ func castNumber(x float64, from, to Type) float64 {
 
 // roundDecimal rounds the number as written, halves away from zero: 1.005 gives 1.01, though its float is lower.
 func roundDecimal(x float64, scale int) float64 {
-	written, finite := new(big.Rat).SetString(strconv.FormatFloat(x, 'g', -1, 64))
+	written, finite := asWritten(x)
 	if !finite {
 		return x
 	}

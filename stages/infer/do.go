@@ -70,7 +70,7 @@ func (m *Model) settingOf(v *arrowbn.Variable, value string) (arrowbn.Condition,
 	case slices.Contains(v.Categories(), value):
 	case strings.EqualFold(value, "NULL"):
 		test = " IS NULL"
-	case isLiteral(value) && (v.Kind != arrowbn.Text || strings.HasPrefix(value, "'")):
+	case predicate.IsLiteral(value) && (v.Kind != arrowbn.Text || strings.HasPrefix(value, "'")):
 		test = " = " + value
 	}
 	p, err := arrowbn.ParsePredicate(predicate.QuoteName(v.Name) + test)
@@ -82,11 +82,4 @@ func (m *Model) settingOf(v *arrowbn.Variable, value string) (arrowbn.Condition,
 		return arrowbn.Condition{}, err
 	}
 	return conditions[0], nil
-}
-
-// isLiteral reports whether text is one SQL value and nothing more.
-func isLiteral(text string) bool {
-	comparison := "x = " + text
-	parsed, err := predicate.Parse(comparison)
-	return err == nil && len(parsed) == 1 && parsed[0].Expr.Op == predicate.In && parsed[0].Text == comparison
 }

@@ -2,9 +2,10 @@ package infer
 
 import (
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/stages/infer/internal/rowset"
 )
 
@@ -14,6 +15,33 @@ import (
 type event struct {
 	// conditions has the conjuncts that name one column, joined into one for each variable.
 	conditions []arrowbn.Condition
+	// clauses has those that name several.
+	clauses []*clause
+}
+
+// A clause keeps the rows on which it is true and false, so that the events that share it find them once.
+type clause struct {
+	*arrowbn.Clause
+	reading sync.Once
+	yes, no *rowset.Set
+	err     error
+}
+
+func newEvent(bound arrowbn.Event) event {
+	e := event{conditions: bound.Conditions}
+	for _, c := range bound.Clauses {
+		e.clauses = append(e.clauses, &clause{Clause: c})
+	}
+	return e
+}
+
+// bound returns the event as the network takes it.
+func (e event) bound() arrowbn.Event {
+	bound := arrowbn.Event{Conditions: e.conditions}
+	for _, c := range e.clauses {
+		bound.Clauses = append(bound.Clauses, c.Clause)
+	}
+	return bound
 }
 
 // eventOf is the event that all the conditions hold.
@@ -23,7 +51,7 @@ func eventOf(conditions ...arrowbn.Condition) event {
 
 // and returns the event that both happen.
 func (e event) and(other event) event {
-	both := event{conditions: slices.Clone(e.conditions)}
+	both := event{conditions: slices.Clone(e.conditions), clauses: slices.Concat(e.clauses, other.clauses)}
 	for _, c := range other.conditions {
 		if i := on(both.conditions, c.Variable()); i >= 0 {
 			both.conditions[i] = both.conditions[i].And(c)
@@ -36,24 +64,33 @@ func (e event) and(other event) event {
 
 // conjuncts splits the event at its top-level ANDs. Those on one and the same column stay together.
 func (e event) conjuncts() []event {
-	parts := make([]event, len(e.conditions))
-	for i, c := range e.conditions {
-		parts[i] = eventOf(c)
+	var parts []event
+	for _, c := range e.conditions {
+		parts = append(parts, eventOf(c))
+	}
+	for _, c := range e.clauses {
+		parts = append(parts, event{clauses: []*clause{c}})
 	}
 	return parts
 }
 
 // variables lists the variables that the event names, each once.
-func (e event) variables() []int { return variablesOf(e.conditions) }
+func (e event) variables() []int { return e.bound().Variables() }
 
 // String writes the event as SQL. It is empty for the zero event.
 func (e event) String() string {
-	texts := make([]string, len(e.conditions))
-	for i, c := range e.conditions {
-		texts[i] = c.String()
+	var texts []string
+	for _, c := range e.conditions {
+		texts = append(texts, c.String())
 	}
-	return strings.Join(texts, " AND ")
+	for _, c := range e.clauses {
+		texts = append(texts, c.String())
+	}
+	return predicate.Join(texts...)
 }
+
+// quoted writes the event for a message.
+func (e event) quoted() string { return "`" + predicate.Shorten(e.String()) + "`" }
 
 // parseEvent binds a condition, which may be empty. Unlike parseGiven, it adds no interventions.
 func (m *Model) parseEvent(text string) (event, error) {
@@ -61,8 +98,8 @@ func (m *Model) parseEvent(text string) (event, error) {
 	if err != nil {
 		return event{}, err
 	}
-	conditions, err := m.columns().Bind(p)
-	return event{conditions: conditions}, err
+	bound, err := m.columns().Event(p)
+	return newEvent(bound), err
 }
 
 // parseGiven binds a given, with the interventions added.

@@ -152,11 +152,13 @@ func (q *inquiry) weigh(listed []premises.Premise, name string) ([]WeightedPremi
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b WeightedPremise) int { return cmp.Compare(b.Weight, a.Weight) })
-	candidates = candidates[:min(len(candidates), weighedPremises)]
+	// Each costs an inference for every box of the given.
+	weighed := max(weighedPremises/max(1, len(q.boxes)), shownPremises)
+	candidates = candidates[:min(len(candidates), weighed)]
 	for i := range candidates {
 		if conditions := candidates[i].Conditions; len(conditions) > 1 {
 			var err error
-			if candidates[i].Weight, err = q.network.Probability(q.stateFindings(conditions), q.evidence); err != nil {
+			if candidates[i].Weight, err = q.chanceOfStates(conditions); err != nil {
 				return nil, err
 			}
 		}
@@ -164,8 +166,25 @@ func (q *inquiry) weigh(listed []premises.Premise, name string) ([]WeightedPremi
 	return slices.DeleteFunc(candidates, func(p WeightedPremise) bool { return p.Weight == 0 }), nil
 }
 
-// stateFindings selects the states that a premise names, intersected with the given.
-func (q *inquiry) stateFindings(conditions []premises.Condition) []arrowbn.Finding {
+// chanceOfStates is the probability of the states that a premise names, given the given.
+func (q *inquiry) chanceOfStates(conditions []premises.Condition) (float64, error) {
+	boxes, err := q.mixture()
+	if err != nil {
+		return 0, err
+	}
+	total := 0.0
+	for _, box := range boxes {
+		p, err := q.network.Probability(q.stateFindings(conditions, box.evidence), box.evidence)
+		if err != nil {
+			return 0, err
+		}
+		total += float64(box.share * p)
+	}
+	return total, nil
+}
+
+// stateFindings selects the states that a premise names, intersected with the evidence.
+func (q *inquiry) stateFindings(conditions []premises.Condition, evidence []arrowbn.Finding) []arrowbn.Finding {
 	findings := make([]arrowbn.Finding, len(conditions))
 	for i, c := range conditions {
 		index := q.network.Index(c.Variable)
@@ -173,8 +192,8 @@ func (q *inquiry) stateFindings(conditions []premises.Condition) []arrowbn.Findi
 		state := slices.IndexFunc(states, func(s arrowbn.State) bool { return s.Label == c.State })
 		findings[i] = arrowbn.Finding{Variable: index, Weights: make([]float64, len(states))}
 		findings[i].Weights[state] = 1
-		if j := on(q.given, index); j >= 0 {
-			findings[i].Weights[state] = q.evidence[j].Weights[state]
+		if j := slices.IndexFunc(evidence, func(f arrowbn.Finding) bool { return f.Variable == index }); j >= 0 {
+			findings[i].Weights[state] = evidence[j].Weights[state]
 		}
 	}
 	return findings

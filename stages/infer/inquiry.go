@@ -1,10 +1,10 @@
 package infer
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -14,13 +14,21 @@ import (
 // An inquiry is a question on its way to an answer.
 type inquiry struct {
 	*Model
-	target, given []arrowbn.Condition
+	// target and given have the conjuncts on one column each, and the clauses those across columns.
+	target, given               []arrowbn.Condition
+	targetClauses, givenClauses []*clause
 	// stated counts the given's first conditions, which are the user's. The rest follow from their dates.
 	stated int
 	// evidence and seen have an entry for each condition of the given.
 	evidence []arrowbn.Finding
 	seen     []bool
-	warnings []Warning
+	// findings has one for each condition of the target, once infer has run.
+	findings []arrowbn.Finding
+	// boxes and givenChance keep what mixture found, and estimated says whether anything was not exact.
+	boxes       []weightedBox
+	givenChance float64
+	estimated   bool
+	warnings    []Warning
 }
 
 // on returns the index of the condition on a variable, or -1.
@@ -40,10 +48,14 @@ func variablesOf(conditions []arrowbn.Condition) []int {
 func (m *Model) inquire(targetEvent, givenEvent event, others ...int) (*inquiry, error) {
 	given := m.withDerived(givenEvent.conditions)
 	q := &inquiry{Model: m, target: targetEvent.conditions, given: given, stated: len(givenEvent.conditions)}
+	q.targetClauses, q.givenClauses = targetEvent.clauses, givenEvent.clauses
 	q.warnings = []Warning{}
 	if m.kept != nil {
-		variables := slices.Concat(others, variablesOf(q.target), variablesOf(given))
+		variables := slices.Concat(others, targetEvent.variables(), givenEvent.variables(), variablesOf(given[q.stated:]))
 		if err := m.kept.load(variables); err != nil {
+			return nil, err
+		}
+		if err := cmp.Or(m.kept.compute(targetEvent), m.kept.compute(givenEvent)); err != nil {
 			return nil, err
 		}
 	}
@@ -60,19 +72,7 @@ func (m *Model) inquire(targetEvent, givenEvent event, others ...int) (*inquiry,
 			return nil, err
 		}
 	}
-	return q, nil
-}
-
-// posterior returns the network's probability of each of a variable's states, given the inquiry's given.
-func (q *inquiry) posterior(variable int) ([]float64, error) {
-	distribution, err := q.network.Distribution(variable, q.evidence)
-	return distribution, q.blame(err)
-}
-
-// chance returns the network's probability of the given itself.
-func (q *inquiry) chance() (float64, error) {
-	log, err := q.network.LogProbability(q.evidence)
-	return math.Exp(log), err
+	return q, q.checkClauses()
 }
 
 // withDerived adds the month, weekday and hour that the given's dates imply, as scoring a row does.
@@ -135,7 +135,7 @@ func describe(conditions ...arrowbn.Condition) string {
 	for i, c := range conditions {
 		texts[i] = c.String()
 	}
-	return "`" + predicate.Shorten(strings.Join(texts, " AND ")) + "`"
+	return "`" + predicate.Shorten(predicate.Join(texts...)) + "`"
 }
 
 // Sampler draws rows that meet a given, which may be empty. The same seed gives the same rows.
@@ -148,6 +148,9 @@ func (m *Model) Sampler(given string, seed uint64) (*arrowbn.Sampler, error) {
 	if err != nil {
 		return nil, err
 	}
-	sampler, err := m.network.NewSampler(seed, e.conditions...)
+	if _, err := q.mixture(); err != nil {
+		return nil, err
+	}
+	sampler, err := m.network.NewEventSampler(seed, e.bound())
 	return sampler, q.blame(err)
 }

@@ -86,8 +86,8 @@ func (q *inquiry) networkRows() float64 {
 		return 0
 	}
 	expected := 0.0
-	if log, err := q.network.LogProbability(q.evidence); err == nil && !q.anyUnseen() {
-		expected = float64(q.manifest.TotalRows) * math.Exp(log)
+	if chance, err := q.chance(); err == nil && !q.anyUnseen() {
+		expected = float64(q.manifest.TotalRows) * chance
 	}
 	meanError := usualNetworkError
 	if card := q.manifest.ReportCard; card != nil && card.Questions.Count > 0 && card.Questions.NetworkError > 0 {

@@ -116,24 +116,6 @@ func (k *keptRows) has(variable int, value arrowbn.Value) (found bool) {
 	return found
 }
 
-// read prepares the kept rows for an event, so that narrow can be called with it.
-func (k *keptRows) read(e event) error {
-	variables := e.variables()
-	if len(variables) == 0 {
-		variables = []int{0} // the table of rows waits for a column
-	}
-	return k.load(variables)
-}
-
-// narrow drops from a set the rows on which an event is not true, and returns the set.
-func (k *keptRows) narrow(set *rowset.Set, e event) *rowset.Set {
-	for _, c := range e.conditions {
-		column := &k.columns[c.Variable()]
-		set.Keep(column.rows, c.Codes(column.values))
-	}
-	return set
-}
-
 // count returns the number of kept rows that meet all the conditions.
 func (k *keptRows) count(conditions ...arrowbn.Condition) int64 {
 	set := k.narrow(k.table.All(), event{conditions: conditions})
@@ -159,12 +141,19 @@ func (k *keptRows) counts(targetEvent, given event) counts {
 		notFalse[i] = otherCodes(t.Not().Codes(column.values), uint32(column.values.Distinct()+1))
 		nullable = nullable || column.present(notFalse[i]) > column.present(runs)
 	}
+	for _, t := range targetEvent.clauses {
+		hitting.Intersect(t.yes)
+		nullable = true
+	}
 	hits := hitting.Sum()
 	c := countsOf(matched, hits)
 	hitting.Release()
 	if nullable {
 		for i, t := range target {
 			matching.Keep(k.columns[t.Variable()].rows, notFalse[i])
+		}
+		for _, t := range targetEvent.clauses {
+			matching.Subtract(t.no)
 		}
 		c.nulls = tableRows(matching.Sum().Less(hits))
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 // A Question asks for count(Target AND Given) / count(Given). Both are SQL conditions, and Given may be empty.
@@ -22,7 +21,7 @@ type Estimate struct {
 	// Low and High bound a 90% interval that holds Probability. They are nil where no sample is behind the network.
 	Low  *float64 `json:"low"`
 	High *float64 `json:"high"`
-	// Network is the network's own answer, by exact inference.
+	// Network is the network's own answer, by exact inference unless a warning says that it is estimated.
 	Network float64 `json:"network"`
 	// Hits counts the rows that meet the given and the target, as Matched is counted.
 	Hits *int64 `json:"hits"`
@@ -58,11 +57,12 @@ func (m *Model) parseQuestion(question Question) (target, given event, err error
 	if err := cmp.Or(targetErr, givenErr); err != nil {
 		return event{}, event{}, err
 	}
-	if target.conditions, err = m.columns().BindTarget(t); err != nil {
+	boundTarget, err := m.columns().TargetEvent(t)
+	if err != nil {
 		return event{}, event{}, err
 	}
-	given.conditions, err = m.columns().Bind(g)
-	return target, m.withForced(given), err
+	boundGiven, err := m.columns().Event(g)
+	return newEvent(boundTarget), m.withForced(newEvent(boundGiven)), err
 }
 
 func (m *Model) probability(question Question) (*Answer, error) {
@@ -98,7 +98,9 @@ func (m *Model) answer(question Question, target, given event) (*Answer, error) 
 // infer asks the network. A target on a column of the given is intersected with it first.
 func (q *inquiry) infer() (float64, error) {
 	findings, implied := make([]arrowbn.Finding, len(q.target)), 0
-	q.checkReach(variablesOf(q.target)...)
+	if q.forced != nil {
+		q.checkReach(event{q.target, q.targetClauses}.variables()...)
+	}
 	for i, t := range q.target {
 		var err error
 		if findings[i], err = q.finding(t); err != nil {
@@ -122,16 +124,15 @@ func (q *inquiry) infer() (float64, error) {
 		case both.Empty():
 			clear(findings[i].Weights)
 			q.warn("impossible_target", describe(g)+" rules out "+describe(t))
-		case !q.seen[j]:
-			return 0, fault.NoAnswer("no row meets %s, so nothing shows how often %s holds within it", describe(g), describe(t))
 		default:
-			if findings[i], err = q.finding(both); err != nil {
+			if findings[i], err = q.narrowed(j, t); err != nil {
 				return 0, err
 			}
-			for state, weight := range q.evidence[j].Weights {
-				findings[i].Weights[state] = min(findings[i].Weights[state], weight)
-			}
 		}
+	}
+	q.findings = findings
+	if q.givenClauses != nil || q.targetClauses != nil {
+		return q.inferAcross()
 	}
 	p, err := q.network.Probability(findings, q.evidence)
 	if implied == len(q.target) {

@@ -40,6 +40,13 @@ func (q *inquiry) connectedTo(imposed int) []bool {
 		open := slices.DeleteFunc(slices.Clone(f.Weights), func(weight float64) bool { return weight == 0 })
 		observed[f.Variable], known[f.Variable] = true, len(open) == 1
 	}
+	// A clause is like a common effect of its variables that has been observed.
+	tied := make([][]int, len(nodes))
+	for _, c := range q.givenClauses {
+		for _, variable := range c.Variables {
+			tied[variable] = append(tied[variable], c.Variables...)
+		}
+	}
 	known[imposed] = false
 
 	reached := make([]bool, len(nodes))
@@ -58,6 +65,9 @@ func (q *inquiry) connectedTo(imposed int) []bool {
 			wentDown[variable] = true
 			for _, child := range children[variable] {
 				visit(child, false)
+			}
+			for _, other := range tied[variable] {
+				visit(other, true)
 			}
 		}
 	}

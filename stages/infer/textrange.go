@@ -7,25 +7,36 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
-// weighRange corrects the finding of a range of text, such as code < 'M', where the model does not list every
-// category. The listed ones say little of where the others sort, so their share is counted in the kept rows.
+// weighRange corrects a finding from the kept rows, where the cells do not hold the values that decide it.
+//
+// A range or a function of text, such as code < 'M', may cut through categories that the model does not list, and the
+// listed ones say little of those. A function of a number is tried on only some values within a cell, and so can miss
+// one that is rare.
 func (q *inquiry) weighRange(c arrowbn.Condition, f arrowbn.Finding) (changed bool, err error) {
 	v := q.variable(c)
-	if !c.SplitsUnlisted() {
+	unlisted := c.SplitsUnlisted()
+	if unlisted && q.kept == nil {
+		return false, needsKeptRows(v, describe(c))
+	}
+	isRange := func(cell arrowbn.Cell) bool { return cell.Low < cell.High }
+	sampled := c.Computed() && q.kept != nil && slices.ContainsFunc(v.Cells, isRange)
+	if !unlisted && !sampled {
 		return false, nil
 	}
-	if q.kept == nil {
-		return false, fault.NoAnswer("%q has more categories than the model lists, so %s needs kept rows; name the categories with IN, or build with rows kept",
-			v.Name, describe(c))
-	}
-	state := v.OtherState()
 	_, all := q.kept.byState(c.Variable(), event{})
 	_, hits := q.kept.byState(c.Variable(), eventOf(c))
-	if state < 0 || all[state].Rows == 0 {
-		return false, nil
+	for state := range v.States {
+		doubtful := (unlisted && v.States[state].Other) || (sampled && (q.keepsAll() || f.Weights[state] == 0))
+		if doubtful && all[state].Rows > 0 {
+			f.Weights[state], changed = hits[state].Weight/all[state].Weight, true
+		}
 	}
-	f.Weights[state] = hits[state].Weight / all[state].Weight
-	return true, nil
+	return changed, nil
+}
+
+func needsKeptRows(v *arrowbn.Variable, condition string) error {
+	return fault.NoAnswer("%q has more categories than the model lists, so %s needs kept rows; "+
+		"name the categories with IN, or build with rows kept", v.Name, condition)
 }
 
 // finding is a target's Finding, with a range of text weighed.
@@ -37,9 +48,10 @@ func (q *inquiry) finding(c arrowbn.Condition) (arrowbn.Finding, error) {
 
 // evidenceOf is a given's Evidence, with a range of text weighed.
 func (q *inquiry) evidenceOf(c arrowbn.Condition) (f arrowbn.Finding, seen bool, err error) {
-	if c.SplitsUnlisted() {
+	if c.SplitsUnlisted() || c.Computed() {
 		f = c.Finding()
-		if changed, err := q.weighRange(c, f); err != nil || changed && slices.Max(f.Weights) > 0 {
+		changed, err := q.weighRange(c, f)
+		if err != nil || (changed && slices.Max(f.Weights) > 0) {
 			return f, true, err
 		}
 	}

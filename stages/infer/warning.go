@@ -88,6 +88,25 @@ func (q *inquiry) checkValues(c arrowbn.Condition, f arrowbn.Finding, seen bool)
 	return nil
 }
 
+// checkClauses checks the values in each part of a clause that is on one column, and the columns' markers.
+func (q *inquiry) checkClauses() error {
+	for _, clause := range slices.Concat(q.targetClauses, q.givenClauses) {
+		for _, c := range clause.Conditions {
+			f, err := q.finding(c)
+			if err != nil {
+				return err
+			}
+			if err := q.checkValues(c, f, slices.Max(f.Weights) > 0); err != nil {
+				return err
+			}
+		}
+		for _, variable := range clause.Variables {
+			q.checkMarkers(q.network.Nodes()[variable].Variable)
+		}
+	}
+	return nil
+}
+
 // occurs reports whether a value is in the table, as far as the cells and the kept rows tell.
 func (q *inquiry) occurs(variable int, value arrowbn.Value) bool {
 	v := q.network.Nodes()[variable].Variable

@@ -52,11 +52,11 @@ func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifa
 			fault.Option("target").Set("delay > 15"), fault.Option("given_columns").Set("carrier,hour"))
 	}
 	known := lookup.Columns{Network: n, Treatments: manifest.Columns}
-	target, err := known.TargetFindings(o.Target)
+	boxes, err := known.TargetBoxes(o.Target)
 	if err != nil {
 		return err
 	}
-	given, err := givenVariables(known, target, o.Given)
+	given, err := givenVariables(known, boxes[0], o.Given)
 	if err != nil {
 		return err
 	}
@@ -72,9 +72,15 @@ func Write(ctx context.Context, w io.Writer, n *arrowbn.Network, manifest artifa
 			"give fewer columns, or score with bn_score or `pipeline score`", size, maxCombinations)
 	}
 	slices.SortStableFunc(digits, func(a, b digit) int { return a.base - b.base }) // the last costs least
-	scores, err := tabulate(ctx, n, target, digits, int(size))
-	if err != nil {
-		return err
+	scores := make([]float64, int(size))
+	for _, box := range boxes {
+		part, err := tabulate(ctx, n, box, digits, len(scores))
+		if err != nil {
+			return err
+		}
+		for i, p := range part {
+			scores[i] = min(1, scores[i]+p)
+		}
 	}
 	name := "probability"
 	if n.Index(name) >= 0 || slices.ContainsFunc(manifest.Columns, func(t artifacts.Treatment) bool { return strings.EqualFold(t.Column, name) }) {
