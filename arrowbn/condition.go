@@ -26,6 +26,11 @@ func (c Condition) String() string { return c.text }
 // Values lists the values that the condition names with =, <> or IN.
 func (c Condition) Values() []Value { return c.named }
 
+// Reaches reports whether the condition may hold for a number from low to high.
+func (c Condition) Reaches(low, high float64) bool {
+	return !c.truth.yes.numbers.And(predicate.Span(low, after(high))).Empty()
+}
+
 // OnlyNamed reports whether the condition holds for nothing but some of its Values.
 func (c Condition) OnlyNamed() bool {
 	named := []valueSet{{}}

@@ -3,6 +3,7 @@ package arrowbn
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -159,8 +160,8 @@ func (b *binder) unify(e *predicate.Expr) (comparison, error) {
 		}
 		var ok bool
 		if common, ok = predicate.Common(common, value.Type); !ok {
-			return c, fault.Input("column %q holds %v, and cannot be compared with %v; write a date or time in single quotes, and a number with none",
-				b.variable.Name, own.Kind, value.Type.Kind)
+			return c, fault.Input("column %q holds %v, and cannot be compared with %v; write a date or time in single quotes, and a number with none%s",
+				b.variable.Name, own.Kind, value.Type.Kind, b.doubts())
 		}
 		if i == 0 || e.Peer == nil {
 			c.values = append(c.values, value)
@@ -182,11 +183,20 @@ func (b *binder) cast(value predicate.Value, path []predicate.Type) (predicate.V
 		if _, marker := b.variable.Markers[value.Text]; err != nil && marker {
 			return value, b.readAsNull(value.Text)
 		} else if err != nil {
-			return value, fault.Input("in the condition on %q, %w", b.variable.Name, err)
+			return value, fault.Input("in the condition on %q, %w%s", b.variable.Name, err, b.doubts())
 		}
 		value = cast
 	}
 	return value, nil
+}
+
+// doubts ends the refusal of a value's type with what the column's numbers may really be, such as dates.
+func (b *binder) doubts() string {
+	var hints strings.Builder
+	for _, doubt := range b.variable.Doubts {
+		hints.WriteString("; the column " + doubt.Hint)
+	}
+	return hints.String()
 }
 
 func (b *binder) readAsNull(marker string) error {
@@ -299,6 +309,14 @@ func (b *binder) texts(c comparison, castByUser bool) (predicate.Set[string], er
 			return predicate.Set[string]{}, fault.Input("column %q holds text, and a number past 2^53 is compared "+
 				"only with a category that spells it; name its categories in single quotes", b.variable.Name)
 		}
+	}
+	if b.variable.SQLType == "UUID" && !castByUser {
+		for i := range c.values {
+			c.values[i].Text = strings.ToLower(c.values[i].Text) // as DuckDB writes one
+		}
+	}
+	if c.op != predicate.In && b.variable.Order != nil && !castByUser {
+		return b.ranked(c.op, c.values[0].Text)
 	}
 	for _, value := range c.values {
 		if c.op != predicate.In {

@@ -70,10 +70,14 @@ func (n *Network) variablesIn(e *predicate.Expr) (indexes []int, variables []*Va
 // compile makes a program whose inputs are the variables, which are those of e.Columns in that order.
 func compile(e *predicate.Expr, variables []*Variable) (predicate.Program, error) {
 	names := e.Columns()
-	input := func(column string) (int, predicate.Type) {
-		place := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, column) })
-		return place, variables[place].sqlType()
+	placeOf := func(column string) int {
+		return slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, column) })
 	}
+	variableOf := func(column string) *Variable { return variables[placeOf(column)] }
+	if err := checkUnranked(e, variableOf); err != nil {
+		return predicate.Program{}, err
+	}
+	input := func(column string) (int, predicate.Type) { return placeOf(column), variableOf(column).sqlType() }
 	return predicate.Compile(e, input, zoneOf(variables))
 }
 
@@ -147,6 +151,18 @@ func (n *Network) withDerivedParts(e *predicate.Expr) *predicate.Expr {
 	}
 	if e.Peer != nil {
 		changed.Peer = n.withDerivedParts(e.Peer)
+		if e.Args[1].Op == predicate.Literal && n.haveOneType(changed.Args[0], changed.Peer) {
+			changed.Peer = nil // so that each half of 5 BETWEEN low AND high is on one column
+		}
 	}
 	return &changed
+}
+
+// haveOneType reports whether two expressions are columns of the same type.
+func (n *Network) haveOneType(a, b *predicate.Expr) bool {
+	if a.Op != predicate.Column || b.Op != predicate.Column || a.Casts != nil || b.Casts != nil {
+		return false
+	}
+	i, j := n.Index(a.Name), n.Index(b.Name)
+	return i >= 0 && j >= 0 && n.nodes[i].Variable.sqlType() == n.nodes[j].Variable.sqlType()
 }

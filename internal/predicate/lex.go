@@ -1,6 +1,7 @@
 package predicate
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -171,9 +172,19 @@ func Shorten(text string) string {
 // Quote writes text as a SQL string.
 func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// QuoteName writes a column's name so that Parse reads it back, with double quotes only where it needs them.
+// keywords are those that DuckDB does not take as a column's name, by its duckdb_keywords().
+var keywords = strings.Fields(`
+	ALL ANALYSE ANALYZE AND ANTI ANY ARRAY AS ASC ASOF ASYMMETRIC AT AUTHORIZATION BINARY BOTH BY CASE CAST CHECK
+	COLLATE COLLATION COLUMN COLUMNS CONCURRENTLY CONSTRAINT CREATE CROSS DEFAULT DEFERRABLE DESC DESCRIBE DISTINCT DO
+	ELSE END EXCEPT FALSE FETCH FOR FOREIGN FREEZE FROM FULL GENERATED GLOB GROUP HAVING ILIKE IN INITIALLY INNER
+	INTERSECT INTO IS ISNULL JOIN LAMBDA LATERAL LEADING LEFT LIKE LIMIT MAP NATURAL NOT NOTNULL NULL OFFSET ON ONLY OR
+	ORDER OUTER OVERLAPS PIVOT PIVOT_LONGER PIVOT_WIDER PLACING POSITIONAL PRIMARY QUALIFY REFERENCES RETURNING RIGHT
+	SELECT SEMI SHOW SIMILAR SOME STRUCT SUMMARIZE SYMMETRIC TABLE TABLESAMPLE THEN TO TRAILING TRUE TRY_CAST UNION
+	UNIQUE UNPACK UNPIVOT USING VARIADIC VERBOSE WHEN WHERE WINDOW WITH`)
+
+// QuoteName writes a column's name so that Parse and DuckDB read it back, with double quotes only where it needs them.
 func QuoteName(name string) string {
-	if name != "" && wordLength(name) == len(name) && !isReserved(name) {
+	if name != "" && wordLength(name) == len(name) && !slices.Contains(keywords, strings.ToUpper(name)) {
 		return name
 	}
 	return Identifier(name)

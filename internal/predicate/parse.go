@@ -71,6 +71,9 @@ func (e *Expr) appendColumns(names []string) []string {
 	for _, arg := range e.Args {
 		names = arg.appendColumns(names)
 	}
+	if e.Peer != nil {
+		names = e.Peer.appendColumns(names)
+	}
 	return names
 }
 

@@ -34,18 +34,24 @@ func TestParseSplitsConjuncts(t *testing.T) {
 
 func TestParseSaysWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
-		"a >":                                  "character 4 of `a >`: expected a column or a value",
-		"a = 1 OR b = 2":                       `joins "a" and "b"`,
-		"NOT (a = 1 AND b = 2)":                "only AND joins",
-		`carrier = "UA"`:                       "write 'UA'",
-		"'carrier' = 'UA'":                     "needs a column",
-		"a = 'x":                               "never closed",
-		"a = 1 /*":                             "never closed",
-		"1 < a < 5":                            "use BETWEEN",
-		"a + 1 > 2":                            "arithmetic",
-		"-a > 2":                               "a sign",
-		"abs(a) > 2":                           "functions",
-		"a NOT LIKE 'x%'":                      "patterns",
+		"a >":                     "character 4 of `a >`: expected a column or a value",
+		"'a' LIKE 'b' OR c":       "needs a column",
+		"a = 1 OR 2 IN (2, 3)":    "needs a column",
+		"'carrier' = 'UA'":        "needs a column",
+		"a = 'x":                  "never closed",
+		"a = 1 /*":                "never closed",
+		"1 < a < 5":               "use BETWEEN",
+		"a + 1":                   "is a value and no condition",
+		"lenght(a) > 2":           `did you mean "length"`,
+		"count(*) > 2":            "count is not supported",
+		"extract(eon FROM a) > 2": "'eon' is not supported",
+		"year(a, b) > 2":          "one argument",
+		"CASE WHEN a THEN b END":  "CASE is not supported",
+		"a SIMILAR TO 'x'":        "use LIKE",
+		strings.Repeat("a + ", 100_000) + "a > 1":                               "more than 500 terms",
+		strings.Repeat("a = 1 OR b = 2 OR ", 200) + "c":                         "more than 500 terms",
+		strings.Repeat("a BETWEEN 1 AND (", 50) + "b" + strings.Repeat(")", 50): "more than 500 terms",
+		strings.Repeat("(", 50) + "a OR b" + strings.Repeat(") IS NULL", 50):    "more than 500 terms",
 		"a > 5min":                             "5min is not a number",
 		"a > 1e999":                            "too large",
 		"a > 1,000":                            "but found ,",
@@ -67,6 +73,28 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 		if _, err := Parse(text); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", Shorten(text), err, want)
 		}
+	}
+}
+
+func TestConstantsAreComputedAtOnce(t *testing.T) {
+	for text, want := range map[string]float64{
+		"a > 1 + 2 * 3": 7, "a > -7 // 2": -3, "a > 0.1 + 0.2": 0.3, "a > DATE '1970-01-05' - 1": 3,
+		"a > 0.100000000000000000 * 3": 0.3, "a > 7.700000000000000000 % 2": 1.7,
+	} {
+		conjuncts, err := Parse(text)
+		if err != nil || conjuncts[0].Column != "a" || conjuncts[0].Expr.Args[1].Value.Number != want {
+			t.Errorf("%s: got %+v, %v", text, conjuncts, err)
+		}
+	}
+	if IsLiteral("2013-01-01") || IsLiteral("a") || !IsLiteral("-5") || !IsLiteral("DATE '2013-01-01'") {
+		t.Error("a literal is one value, with no arithmetic")
+	}
+}
+
+func TestJoinKeepsPrecedence(t *testing.T) {
+	got := Join("a or b", "(c OR d)", "e = ' OR '")
+	if want := "(a or b) AND (c OR d) AND e = ' OR '"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

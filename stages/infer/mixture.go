@@ -13,7 +13,7 @@ import (
 //
 //	P(x | given) = Σ share(box) · P(x | box), where share(box) = P(box) / P(given).
 //
-// That is exact. Where a clause is no union of boxes, as a > b is not, the boxes come from estimate.go.
+// That is exact. Where a clause is no union of boxes, as a > b is not, the boxes come from mixture_estimate.go.
 
 // maxBoxes bounds the inferences of one exact answer. Past it, the answer is estimated.
 const maxBoxes = 1024

@@ -84,7 +84,14 @@ func (q *inquiry) checkValues(c arrowbn.Condition, f arrowbn.Finding, seen bool)
 		}
 	}
 	q.checkOrder(c, f)
-	q.checkMarkers(v)
+	q.warnOfMarkers(v)
+	for _, doubt := range v.Doubts {
+		null := arrowbn.Value{Null: true}
+		testsNull := c.Holds(null) || c.Not().Holds(null)
+		if testsNull || c.Reaches(doubt.Low, doubt.High) {
+			q.warnOfDoubt(v, doubt)
+		}
+	}
 	return nil
 }
 
@@ -124,7 +131,19 @@ func (q *inquiry) occurs(variable int, value arrowbn.Value) bool {
 	return slices.ContainsFunc(v.States, func(s arrowbn.State) bool { return slices.Contains(s.Members, value.Text) })
 }
 
+// checkMarkers warns of how a column was read, where an answer rests on all its values.
 func (q *inquiry) checkMarkers(v *arrowbn.Variable) {
+	q.warnOfMarkers(v)
+	for _, doubt := range v.Doubts {
+		q.warnOfDoubt(v, doubt)
+	}
+}
+
+func (q *inquiry) warnOfDoubt(v *arrowbn.Variable, doubt arrowbn.Doubt) {
+	q.warn("doubtful_value", strconv.Quote(v.Name)+" "+doubt.Hint)
+}
+
+func (q *inquiry) warnOfMarkers(v *arrowbn.Variable) {
 	if len(v.Markers) == 0 {
 		return
 	}

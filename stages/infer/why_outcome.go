@@ -47,8 +47,8 @@ func (m *Model) rateOf(condition string) (*outcome, error) {
 		return nil, err
 	}
 	o := &outcome{text: condition, variables: holds.variables(), holds: holds}
-	o.fails = eventOf(holds.conditions[0].Not())
-	return o, nil
+	o.fails, err = m.parseEvent("NOT (" + holds.String() + ")")
+	return o, err
 }
 
 func (m *Model) averageOf(call string) (*outcome, error) {

@@ -179,7 +179,7 @@ func (p *population) subgroup(condition string) (Subgroup, error) {
 // withDrawnRows returns a model that keeps rows drawn from the network, all of which meet the given. Together they
 // weigh as much as the table's rows that would meet it, so that they show no more than those could have.
 func (q *inquiry) withDrawnRows(ctx context.Context, given event) (*Model, error) {
-	sampler, err := q.network.NewSampler(1, given.conditions...)
+	sampler, err := q.network.NewEventSampler(1, given.bound())
 	if err != nil {
 		return nil, q.blame(err)
 	}

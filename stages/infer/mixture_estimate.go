@@ -22,8 +22,8 @@ import (
 const (
 	// maxEstimatedColumns bounds the columns in the clauses of an estimate. Each costs up to maxBoxes inferences.
 	maxEstimatedColumns = 16
-	// drawnRows is about how many rows are drawn for all the combinations that have no kept row.
-	drawnRows = 200_000
+	// clauseDraws is about how many rows are drawn for all the combinations that have no kept row.
+	clauseDraws = 200_000
 )
 
 // states has a state for each variable of an estimate.
@@ -51,17 +51,17 @@ func (t *tally) add(weight float64, given, target bool) {
 	}
 }
 
-// An estimator works on the variables that clauses name. Its events have only the conjuncts on those variables.
-type estimator struct {
+// A clauseEstimator works on the variables that clauses name. Its events have only the conjuncts on those variables.
+type clauseEstimator struct {
 	*inquiry
 	variables          []int
 	known, met, sought event // the given's conditions, its clauses, and the target
 	random             *rand.Rand
 }
 
-func (q *inquiry) newEstimator(target event) (*estimator, error) {
+func (q *inquiry) newClauseEstimator(target event) (*clauseEstimator, error) {
 	clauses := event{clauses: slices.Concat(q.givenClauses, target.clauses)}
-	e := &estimator{inquiry: q, variables: clauses.variables(), random: rand.New(rand.NewPCG(1, 1))}
+	e := &clauseEstimator{inquiry: q, variables: clauses.variables(), random: rand.New(rand.NewPCG(1, 1))}
 	if len(e.variables) > maxEstimatedColumns {
 		return nil, fault.NoAnswer("%s needs an estimate over %d columns, and the limit is %d; simplify it, or make a "+
 			"column of it with %s", clauses.quoted(), len(e.variables), maxEstimatedColumns, fault.Option("sql"))
@@ -85,7 +85,7 @@ func (q *inquiry) newEstimator(target event) (*estimator, error) {
 
 // estimatedBoxes returns the given as combinations of states, and its probability.
 func (q *inquiry) estimatedBoxes() (boxes []weightedBox, chance float64, err error) {
-	e, err := q.newEstimator(event{})
+	e, err := q.newClauseEstimator(event{})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -103,7 +103,7 @@ func (q *inquiry) estimatedBoxes() (boxes []weightedBox, chance float64, err err
 
 // estimateTarget returns the network's probability of the target.
 func (q *inquiry) estimateTarget() (float64, error) {
-	e, err := q.newEstimator(event{q.target, q.targetClauses})
+	e, err := q.newClauseEstimator(event{q.target, q.targetClauses})
 	if err != nil {
 		return 0, err
 	}
@@ -148,14 +148,14 @@ func totalOf(combinations []combination) (total float64) {
 }
 
 // meetingGiven returns the combinations, each with the probability of it and the given's clauses, given the conditions.
-func (e *estimator) meetingGiven() ([]combination, error) {
+func (e *clauseEstimator) meetingGiven() ([]combination, error) {
 	counted := e.countKept()
 	combinations, err := e.combinations(counted)
 	if err != nil {
 		return nil, err
 	}
 	const fewest, most = 4, 4096
-	draw := e.drawer(min(max(drawnRows/max(1, len(combinations)), fewest), most))
+	draw := e.drawer(min(max(clauseDraws/max(1, len(combinations)), fewest), most))
 	for i := range combinations {
 		c := &combinations[i]
 		found, isKept := counted[c.states]
@@ -174,7 +174,7 @@ func (e *estimator) meetingGiven() ([]combination, error) {
 
 // combinations applies the chain rule, one variable at a time, and thins the combinations so far before each step.
 // A given may be so rare that thinning would lose it, so those in which kept rows meet it are thinned apart.
-func (e *estimator) combinations(counted map[states]*tally) ([]combination, error) {
+func (e *clauseEstimator) combinations(counted map[states]*tally) ([]combination, error) {
 	level := []combination{{probability: 1}}
 	for depth, variable := range e.variables {
 		promising := map[states]bool{}
@@ -212,7 +212,7 @@ func (e *estimator) combinations(counted map[states]*tally) ([]combination, erro
 // thin drops the combinations that cannot happen, and samples the rest if they are more than maxBoxes. It is
 // systematic sampling: points at even steps along the summed probabilities choose combinations, and each point
 // carries one step's probability. So the total stays, and no combination's changes by a whole step.
-func (e *estimator) thin(combinations []combination) []combination {
+func (e *clauseEstimator) thin(combinations []combination) []combination {
 	combinations = slices.DeleteFunc(combinations, func(c combination) bool { return c.probability == 0 })
 	if len(combinations) <= maxBoxes {
 		return combinations
@@ -232,7 +232,7 @@ func (e *estimator) thin(combinations []combination) []combination {
 }
 
 // evidenceFor is the given's evidence, with the first variables fixed in their states.
-func (e *estimator) evidenceFor(s states, fixed int) []arrowbn.Finding {
+func (e *clauseEstimator) evidenceFor(s states, fixed int) []arrowbn.Finding {
 	evidence := slices.Clone(e.evidence)
 	for i, variable := range e.variables[:fixed] {
 		weights := make([]float64, len(e.network.Nodes()[variable].Variable.States))
@@ -247,7 +247,7 @@ func (e *estimator) evidenceFor(s states, fixed int) []arrowbn.Finding {
 }
 
 // countKept tallies each combination that has kept rows.
-func (e *estimator) countKept() map[states]*tally {
+func (e *clauseEstimator) countKept() map[states]*tally {
 	k := e.kept
 	if k == nil {
 		return nil
@@ -283,7 +283,7 @@ func (e *estimator) countKept() map[states]*tally {
 }
 
 // drawer returns a function that tallies a combination from a number of drawn rows.
-func (e *estimator) drawer(rows int) func(states) (*tally, error) {
+func (e *clauseEstimator) drawer(rows int) func(states) (*tally, error) {
 	nodes := e.network.Nodes()
 	draws := make([]func(int, *rand.Rand) arrowbn.Value, len(e.variables))
 	for i, variable := range e.variables {
