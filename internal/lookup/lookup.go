@@ -72,6 +72,8 @@ func Skipped(t artifacts.Treatment) error {
 		return refuse("it is the same in every row, so leave it out of the question")
 	case t.Cause == artifacts.SkipConstantInSample:
 		return refuse("it is the same in every sampled row, so leave it out of the question")
+	case t.Cause == artifacts.SkipWeight:
+		return refuse("every answer counts the rows by it already, so leave it out of the question")
 	case t.Cause == artifacts.SkipExcluded:
 		return refuse("build without excluding it to model it")
 	case t.Cause == artifacts.SkipType || t.Cause == artifacts.SkipTooLarge:

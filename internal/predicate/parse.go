@@ -380,7 +380,10 @@ func (p *parser) between(middle *Expr) *Expr {
 	low := p.sum()
 	p.expect("AND")
 	high := p.sum()
-	below, above := p.compare(Less, middle, low), p.compare(Greater, middle, high)
+	if low.Op == Literal {
+		p.checkOperands(middle, high)
+	}
+	below, above := p.ordered(Less, middle, low), p.ordered(Greater, middle, high)
 	below.Peer, above.Peer = high, low
 	below.terms += high.terms
 	above.terms += low.terms
@@ -389,20 +392,24 @@ func (p *parser) between(middle *Expr) *Expr {
 	return both
 }
 
-// compare puts a value last, whichever side it was written on.
 func (p *parser) compare(op Op, left, right *Expr) *Expr {
-	start := left.start
 	if left.Op == Literal && right.Op == Literal && op == In && left.Value.Type.Kind == Integer &&
 		left.Casts == nil && right.Casts == nil && left.Value == right.Value {
-		return p.literal(start, boolean(true)) // the 1 = 1 that generated SQL starts with
+		return p.literal(left.start, boolean(true)) // the 1 = 1 that generated SQL starts with
 	}
+	p.checkOperands(left, right)
+	return p.ordered(op, left, right)
+}
+
+// ordered makes a comparison with a value last, whichever side it was written on.
+func (p *parser) ordered(op Op, left, right *Expr) *Expr {
+	start := left.start
 	if left.Op == Literal && right.Op != Literal {
 		left, right = right, left
 		if op != In {
 			op = Less + Greater - op
 		}
 	}
-	p.checkOperands(left, right)
 	return p.node(op, start, left, right)
 }
 

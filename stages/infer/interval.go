@@ -87,7 +87,7 @@ func (q *inquiry) networkRows() float64 {
 	}
 	expected := 0.0
 	if chance, err := q.chance(); err == nil && !q.anyUnseen() {
-		expected = float64(q.manifest.TotalRows) * chance
+		expected = q.manifest.EffectiveRows() * chance
 	}
 	meanError := usualNetworkError
 	if card := q.manifest.ReportCard; card != nil && card.Questions.Count > 0 && card.Questions.NetworkError > 0 {

@@ -23,7 +23,7 @@ const (
 	// maxEstimatedColumns bounds the columns in the clauses of an estimate. Each costs up to maxBoxes inferences.
 	maxEstimatedColumns = 16
 	// clauseDraws is about how many rows are drawn for all the combinations that have no kept row.
-	clauseDraws = 200_000
+	clauseDraws = 50_000
 )
 
 // states has a state for each variable of an estimate.
@@ -154,7 +154,7 @@ func (e *clauseEstimator) meetingGiven() ([]combination, error) {
 	if err != nil {
 		return nil, err
 	}
-	const fewest, most = 4, 4096
+	const fewest, most = 2, 1024
 	draw := e.drawer(min(max(clauseDraws/max(1, len(combinations)), fewest), most))
 	for i := range combinations {
 		c := &combinations[i]
