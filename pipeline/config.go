@@ -151,9 +151,7 @@ func (c *Config) Validate() error {
 		check(c.holdOut() > 0, "min_gain is judged on held-out rows, and there are none; add %s",
 			fault.Option("hold_out").Set("0.2"))
 	}
-	if threshold := c.Drift.Threshold; threshold != nil {
-		check(*threshold >= 0 && *threshold <= 1e9, "threshold is %v; it is a distance, such as 0.1", *threshold)
-	}
+	faults = append(faults, c.Drift.validate())
 	for _, term := range slices.Sorted(maps.Keys(c.Terms)) {
 		_, err := arrowbn.ParsePredicate(c.Terms[term])
 		check(err == nil, "the term %q: %v", term, err)

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,10 +25,13 @@ type DriftReport struct {
 	// ComparedRows leaves out the rows that hold a value with no state, which count towards shifts but not changes.
 	ComparedRows int64   `json:"compared_rows"`
 	Threshold    float64 `json:"threshold"`
-	// Drifted names the variables past the threshold, the furthest first, and then those whose column
-	// is missing or has another type.
+	// Drifted names what fails the gate, the likeliest cause first: "duplicates" and "rows" for the whole table, then
+	// the variables that moved furthest, and then those whose column is missing or has another type.
 	Drifted   []string                 `json:"drifted"`
 	Variables []validate.VariableDrift `json:"variables"`
+	// Duplicates is the share of the rows that equal an earlier one.
+	Duplicates   float64       `json:"duplicates"`
+	FailedChecks []FailedCheck `json:"failed_checks"`
 	// SchemaChanges lists the model's columns that the table lacks or has as another type, and NewColumns
 	// those that the model's table did not have.
 	SchemaChanges []scan.Change `json:"schema_changes"`
@@ -44,33 +48,28 @@ func (r *DriftReport) Err() error {
 	return fault.Gate("the table has drifted from the model in %s", abridged(r.Drifted))
 }
 
-// defaultThreshold is where the population stability index is by custom taken to show a real change.
-const defaultThreshold = 0.1
-
-// DriftOptions says what counts as drift.
-type DriftOptions struct {
-	// Threshold is the distance past which a variable has drifted. Nil means 0.1, and zero all that chance does not explain.
-	Threshold *float64 `yaml:"threshold"`
-	// Ignore names columns that are expected to move, where * matches any text. What is derived from them goes too.
-	Ignore []string `yaml:"ignore"`
-}
-
 // Drift compares c's table with a model, variable by variable. Of the config it uses what names and reads
 // the table, and Drift.
 func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
-	threshold := *cmp.Or(c.Drift.Threshold, new(defaultThreshold))
 	run, j, err := resume(model, c)
 	if err != nil {
 		return nil, err
 	}
 	defer run.Close()
+	return j.drift(ctx, run)
+}
+
+func (j *job) drift(ctx context.Context, run *artifacts.Run) (*DriftReport, error) {
 	net, err := run.Network()
 	if err != nil {
 		return nil, err
 	}
 	manifest := run.Manifest()
-	ignored, err := matching(c.Drift.Ignore, manifest.Columns, net)
+	ignored, err := matching(j.Drift.Ignore, manifest.Columns, net)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := matching(slices.Sorted(maps.Keys(j.Drift.Columns)), manifest.Columns, net); err != nil {
 		return nil, err
 	}
 	nodes := without(net.Nodes(), ignored)
@@ -96,7 +95,7 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 		return nil, err
 	}
 	r := &DriftReport{
-		RunID: manifest.RunID, Rows: sample.TotalRows, Threshold: threshold, Drifted: []string{},
+		RunID: manifest.RunID, Rows: sample.TotalRows, Threshold: j.Drift.threshold(), Drifted: []string{},
 		NewColumns: newColumns(manifest.Columns, sample.Treatments), NoLongerConstant: noLongerConstant(constants, sample),
 	}
 	r.SchemaChanges = slices.DeleteFunc(append([]scan.Change{}, sample.Changes...), func(c scan.Change) bool {
@@ -119,13 +118,47 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 		return nil, err
 	}
 	r.Variables, r.ComparedRows = validate.Drift(nodes, fresh, r.Threshold), fresh.Rows
-	for _, v := range r.Variables {
-		if v.Drifted() {
-			r.Drifted = append(r.Drifted, v.Name)
+	var duplicates scan.Duplicates
+	if counter, ok := source.(scan.DuplicateCounter); ok {
+		if duplicates, err = counter.Duplicates(ctx); err != nil {
+			return nil, err
 		}
 	}
-	r.Drifted = append(r.Drifted, unread...)
+	r.Duplicates = duplicates.Share
+	r.FailedChecks = append([]FailedCheck{}, j.Drift.checkTable(r.Rows, duplicates)...)
+	for i := range r.Variables {
+		v := &r.Variables[i]
+		v.MeasureValues(net.Nodes()[net.Index(v.Name)].Variable, sample.Table.Column(v.Name))
+		r.FailedChecks = append(r.FailedChecks, j.Drift.checkVariable(v)...)
+	}
+	j.Drift.excuseChanges(r.Variables)
+	_, misfits := j.makeRoom(nodes, sample.Table)
+	r.FailedChecks = append(r.FailedChecks, checkStrays(nodes, slices.Concat(fresh.Strays, misfits))...)
+	r.Drifted = append(r.failures(), unread...)
 	return r, nil
+}
+
+// failures names what fails the gate. A variable that fails a check of its values is a surer cause than one that
+// has only moved, since a fault in one column moves its ties to all its neighbours.
+func (r *DriftReport) failures() []string {
+	names := []string{}
+	add := func(name string) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for _, check := range r.FailedChecks {
+		if check.Check != "update" {
+			add(cmp.Or(check.Variable, check.Check))
+		}
+	}
+	for _, v := range r.Variables {
+		refused := slices.ContainsFunc(r.FailedChecks, func(c FailedCheck) bool { return c.Variable == v.Name })
+		if v.Drifted() || refused {
+			add(v.Name)
+		}
+	}
+	return names
 }
 
 // countOwnValues gives the variables that have no strays their counts over all the rows. A row with a stray is in no
@@ -157,7 +190,7 @@ func matching(patterns []string, columns []artifacts.Treatment, net *arrowbn.Net
 	for _, pattern := range patterns {
 		matched := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !textutil.MatchName(pattern, name) })
 		if len(matched) == 0 {
-			return nil, fault.Input("the model has no column %q to ignore%s", pattern, suggest.Hint(pattern, all))
+			return nil, fault.Input("the model has no column %q, which the drift settings name%s", pattern, suggest.Hint(pattern, all))
 		}
 		names = append(names, matched...)
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -8,7 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
 
+	"github.com/tablebayes/tablebayes/internal/textutil"
 	"github.com/tablebayes/tablebayes/pipeline"
 )
 
@@ -19,11 +23,14 @@ func (a *app) driftCommand() *cobra.Command {
 		Use:   "drift MODEL --table TABLE",
 		Short: "Compare a new table with a model",
 		Long: `Say, for each variable, whether its distribution has shifted and whether its ties to its neighbours
-have changed, and list new categories and changes of schema. Past the threshold, exit 3.`,
-		Example: "  pipeline drift trips.bn --table today.parquet --ignore pickup_date --threshold 0.25",
-		Args:    cobra.ExactArgs(1),
+have changed, and check the number of rows, duplicates, NULLs, ranges and the schema. Exit 3 if any fails.
+With --calibrate, learn the limits from past partitions instead, and print them for the job file.`,
+		Example: "  pipeline drift trips.bn --table today.parquet --ignore pickup_date --threshold 0.25\n" +
+			"  pipeline drift trips.bn --calibrate 'days/*.parquet' >> job.yaml",
+		Args: cobra.ExactArgs(1),
 	}
 	config := a.jobFlags(cmd, tableFlags, driftFlags)
+	past := cmd.Flags().String("calibrate", "", "learn the limits from these past partitions, a glob or a folder, and print them")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := config()
 		if err != nil {
@@ -32,6 +39,10 @@ have changed, and list new categories and changes of schema. Past the threshold,
 		path, err := a.modelPath(cmd.Context(), args[0])
 		if err != nil {
 			return err
+		}
+		if *past != "" {
+			c.Table = *past
+			return a.calibrate(cmd.Context(), path, c)
 		}
 		report, err := pipeline.Drift(cmd.Context(), path, c)
 		if err != nil {
@@ -46,11 +57,29 @@ have changed, and list new categories and changes of schema. Past the threshold,
 	return cmd
 }
 
+func (a *app) calibrate(ctx context.Context, model string, c pipeline.Config) error {
+	options, err := pipeline.Calibrate(ctx, model, c)
+	if err != nil {
+		return err
+	}
+	a.progress.Done()
+	section := map[string]*pipeline.DriftOptions{"drift": options}
+	if a.json {
+		return a.printJSON(section)
+	}
+	encoder := yaml.NewEncoder(a.stdout)
+	encoder.SetIndent(2)
+	return errors.Join(encoder.Encode(section), encoder.Close())
+}
+
 func (a *app) printDrift(r *pipeline.DriftReport) error {
 	if a.json {
 		return a.printJSON(r)
 	}
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, check := range r.FailedChecks {
+		fmt.Fprintf(w, "Failed: %s.\n", textutil.OneLine(check.Message))
+	}
 	fmt.Fprintln(w, "variable\tshift\tchange\tfinding")
 	for _, v := range r.Variables {
 		var findings []string

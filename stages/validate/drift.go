@@ -22,6 +22,25 @@ type VariableDrift struct {
 	// counts the rows that hold any.
 	NewValues []string `json:"new_values,omitempty"`
 	NewRows   int64    `json:"new_rows,omitempty"`
+	// Nulls is the share of the new rows that are NULL, and Outside the share beyond the model's range.
+	Nulls   float64 `json:"nulls"`
+	Outside float64 `json:"outside"`
+}
+
+// MeasureValues sets Nulls and Outside, from a sample of the new rows.
+func (d *VariableDrift) MeasureValues(v *arrowbn.Variable, fresh *arrowbn.Column) {
+	counts, rows := fresh.Frequencies(), float64(len(fresh.Codes))
+	d.Nulls = float64(counts[0]) / rows
+	if len(v.Cells) == 0 {
+		return
+	}
+	var outside int64
+	for i, number := range fresh.Numbers {
+		if number < v.Cells[0].Low || number > v.Cells[len(v.Cells)-1].High {
+			outside += counts[i+1]
+		}
+	}
+	d.Outside = float64(outside) / rows
 }
 
 // Drifted reports whether the variable went past the threshold in either way.
