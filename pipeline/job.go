@@ -79,7 +79,7 @@ func (j *job) lastSource() artifacts.Source {
 
 // count counts every row of the table, in memory where the sample is all of it.
 func count(ctx context.Context, source scan.Source, sample *scan.Sample, vars []*arrowbn.Variable, parents [][]int) (*arrowbn.Counts, error) {
-	if int64(sample.Table.Rows()) == sample.TotalRows {
+	if sample.Whole() {
 		return tally.Table(ctx, sample.Table, vars, parents)
 	}
 	return source.Count(ctx, vars, parents)

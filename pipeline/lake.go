@@ -78,6 +78,9 @@ func openLakeSource(ctx context.Context, o scan.Options) (scan.Source, error) {
 	if o.SQL != "" {
 		s.described.Fingerprint = "" // the query may read other files too
 	}
+	if err := scan.DescribeRelated(ctx, o, &s.described); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	s.options.SkipFile = nil
 	return s, nil
 }
