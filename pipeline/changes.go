@@ -30,6 +30,7 @@ func (j *job) record() json.RawMessage {
 	r := recorded{Config: j.Config}
 	r.Profile, r.HoldOut = j.profile(), new(j.holdOut())
 	r.KeptRuns = cmp.Or(j.KeepRuns, layout.DefaultKeepRuns)
+	r.Related = withFullPaths(j.Related)
 	r.SQL = queryDigest(j.SQL)
 	r.Table = "" // the manifest's source has it, without any secret
 	asks := elicit.Handles(j.Structure.Search)
@@ -78,7 +79,7 @@ func differences(last, next artifacts.Manifest) (changes []string) {
 	if next.Source.Fingerprint == "" {
 		changes = append(changes, "there is no telling whether this kind of source has changed")
 	} else if next.Source.Fingerprint != last.Source.Fingerprint {
-		changes = append(changes, "the table changed"+fileChanges(last.Source.Files, next.Source.Files))
+		changes = append(changes, "the table changed"+fileChanges(filesOf(last.Source), filesOf(next.Source)))
 	}
 	var before, after any
 	_, _ = json.Unmarshal(last.Options, &before), json.Unmarshal(next.Options, &after) // what cannot be read differs
@@ -100,6 +101,8 @@ func differences(last, next artifacts.Manifest) (changes []string) {
 	}
 	return changes
 }
+
+func filesOf(s artifacts.Source) []artifacts.File { return slices.Concat(s.Files, s.Related) }
 
 func fileChanges(last, next []artifacts.File) string {
 	digests := map[string]string{}

@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/llm"
@@ -40,6 +41,13 @@ type Config struct {
 	Stdin   io.Reader          `yaml:"-" json:"-"`
 	// Dialect settles what a file leaves unclear.
 	Dialect scan.Dialect `yaml:",inline" json:"dialect,omitzero"`
+	// Related names the tables to join, and RelatedSteps how far a database's keys are followed (2).
+	Related      scan.Related `yaml:"related" json:"related,omitzero"`
+	RelatedSteps int          `yaml:"related_steps" json:"related_steps,omitempty"`
+	// Weight names the column that says how much each row counts. WeightKind is "counts" or "survey", and by
+	// default "counts" if the weights are whole numbers.
+	Weight     string               `yaml:"weight" json:"weight,omitempty"`
+	WeightKind artifacts.WeightKind `yaml:"weight_kind" json:"weight_kind,omitempty"`
 	// Out is the model's directory: by default the table's stem plus ".bn".
 	Out string `yaml:"out" json:"-"`
 
@@ -175,6 +183,7 @@ func (c *Config) scanOptions() scan.Options {
 	o := scan.Options{
 		Table: c.Table, SQL: c.SQL, Records: c.Records, Stdin: c.Stdin, Dialect: c.Dialect, Include: c.Include, Exclude: c.Exclude,
 		TimeZone: c.TimeZone, SampleRows: c.SampleRows, Seed: c.Seed, Threads: c.Threads, MemoryLimit: c.MemoryLimit,
+		Related: c.Related, RelatedSteps: c.RelatedSteps, Weight: c.Weight, WeightKind: c.WeightKind,
 		Columns: map[string]scan.Column{},
 	}
 	for name, column := range c.Columns {

@@ -30,7 +30,7 @@ func Discretize(ctx context.Context, c Config, out string) ([]*arrowbn.Variable,
 	if !strings.EqualFold(filepath.Ext(out), ".parquet") {
 		return nil, fault.Input("the output %q must end in .parquet; for other formats, convert that with pipeline sql", lake.Name(out))
 	}
-	inputs := atomicfile.Inputs{Paths: []string{c.Table}, SQL: c.SQL}
+	inputs := atomicfile.Inputs{Paths: append(relatedPaths(c.Related), c.Table), SQL: c.SQL}
 	if err := inputs.Check(out); err != nil {
 		return nil, err
 	}

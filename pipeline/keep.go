@@ -18,7 +18,10 @@ func (j *job) keepLimit() int {
 	return cmp.Or(j.SampleRows, scan.MaxSampleRows)
 }
 
-func (j *job) keepsWhole(sample *scan.Sample) bool { return sample.TotalRows <= int64(j.keepLimit()) }
+// keepsWhole reports whether the sample's table is, as it stands, the rows to store.
+func (j *job) keepsWhole(sample *scan.Sample) bool {
+	return sample.Whole() && sample.TotalRows <= int64(j.keepLimit())
+}
 
 // keep returns the rows to store, out of a source's and any that were kept earlier. The counts are those of both.
 func (j *job) keep(
@@ -33,6 +36,10 @@ func (j *job) keep(
 
 // statesOf returns the states of a uniform sample of the kept rows.
 func (j *job) statesOf(kept *arrowbn.Table, vars []*arrowbn.Variable) (*arrowbn.Data, error) {
+	if j.Weight != "" {
+		limit := cmp.Or(j.SampleRows, scan.MaxSampleRows)
+		return tally.Encode(scan.Unweighted(kept, j.WeightKind, j.Seed, limit), vars)
+	}
 	uniform, err := scan.Uniform(kept, j.Seed)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (j *job) literals() (texts []string) {
 
 // readers says who may read the model: those who may read its source's files, and any others that are named.
 func (j *job) readers(source artifacts.Source, paths ...string) access.Limit {
-	for _, f := range source.Files {
+	for _, f := range filesOf(source) {
 		paths = append(paths, f.Path)
 	}
 	if j.Table == "-" && (j.Stdin == nil || j.Stdin == os.Stdin) {

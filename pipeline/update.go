@@ -55,7 +55,7 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 	if err := j.checkSameRoute(m); err != nil {
 		return nil, err
 	}
-	u := &update{job: j, reading: j.scanOptionsFor(contents.Network.Nodes(), m.Columns)}
+	u := &update{job: j, counted: m.Source, reading: j.scanOptionsFor(contents.Network.Nodes(), m.Columns)}
 	defer u.close()
 	j.stage("scan")
 	sample, err := u.readNewRows(ctx, m.Source)
@@ -78,6 +78,7 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 		return nil, err
 	}
 	m.Command = "update"
+	m.Source.Related = added.Related
 	m.Created, m.Program = time.Time{}, ""
 	m.Source.Fingerprint, m.Source.Files = "", u.ledger.with(u.added)
 	if sameTable(m.Source.Snapshot, u.snapshot) {
@@ -98,6 +99,7 @@ const keepAllRuns = math.MaxInt32
 // An update is a job that adds to a model.
 type update struct {
 	*job
+	counted artifacts.Source
 	reading scan.Options
 	ledger  *ledger
 	source  scan.Source
@@ -185,6 +187,9 @@ func (u *update) list(ctx context.Context, l *ledger) error {
 	}
 	u.source = source
 	described, err := source.Describe(ctx)
+	if err == nil {
+		err = u.checkAddable(u.counted, described)
+	}
 	u.snapshot = described.Snapshot
 	if err != nil || (paired > 0 && len(described.Files) == 0) {
 		return err
@@ -241,6 +246,9 @@ func asBuilt(c Config, model string, m artifacts.Manifest) (Config, error) {
 	built.Dialect.Snapshot = "" // the build's choice is no default for later rows
 	c.KeepRuns = cmp.Or(c.KeepRuns, built.KeptRuns, keepAllRuns)
 	c.Dialect = overlay(built.Dialect, c.Dialect)
+	if err := c.joinAsBuilt(built, m); err != nil {
+		return c, err
+	}
 	c.Out = model
 	c.Columns, c.Discretize = built.Columns, built.Discretize
 	c.TimeZone, c.Seed = m.TimeZone, m.Seed

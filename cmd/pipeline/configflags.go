@@ -8,7 +8,7 @@ import (
 )
 
 func tableFlags(f *pflag.FlagSet, c *pipeline.Config) {
-	f.StringVar(&c.Table, "table", c.Table, "the table: a file, a glob, a folder, a bucket's URL, or - for stdin")
+	f.Var(&oneTable{path: &c.Table}, "table", "the table: a file, a glob, a folder, a bucket's URL, or - for stdin")
 	f.StringVar(&c.SQL, "sql", c.SQL, "a SELECT whose result is the table")
 	dialectFlags(f, &c.Dialect)
 	f.StringVar(&c.Engine, "engine", c.Engine, "what reads the table: duckdb (default) or spark")
@@ -29,6 +29,10 @@ func dialectFlags(f *pflag.FlagSet, d *scan.Dialect) {
 }
 
 func stateFlags(f *pflag.FlagSet, c *pipeline.Config) {
+	f.BoolVar(&c.Related.Declared, "related", c.Related.Declared, "join the tables that a database's keys lead to, and keep one row for each of --from")
+	f.IntVar(&c.RelatedSteps, "related-steps", c.RelatedSteps, "how many keys --related follows in a row (default 2)")
+	f.StringVar(&c.Weight, "weight", c.Weight, "the column that says how many each row stands for")
+	f.StringVar((*string)(&c.WeightKind), "weight-kind", string(c.WeightKind), "counts or survey (default: counts if the weights are whole numbers)")
 	f.StringVar(&c.Profile, "profile", c.Profile, "default (best answers), lucario (the paper's recipe) or structure (truest graph)")
 	f.StringSliceVar(&c.Include, "include", c.Include, "columns to model though they look like ids or free text")
 	f.StringSliceVar(&c.Exclude, "exclude", c.Exclude, "columns to leave out; * matches any text")

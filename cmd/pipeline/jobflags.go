@@ -133,7 +133,11 @@ func readJobFile(path string) (*jobFile, error) {
 		return nil, fault.Input("%s holds more than one YAML document; a job is one", path)
 	}
 	// No shell has seen these, and a directory named ~ is dangerous to clean up.
-	for _, place := range []*string{&job.Table, &job.Out, &job.Metadata, &job.Init, &job.LLM.CacheDir} {
+	places := []*string{&job.Table, &job.Out, &job.Metadata, &job.Init, &job.LLM.CacheDir}
+	for i := range job.Related.Tables {
+		places = append(places, &job.Related.Tables[i].Table)
+	}
+	for _, place := range places {
 		if rest, ok := strings.CutPrefix(*place, "~/"); ok {
 			home, err := os.UserHomeDir()
 			if err != nil {
@@ -143,6 +147,24 @@ func readJobFile(path string) (*jobFile, error) {
 		}
 	}
 	return job, nil
+}
+
+// oneTable is the flag --table. Given twice, an ordinary flag would drop the first table in silence.
+type oneTable struct {
+	path  *string
+	given bool
+}
+
+func (t *oneTable) Type() string   { return "string" }
+func (t *oneTable) String() string { return *t.path }
+
+func (t *oneTable) Set(path string) error {
+	if t.given {
+		return errors.New("it was given twice; name the parts of one table with a quoted glob, " +
+			"or list other tables under related in a job file (docs/related.md)")
+	}
+	*t.path, t.given = path, true
+	return nil
 }
 
 // optional is a flag whose zero differs from its absence.
