@@ -58,8 +58,9 @@ func validateTargets(targets []Target) error {
 type declaredTarget struct {
 	// Target has only the evidence that the user named, until the model's variables are known.
 	artifacts.Target
-	// conditions has one for each of the target's Columns.
-	conditions []arrowbn.Condition
+	// event is the bound condition, and variables has the index in it of each of the target's Columns.
+	event     arrowbn.Event
+	variables []int
 }
 
 // declare binds the job's targets to a sample, before its states are chosen.
@@ -106,11 +107,17 @@ func bindTarget(columns lookup.Columns, name, condition string) (declaredTarget,
 	if err != nil {
 		return t, err
 	}
-	if t.conditions, err = columns.BindTarget(parsed); err != nil {
+	if t.event, err = columns.TargetEvent(parsed); err != nil {
 		return t, err
 	}
-	for _, c := range t.conditions {
-		t.Columns = append(t.Columns, columns.Network.Nodes()[c.Variable()].Variable.Name)
+	if t.event.Clauses != nil {
+		if _, err := columns.TargetBoxes(condition); err != nil {
+			return t, err
+		}
+	}
+	t.variables = t.event.Variables()
+	for _, variable := range t.variables {
+		t.Columns = append(t.Columns, columns.Network.Nodes()[variable].Variable.Name)
 	}
 	return t, nil
 }
@@ -149,8 +156,13 @@ func wasUnvarying(treatments []artifacts.Treatment, name string) bool {
 func conditionsOf(targets []declaredTarget) map[string][]arrowbn.Condition {
 	byColumn := map[string][]arrowbn.Condition{}
 	for _, t := range targets {
-		for i, name := range t.Columns {
-			byColumn[name] = append(byColumn[name], t.conditions[i])
+		conditions := slices.Clone(t.event.Conditions)
+		for _, clause := range t.event.Clauses {
+			conditions = append(conditions, clause.Conditions...)
+		}
+		for _, c := range conditions {
+			name := t.Columns[slices.Index(t.variables, c.Variable())]
+			byColumn[name] = append(byColumn[name], c)
 		}
 	}
 	return byColumn
@@ -158,16 +170,18 @@ func conditionsOf(targets []declaredTarget) map[string][]arrowbn.Condition {
 
 // hits says of each row of a table whether it meets the target. A NULL does not.
 func (t *declaredTarget) hits(table *arrowbn.Table) []bool {
-	hits := slices.Repeat([]bool{true}, table.Rows())
-	for i, condition := range t.conditions {
-		column := table.Column(t.Columns[i])
-		holds := make([]bool, column.Distinct()+1)
-		for code := range holds {
-			holds[code] = condition.Holds(column.Value(uint32(code)))
+	columns := make([]*arrowbn.Column, len(t.Columns))
+	for i, name := range t.Columns {
+		columns[i] = table.Column(name)
+	}
+	holds := t.event.Formula().Evaluator()
+	values := make([]arrowbn.Value, slices.Max(t.variables)+1)
+	hits := make([]bool, table.Rows())
+	for row := range hits {
+		for i, column := range columns {
+			values[t.variables[i]] = column.Value(column.Codes[row])
 		}
-		for row, code := range column.Codes {
-			hits[row] = hits[row] && holds[code]
-		}
+		hits[row], _ = holds(values) // only a computation across columns can fail, and bindTarget refused those
 	}
 	return hits
 }

@@ -73,14 +73,6 @@ func (c Columns) TargetEvent(p *arrowbn.Predicate) (arrowbn.Event, error) {
 	return target, err
 }
 
-// BindTarget is TargetEvent for a caller that takes only conditions on one column each.
-func (c Columns) BindTarget(p *arrowbn.Predicate) ([]arrowbn.Condition, error) {
-	if _, err := c.TargetEvent(p); err != nil {
-		return nil, err
-	}
-	return c.Bind(p)
-}
-
 // maxTargetBoxes bounds a scored target's boxes, since each is inferred for every row.
 const maxTargetBoxes = 64
 
@@ -110,7 +102,7 @@ func (c Columns) TargetBoxes(text string) ([][]arrowbn.Finding, error) {
 		all[i] = c.evenFindings(variables, 1)
 		for _, condition := range box {
 			if condition.SplitsUnlisted() {
-				return nil, fault.NoAnswer("`%s` is a range over categories that the model does not all list; "+
+				return nil, fault.NoAnswer("`%s` takes some of the categories that the model does not all list; "+
 					"name the categories with IN", condition)
 			}
 			all[i][slices.Index(variables, condition.Variable())] = condition.Finding()
@@ -129,16 +121,19 @@ func (c Columns) evenFindings(variables []int, weight float64) []arrowbn.Finding
 	return findings
 }
 
-// TargetFindings is TargetBoxes for a caller that takes one box.
+// TargetFindings is TargetBoxes with one finding for each variable, which has the weights of each box in turn.
 func (c Columns) TargetFindings(text string) ([]arrowbn.Finding, error) {
 	boxes, err := c.TargetBoxes(text)
 	if err != nil {
 		return nil, err
 	}
-	if len(boxes) > 1 {
-		return nil, fault.NoAnswer("`%s` has an OR across columns, and only AND may join them here", predicate.Shorten(text))
+	findings := boxes[0]
+	for _, box := range boxes[1:] {
+		for i, f := range box {
+			findings[i].Weights = append(findings[i].Weights, f.Weights...)
+		}
 	}
-	return boxes[0], nil
+	return findings, nil
 }
 
 func exampleValue(v *arrowbn.Variable) string {

@@ -80,19 +80,19 @@ func (g *goal) asksAbout(variable int) bool {
 	return slices.ContainsFunc(g.targets, func(f arrowbn.Finding) bool { return f.Variable == variable })
 }
 
-// A target on several variables is planned as one more variable, with these two states.
-const (
-	unweighted = iota
-	weighted
-)
-
 // result reads the root's values, which are in proportion to P(query variable, row), times 2^-exponent.
 func (g *goal) result(values []float64, exponent int) Result {
 	if g.Measure == Surprise {
 		return Result{Value: max(0, -math.Log(values[0])-float64(exponent)*math.Ln2)}
 	}
 	if len(g.targets) > 1 {
-		return Result{Value: min(1, values[weighted]/values[unweighted])}
+		// A target on several variables is planned as one more variable. Its first state is the row with no target,
+		// and each other state is one of the target's boxes.
+		boxes := 0.0
+		for _, p := range values[1:] {
+			boxes += p
+		}
+		return Result{Value: min(1, boxes/values[0])}
 	}
 	var total, part float64
 	for _, p := range values {

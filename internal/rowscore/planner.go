@@ -38,11 +38,13 @@ func newPlanner(e *Engine, g *goal, pattern []byte) *planner {
 	for _, node := range e.net.Nodes() {
 		p.sizes = append(p.sizes, len(node.Variable.States))
 	}
-	p.sizes = append(p.sizes, 2)
+	p.sizes = append(p.sizes, 1)
 	if len(g.targets) == 1 {
 		p.query = g.targets[0].Variable
 	} else if len(g.targets) > 1 {
 		p.query = len(p.sizes) - 1
+		first := g.targets[0]
+		p.sizes[p.query] = 1 + len(first.Weights)/p.sizes[first.Variable]
 	}
 	return p
 }
@@ -109,7 +111,7 @@ func (p *planner) tables() []*step {
 	}
 	if len(p.goal.targets) > 1 {
 		for _, target := range p.goal.targets {
-			ones := slices.Repeat([]float64{1}, len(target.Weights))
+			ones := slices.Repeat([]float64{1}, p.sizes[target.Variable])
 			tables = append(tables, p.leaf([]int{p.query, target.Variable}, slices.Concat(ones, target.Weights)))
 		}
 	}

@@ -356,6 +356,9 @@ func FuzzQuery(f *testing.F) {
 	f.Add("late = TRUE", "delay NOT BETWEEN -1e3 AND 5.5::INT AND NOT (carrier IN ('AA', NULL) OR carrier IS NULL)")
 	f.Add(`CAST("rain" AS DECIMAL(3,1)) >= '0.5'`, "plane > 'N0' AND rain <> 'inf' AND 5 < hour -- c")
 	f.Add("clock IS DISTINCT FROM TIMESTAMPTZ '2013-01-01 10:00:00.5+01:00'::DATE", "(late) IS NOT FALSE AND hour = TIME '1:00'")
+	f.Add("delay > clock % 100 OR NOT (late AND carrier ILIKE 'u_')", "round(rain * 2.5, 1) BETWEEN hour / 24 AND 2")
+	f.Add("(coalesce(delay, -hour) // 0 IS NULL OR late) IS NOT NULL", "length(upper(plane)) IN (6, hour, NULL)")
+	f.Add("extract(dow FROM DATE '2013-01-01' + hour) = 0", "nullif(abs(delay - 9), 1)::DECIMAL(9,2) * 0.1 > 3")
 	m := modelOf(f, trips(f))
 	f.Fuzz(func(t *testing.T, target, given string) {
 		a, err := m.Query(infer.Question{Target: target, Given: given})
