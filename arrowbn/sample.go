@@ -11,7 +11,7 @@ const (
 	// dateTries is how many values are drawn for a date in search of one with the month, weekday and hour
 	// that were drawn for it. One in 168 has a given weekday and hour.
 	dateTries = 400
-	// rowTries is how many rows are drawn in search of one whose date meets a given on its parts.
+	// rowTries is how many rows are drawn in search of one whose date meets a given on its parts, and that keeps the rules.
 	rowTries = 2000
 )
 
@@ -31,6 +31,8 @@ type Sampler struct {
 	row      []Value
 	// clauses is set where the given has conjuncts across columns.
 	clauses *clauseSampler
+	// keeper is set by Keep.
+	keeper *keeper
 }
 
 // NewSampler returns a sampler of rows that meet the conditions, which must be bound to this network.
@@ -88,11 +90,12 @@ func (s *Sampler) Next() ([]Value, error) {
 
 func (s *Sampler) nextMeetingConditions() ([]Value, error) {
 	for range rowTries {
-		if s.draw() {
+		if s.draw() && s.keeper.mend() {
 			return s.row, nil
 		}
 	}
-	return nil, fault.NoAnswer("no date could be drawn that has the month, weekday or hour in the given; check that the conditions agree")
+	return nil, fault.NoAnswer("no row could be drawn that meets the given; check that its conditions agree with each other, " +
+		"with the calendar, and with what every row of the table keeps")
 }
 
 func (s *Sampler) draw() bool {

@@ -43,6 +43,8 @@ type Contents struct {
 	Vectors []Vector
 	Trace   []Step
 	Trees   []TreeNode
+	// Rules is nil where the kept rows show them.
+	Rules *arrowbn.Rules
 }
 
 // Write publishes c as a model's current run, keeps the last keepRuns runs, and returns the run's path.

@@ -100,6 +100,7 @@ func (d *Draft) Write(ctx context.Context, c *Contents) error {
 		func() error { return d.WriteVectors(ctx, c.Vectors) },
 		func() error { return d.WriteTrace(ctx, c.Trace) },
 		func() error { return d.WriteTrees(ctx, c.Trees) },
+		func() error { return d.WriteRules(ctx, c.Rules) },
 	}
 	return parallel.For(ctx, len(parts), func(_, i int) error { return parts[i]() })
 }

@@ -61,7 +61,7 @@ func (r *Run) Trace() ([]Step, error) { return readFile[Step](r, traceFile) }
 // Contents reads the whole run.
 func (r *Run) Contents() (*Contents, error) {
 	c := &Contents{Manifest: r.manifest}
-	var errs [8]error
+	var errs [9]error
 	c.Network, errs[0] = r.Network()
 	c.Edges, errs[1] = r.Edges()
 	c.Premises, errs[2] = r.Premises()
@@ -70,6 +70,7 @@ func (r *Run) Contents() (*Contents, error) {
 	c.Vectors, errs[5] = r.Vectors()
 	c.Trace, errs[6] = r.Trace()
 	c.Trees, errs[7] = r.Trees()
+	c.Rules, errs[8] = r.Rules()
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}

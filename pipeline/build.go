@@ -147,6 +147,7 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	if err := j.addTargets(ctx, c, targets, sample.Table, learned); err != nil {
 		return nil, err
 	}
+	j.recordRules(c, sample.Table)
 	j.withhold(m, c.Network)
 	vars, _ := shapeOf(counts.Nodes)
 	return tally.Encode(sample.Table, vars)

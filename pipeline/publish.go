@@ -111,6 +111,7 @@ func (j *job) publish(ctx context.Context, draft *artifacts.Draft, c *artifacts.
 		func(ctx context.Context) error { return draft.WriteNetwork(ctx, c.Network, c.Edges) },
 		func(ctx context.Context) error { return draft.WritePremises(ctx, c.Premises, c.Insights) },
 		func(ctx context.Context) error { return draft.WriteTrace(ctx, c.Trace) },
+		func(ctx context.Context) error { return draft.WriteRules(ctx, c.Rules) },
 		func(ctx context.Context) error { return draft.WriteTrees(ctx, c.Trees) },
 		func(ctx context.Context) error { return j.writeVectors(ctx, draft, all) },
 		func(context.Context) error { return writeReport(draft, c) })

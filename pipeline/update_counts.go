@@ -85,6 +85,7 @@ func (u *update) extend(ctx context.Context, sample *scan.Sample, c *artifacts.C
 			m.Columns[i] = t.Reworded()
 		}
 	}
+	j.recordRules(c, sample.Table)
 	j.withhold(m, c.Network)
 	if c.Rows == nil {
 		return nil, nil

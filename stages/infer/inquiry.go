@@ -138,7 +138,8 @@ func describe(conditions ...arrowbn.Condition) string {
 	return "`" + predicate.Shorten(predicate.Join(texts...)) + "`"
 }
 
-// Sampler draws rows that meet a given, which may be empty. The same seed gives the same rows.
+// Sampler draws rows that meet a given, which may be empty, and that keep the rules of the table.
+// The same seed gives the same rows.
 func (m *Model) Sampler(given string, seed uint64) (*arrowbn.Sampler, error) {
 	e, err := m.parseGiven(given)
 	if err != nil {
@@ -152,5 +153,12 @@ func (m *Model) Sampler(given string, seed uint64) (*arrowbn.Sampler, error) {
 		return nil, err
 	}
 	sampler, err := m.network.NewEventSampler(seed, e.bound())
-	return sampler, q.blame(err)
+	if err != nil {
+		return nil, q.blame(err)
+	}
+	rules, err := m.rules()
+	if rules == nil || err != nil {
+		return sampler, err
+	}
+	return sampler, sampler.Keep(rules)
 }

@@ -23,9 +23,10 @@ type Model struct {
 	edges    func() ([]arrowbn.Edge, error)
 	trees    func() ([]artifacts.TreeNode, error) // nil after an intervention
 	// forced holds the interventions of Do, which every given includes.
-	forced   []arrowbn.Condition
-	lastDone atomic.Pointer[intervention]
-	scoring  rowScoring
+	forced     []arrowbn.Condition
+	lastDone   atomic.Pointer[intervention]
+	scoring    rowScoring
+	ruleFinder ruleFinder
 }
 
 // Open opens a model's current run, or one run. A kept column is read when a question first names it.
