@@ -129,6 +129,8 @@ def answering(model: Path, network: Any) -> None:
         sys.exit("pyAgrum's answers differ from ours")
     against("The network's answer, three conditions", ours["seconds"]["network"], {"pyAgrum": seconds})
     against("The full answer, with its counts", ours["seconds"]["answer"], {"DuckDB in memory": ours["seconds"]["duckdb"]})
+    for target, seconds in json.loads(output(OURS, "groups", model, FLIGHTS)).items():
+        against(f"`{target}` by the 105 destinations", seconds["ours"], {"DuckDB GROUP BY in memory": seconds["duckdb"]})
     # The package's entry point is a Python script, which would add its own start-up.
     cli = max((Path(str(f.locate())) for f in files("duckdb-cli") or []), key=lambda path: path.stat().st_size)
     count = f"SELECT count(*), count(*) FILTER (arr_delay > 60) FROM '{FLIGHTS}' WHERE dep_delay > 120"

@@ -1,7 +1,5 @@
 """The section on probabilities: our answers beside counting's and pyAgrum's, and how often an interval holds."""
 
-import json
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import hypot, sqrt
@@ -16,7 +14,6 @@ from accuracy.questions import Question, Questioner
 from accuracy.tables import Run, Split
 
 QUESTIONS_OF_EACH_KIND = 500
-NO_ANSWER = 4  # the exit code of a batch in which a question was refused
 Z_90 = NormalDist().inv_cdf(0.95)
 
 
@@ -43,13 +40,7 @@ class Errors:
 
 def ask(split: Split, questions: list[Question]) -> list[dict[str, Any]]:
     """Our answers, which must count the rows as this benchmark does."""
-    batch = split.path("questions.jsonl")
-    batch.write_text("".join(json.dumps({"target": q.target.sql(), "given": q.given_sql}) + "\n" for q in questions))
-    command = [str(word) for word in (split.run.pipeline, "query", split.model, "--batch", batch, "--json")]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode not in (0, NO_ANSWER):
-        raise RuntimeError(done.stderr)
-    answers = [json.loads(line) for line in done.stdout.splitlines()[: len(questions)]]
+    answers = split.answers([{"target": q.target.sql(), "given": q.given_sql} for q in questions])
     for question, answer in zip(questions, answers, strict=True):
         keeps_every_row = answer.get("kept_rows") == split.train.num_rows
         if keeps_every_row and (answer["matched"], answer["hits"]) != (question.train.matched, question.train.hits):

@@ -74,14 +74,18 @@ class Questioner:
         place = self.random.integers(len(self.columns))
         column = self.columns[place]
         target = self.condition_around(column, self.random.choice(column.train))
-        weights = self.relatedness[place] / self.relatedness[place].sum()
-        others = [self.columns[i] for i in sorted(self.random.choice(len(weights), size, replace=False, p=weights))]
-        row = self.random.integers(len(column.held_out))
-        given = [self.condition_around(other, other.held_out[row]) for other in others]
+        given = self.given_about(place, size)
         in_train = target.holds(column.train)
         train = count_rows(in_train, [c.holds(c.column.train) for c in given])
         held_out = count_rows(target.holds(column.held_out), [c.holds(c.column.held_out) for c in given])
         return Question(target, given, np.count_nonzero(in_train) / len(in_train), train, held_out)
+
+    def given_about(self, place: int, size: int) -> list[Condition]:
+        """Conditions that one held-out row meets, mostly on columns that are related to the one at that place."""
+        weights = self.relatedness[place] / self.relatedness[place].sum()
+        others = [self.columns[i] for i in sorted(self.random.choice(len(weights), size, replace=False, p=weights))]
+        row = self.random.integers(len(self.columns[place].held_out))
+        return [self.condition_around(other, other.held_out[row]) for other in others]
 
     def condition_around(self, column: Column, value: float) -> Condition:
         """A condition that the value meets. A range lies between cuts at one to five random training values."""

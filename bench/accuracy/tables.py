@@ -1,5 +1,7 @@
 """The tables, their seeded halves, and the model of each training half. docs/benchmarks.md credits the tables."""
 
+import json
+import subprocess
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +13,7 @@ import numpy as np
 import pyarrow.parquet as pq
 from common import FLIGHTS, output
 
+NO_ANSWER = 4  # the exit code of a batch in which a question was refused
 # Ids, constants and timestamps are left out, since the peers cannot use them and every tool gets the same columns.
 TABLES = {
     "flights": "SELECT * EXCLUDE (year, flight, tailnum, time_hour) FROM '{flights}'",
@@ -42,17 +45,20 @@ class Run:
 
 
 class Split:
-    """A table cut at random into a training half and a held-out half, both Arrow tables."""
+    """A table cut at random into a training half and a held-out half, both Arrow tables.
 
-    def __init__(self, name: str, run: Run) -> None:
+    `sizes` gives other numbers of rows for the two parts.
+    """
+
+    def __init__(self, name: str, run: Run, sizes: tuple[int, int] | None = None) -> None:
         self.name = name
         self.run = run
         database = duckdb.connect(config={"autoinstall_known_extensions": "false"})
         table = database.sql(TABLES[name].format(flights=FLIGHTS, packages=run.packages)).to_arrow_table()
         order = self.random("split").permutation(table.num_rows)
-        half = table.num_rows // 2
-        self.train = table.take(order[:half])
-        self.held_out = table.take(order[half:])
+        training, held_out = sizes or (table.num_rows // 2, table.num_rows)
+        self.train = table.take(order[:training])
+        self.held_out = table.take(order[training : training + held_out])
 
     def random(self, purpose: str) -> Any:
         """A generator for this table and purpose, so that no figure depends on what else is run."""
@@ -60,7 +66,7 @@ class Split:
 
     def path(self, suffix: str) -> Path:
         """Where to keep a scratch file of this table."""
-        return self.run.scratch / f"{self.name}.{suffix}"
+        return self.run.scratch / f"{self.name}.{self.train.num_rows}.{suffix}"
 
     @cached_property
     def model(self) -> Path:
@@ -70,3 +76,13 @@ class Split:
         pq.write_table(self.train, table)
         output(self.run.pipeline, "build", "--quiet", "--table", table, "--out", model, *self.run.build_flags)
         return model
+
+    def answers(self, requests: list[dict[str, str]]) -> list[dict[str, Any]]:
+        """What the model answers to a batch of questions. One that it refuses has an `error`."""
+        batch = self.path("questions.jsonl")
+        batch.write_text("".join(json.dumps(request) + "\n" for request in requests))
+        command = [str(word) for word in (self.run.pipeline, "query", self.model, "--batch", batch, "--json")]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode not in (0, NO_ANSWER):
+            raise RuntimeError(done.stderr)
+        return [json.loads(line) for line in done.stdout.splitlines()[: len(requests)]]

@@ -36,8 +36,10 @@ func main() {
 		result = search(ctx, os.Args[2], os.Args[3])
 	case len(os.Args) == 4 && os.Args[1] == "questions":
 		result = questions(ctx, os.Args[2], os.Args[3])
+	case len(os.Args) == 4 && os.Args[1] == "groups":
+		result = groups(ctx, os.Args[2], os.Args[3])
 	default:
-		log.Fatal("usage: ours search BINNED.parquet PEER_GRAPHS.json | ours questions MODEL TABLE.parquet")
+		log.Fatal("usage: ours search BINNED.parquet PEER_GRAPHS.json | ours {questions|groups} MODEL TABLE.parquet")
 	}
 	must(0, json.NewEncoder(os.Stdout).Encode(result))
 }
@@ -133,4 +135,30 @@ func questions(ctx context.Context, path, table string) any {
 		seconds[name] = median(times[warmUp:])
 	}
 	return map[string]any{"seconds": seconds, "questions": all[warmUp:]}
+}
+
+// groups times a mean and a probability for each destination of the flights, in turn with DuckDB's GROUP BY.
+func groups(ctx context.Context, path, table string) any {
+	const warmUp, measured = 10, 101
+	model := must(infer.Open(path))
+	db := must(duck.Open(ctx, duck.Options{}))
+	defer db.Close()
+	conn := must(db.Connect())
+	defer conn.Close()
+	must(0, conn.Exec(ctx, "CREATE TABLE t AS FROM "+duck.Literal(table)))
+	seconds := map[string]any{}
+	for target, inSQL := range map[string]string{
+		"avg(arr_delay)": "avg(arr_delay)",
+		"arr_delay > 15": "count(*) FILTER (arr_delay > 15) / count(*)",
+	} {
+		request := infer.Request{Target: target, By: []string{"dest"}}
+		query := "SELECT dest, count(*), " + inSQL + " AS value FROM t GROUP BY dest ORDER BY value DESC"
+		var ours, theirs []float64
+		for range warmUp + measured {
+			ours = append(ours, timed(func() { must(model.Answer(ctx, request)) }))
+			theirs = append(theirs, timed(func() { must(0, conn.Exec(ctx, query)) }))
+		}
+		seconds[target] = map[string]float64{"ours": median(ours[warmUp:]), "duckdb": median(theirs[warmUp:])}
+	}
+	return seconds
 }

@@ -120,7 +120,11 @@ func bar(share float64, width int) string {
 }
 
 func writeGroups(w io.Writer, g *infer.Groups) {
-	writeSource(w, g.Basis)
+	source := g.Basis
+	if len(g.Groups) > 0 && g.Groups[0].Exact() {
+		source.KeptRows = source.TotalRows // whatever is kept, they were counted on every row
+	}
+	writeSource(w, source)
 	switch {
 	case len(g.Groups) == 0:
 		fmt.Fprintln(w, "  no groups")

@@ -39,6 +39,15 @@ func (m *Model) aggregateGroups(question Question, keys []key) ([]Group, Basis, 
 	if err := m.checkAggregation(a); err != nil {
 		return nil, Basis{}, err
 	}
+	source := cmp.Or(m.censusFor(a, given, keys), m)
+	groups, basis, err := source.aggregateRows(a, given, keys)
+	if source != m {
+		basis.KeptRows = m.manifest.KeptRows
+	}
+	return groups, basis, err
+}
+
+func (m *Model) aggregateRows(a *aggregation, given event, keys []key) ([]Group, Basis, error) {
 	variables := variablesOfKeys(keys)
 	if a.argument != nil {
 		variables = append(variables, a.argument.variables...)

@@ -50,6 +50,12 @@ func startsWithAggregate(text string) (name, rest string, ok bool) {
 	return name, rest, ok
 }
 
+// isAggregate reports whether a target is meant as an aggregate. A table may have a column called "count (weekly)".
+func (m *Model) isAggregate(target string) bool {
+	_, _, ok := startsWithAggregate(target)
+	return ok && m.network.Index(target) < 0
+}
+
 // splitList cuts SQL at the commas that are in no brackets or quotes, and trims the items. It stops at a closing
 // bracket that was not opened, and returns the text from that bracket on.
 func splitList(text string) (items []string, rest string) {

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 // A Comparison answers one question on two sides, such as two givens, and sets the answers against each other.
@@ -32,8 +30,8 @@ type Contrast struct {
 
 // comparison sets the request's given against its Versus.
 func (m *Model) comparison(r Request) (*Comparison, error) {
-	first, firstBasis, firstErr := m.side(Question{Target: r.Target, Given: r.Given})
-	second, secondBasis, secondErr := m.side(Question{Target: r.Target, Given: r.Versus})
+	first, firstBasis, firstErr := m.Number(Question{Target: r.Target, Given: r.Given})
+	second, secondBasis, secondErr := m.Number(Question{Target: r.Target, Given: r.Versus})
 	if err := cmp.Or(firstErr, secondErr); err != nil {
 		return nil, err
 	}
@@ -59,17 +57,10 @@ func (m *Model) comparison(r Request) (*Comparison, error) {
 	return c, nil
 }
 
-// side answers for one side of a comparison, whose target is a condition or an aggregate.
-func (m *Model) side(question Question) (Group, Basis, error) {
+// Number answers a question that has one number for its answer: a probability or an aggregate.
+func (m *Model) Number(question Question) (Group, Basis, error) {
 	group := Group{By: map[string]any{}, Given: strings.TrimSpace(question.Given)}
-	switch m.kindOfTarget(question.Target) {
-	case KindDistribution:
-		if _, err := m.columns().Find(question.Target); err != nil {
-			return Group{}, Basis{}, err
-		}
-		return Group{}, Basis{}, fault.Input("a comparison needs one number on each side, and %q is only a column's "+
-			"name; compare it with a value, or take its avg", question.Target)
-	case KindValue:
+	if m.isAggregate(question.Target) {
 		a, err := m.aggregate(question)
 		if err != nil {
 			return Group{}, Basis{}, err

@@ -109,7 +109,7 @@ func (m *Model) distributions(target key, given event, keys []key, how listing) 
 	for i, t := range tallies {
 		chance := ofGroups.chance(t.classes)
 		share := estimate(chance, 1, matched, t.matched)
-		groups[i] = m.newGroup(keys, t, measureOf(share, new(tableRows(matched))))
+		groups[i] = m.newGroup(keys, t, share.AsMeasure(new(tableRows(matched))))
 		list := make([]StateEstimate, len(classes))
 		both := append(slices.Clip(t.classes), arrowbn.Value{})
 		for j, class := range classes {

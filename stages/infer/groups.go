@@ -35,6 +35,8 @@ type Group struct {
 	By map[string]any `json:"by"`
 	// Labels words those values, in the order of Groups.By.
 	Labels []string `json:"-"`
+	// Values has them as the fields of GroupFields hold them.
+	Values []arrowbn.Value `json:"-"`
 	// Given is the condition of one side of a comparison.
 	Given string `json:"given,omitempty"`
 	// Measure is the aggregate or the probability. For a distribution it is the group's share of the matching rows.
@@ -77,6 +79,20 @@ func (m *Model) groups(r Request) (*Groups, error) {
 	return result, nil
 }
 
+// GroupFields describes what a request groups by, for a caller that must declare its columns before it asks. A range
+// of numbers is text. It also reports whether each group has a distribution.
+func (m *Model) GroupFields(r Request) (fields []arrowbn.Field, hasDistributions bool, err error) {
+	keys, err := m.parseKeys(r.By)
+	for _, k := range keys {
+		field := k.field
+		if k.ranges != nil {
+			field = arrowbn.Field{Name: k.field.Name, Kind: arrowbn.Text}
+		}
+		fields = append(fields, field)
+	}
+	return fields, m.kindOfTarget(r.Target) == KindDistribution, err
+}
+
 // rankGroups sorts groups by their best estimates. Those that have none go last, and ties go by the groups' values.
 func rankGroups(groups []Group, order string) {
 	slices.SortFunc(groups, func(a, b Group) int {
@@ -112,6 +128,11 @@ func (m *Model) newGroup(keys []key, t groupTally, measure Measure) Group {
 	g.classes = t.classes
 	for i, k := range keys {
 		g.By[k.field.Name], g.Labels[i] = k.inJSON(t.classes[i]), k.label(t.classes[i])
+		value := t.classes[i]
+		if value == unlisted || (k.ranges != nil && !value.Null) {
+			value = arrowbn.Value{Text: g.Labels[i]}
+		}
+		g.Values = append(g.Values, value)
 	}
 	if m.kept != nil {
 		g.Matched, g.TargetNulls = new(tableRows(t.matched)), new(tableRows(t.nulls))
@@ -188,7 +209,7 @@ func (m *Model) probabilityGroups(question Question, keys []key) ([]Group, Basis
 }
 
 func (g *Group) setProbability(e Estimate) {
-	g.Measure = measureOf(e, g.Matched)
+	g.Measure = e.AsMeasure(g.Matched)
 	g.Probability, g.Hits = g.Value, e.Hits
 }
 

@@ -115,8 +115,8 @@ func (m Measure) isFinite() bool {
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-// measureOf writes a probability as a measure. Its counts are nil without kept rows.
-func measureOf(e Estimate, matched *int64) Measure {
+// AsMeasure writes a probability as a measure, given the number of rows that its hits are among, which may be nil.
+func (e Estimate) AsMeasure(matched *int64) Measure {
 	m := Measure{Value: &e.Probability, Low: e.Low, High: e.High, Network: &e.Network}
 	if matched != nil && *matched > 0 && e.Hits != nil {
 		m.Counted = new(float64(*e.Hits) / float64(*matched))

@@ -2,10 +2,10 @@ package functions
 
 import (
 	"errors"
-	"math"
 	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/sql/internal/capi"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
@@ -20,28 +20,37 @@ const (
 // answers remembers a run's answers, since a table's rows ask the same few questions in every chunk.
 type answers struct {
 	mu    sync.Mutex
-	known map[infer.Question]*infer.Answer
+	known map[infer.Question]*reply
 	bytes int
 }
 
-func (as *answers) get(question infer.Question) *infer.Answer {
+func (as *answers) get(question infer.Question) *reply {
 	as.mu.Lock()
 	defer as.mu.Unlock()
 	return as.known[question]
 }
 
-func (as *answers) put(question infer.Question, a *infer.Answer) {
+func (as *answers) put(question infer.Question, a *reply) {
 	as.mu.Lock()
 	defer as.mu.Unlock()
 	if as.known == nil || as.bytes > maxAnswerBytes {
-		as.known, as.bytes = map[infer.Question]*infer.Answer{}, 0
+		as.known, as.bytes = map[infer.Question]*reply{}, 0
 	}
 	as.known[question] = a
 	as.bytes += answerBytes + len(question.Target) + len(question.Given)
 }
 
+// A reply is a probability or an aggregate, with its basis.
+type reply struct {
+	infer.Group
+	infer.Question
+	basis infer.Basis
+	// isAggregate tells a reply with no probability from one whose given cannot happen.
+	isAggregate bool
+}
+
 // ask answers a group's question.
-func ask(r *run, g group) (*infer.Answer, error) {
+func ask(r *run, g group) (*reply, error) {
 	question := infer.Question{Target: g.texts[1], Given: g.texts[2]}
 	if a := r.answers.get(question); a != nil {
 		return a, nil
@@ -53,31 +62,34 @@ func ask(r *run, g group) (*infer.Answer, error) {
 	return a, err
 }
 
-// query gives a given that cannot happen a probability of NaN, and a warning.
-func query(model *infer.Model, question infer.Question) (*infer.Answer, error) {
-	a, err := model.Query(question)
-	if !errors.Is(err, arrowbn.ErrImpossible) {
-		return a, err
-	}
-	manifest := model.Manifest()
-	return &infer.Answer{
-		Question: question,
-		Estimate: infer.Estimate{Probability: math.NaN(), Network: math.NaN()},
-		Basis: infer.Basis{
+// query answers a given that cannot happen with no numbers, and a warning.
+func query(model *infer.Model, question infer.Question) (*reply, error) {
+	group, basis, err := model.Number(question)
+	if errors.Is(err, arrowbn.ErrImpossible) {
+		manifest := model.Manifest()
+		return &reply{Question: question, basis: infer.Basis{
 			KeptRows: manifest.KeptRows, TotalRows: manifest.TotalRows, RunID: manifest.RunID,
 			Warnings: []infer.Warning{{Code: "impossible_given", Message: err.Error()}},
-		},
-	}, nil
+		}}, nil
+	}
+	return &reply{Group: group, Question: question, basis: basis, isAggregate: group.Probability == nil}, err
 }
 
-func prob(call *capi.Call) error {
+func prob(call *capi.Call) error { return bestEstimate(call, false) }
+
+func value(call *capi.Call) error { return bestEstimate(call, true) }
+
+func bestEstimate(call *capi.Call, takesAggregates bool) error {
 	return eachGroup(call, len(call.Arguments), func(r *run, g group) error {
 		a, err := ask(r, g)
 		if err != nil {
 			return err
 		}
+		if a.isAggregate && !takesAggregates {
+			return fault.Input("the target %q is an aggregate, and has no probability; use bn_value", a.Target)
+		}
 		for _, row := range g.rows {
-			call.Result.SetNumber(int(row), a.Probability)
+			call.Result.SetNumber(int(row), orNull(a.Value))
 		}
 		return nil
 	})
@@ -86,17 +98,21 @@ func prob(call *capi.Call) error {
 func answerType() capi.Type {
 	return structOf(
 		field("probability", double), field("low", double), field("high", double), field("network", double),
-		field("matched", bigint), field("hits", bigint), field("target_nulls", bigint), field("kept_rows", bigint), field("total_rows", bigint),
-		field("run_id", varchar), field("target", varchar), field("given", varchar),
-		field("warnings", listOf(structOf(field("code", varchar), field("message", varchar)))),
+		field("matched", bigint), field("hits", bigint), field("target_nulls", bigint),
+		field("kept_rows", bigint), field("total_rows", bigint), field("value", double), field("counted", double),
+		field("run_id", varchar), field("target", varchar), field("given", varchar), field("warnings", warningsType()),
 	)
 }
 
-func orNull[T int64 | float64](x *T) float64 {
-	if x == nil {
-		return math.NaN()
-	}
-	return float64(*x)
+func warningsType() capi.Type {
+	return listOf(structOf(field("code", varchar), field("message", varchar)))
+}
+
+func setWarnings(out *capi.Vector, byRow [][]infer.Warning) {
+	capi.SetLists(out, byRow, func(element []*capi.Vector, at int, w infer.Warning) {
+		element[0].SetText(at, w.Code)
+		element[1].SetText(at, w.Message)
+	})
 }
 
 func answer(call *capi.Call) error {
@@ -108,25 +124,23 @@ func answer(call *capi.Call) error {
 			return err
 		}
 		numbers := []float64{
-			a.Probability, orNull(a.Low), orNull(a.High), a.Network,
-			orNull(a.Matched), orNull(a.Hits), orNull(a.TargetNulls), float64(a.KeptRows), float64(a.TotalRows),
+			orNull(a.Probability), orNull(a.Low), orNull(a.High), orNull(a.Network),
+			orNull(a.Matched), orNull(a.Hits), orNull(a.TargetNulls),
+			float64(a.basis.KeptRows), float64(a.basis.TotalRows), orNull(a.Value), orNull(a.Counted),
 		}
 		for _, row := range g.rows {
 			for i, x := range numbers {
 				fields[i].SetNumber(int(row), x)
 			}
-			for i, text := range [...]string{a.RunID, a.Target, a.Given} {
+			for i, text := range [...]string{a.basis.RunID, a.Target, a.Question.Given} {
 				fields[len(numbers)+i].SetText(int(row), text)
 			}
-			warnings[row] = a.Warnings
+			warnings[row] = a.basis.Warnings
 		}
 		return nil
 	})
 	if err == nil {
-		capi.SetLists(fields[len(fields)-1], warnings, func(element []*capi.Vector, at int, w infer.Warning) {
-			element[0].SetText(at, w.Code)
-			element[1].SetText(at, w.Message)
-		})
+		setWarnings(fields[len(fields)-1], warnings)
 	}
 	return err
 }

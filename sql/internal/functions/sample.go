@@ -41,7 +41,7 @@ func sample(arguments capi.Arguments) ([]capi.Field, capi.Start, error) {
 	return columns, func() (fill capi.Fill, err error) {
 		err = use(arguments.Session, model, func(r *run) error {
 			if !slices.EqualFunc(columns, sampleColumns(r.model.Network()), sameColumn) {
-				return fault.Input("the model's columns have changed since the statement was prepared; prepare it again")
+				return errColumnsChanged
 			}
 			sampler, err := r.model.Sampler(given, seed)
 			fill = fillSample(sampler, rows)
@@ -64,18 +64,22 @@ func fillSample(sampler *arrowbn.Sampler, left int64) capi.Fill {
 				return 0, err
 			}
 			for i, value := range values {
-				switch {
-				case value.Null:
-					out[i].SetNull(row)
-				case out[i].Type.ID == capi.Varchar:
-					out[i].SetText(row, value.Text)
-				default:
-					out[i].SetNumber(row, value.Number)
-				}
+				setValue(out[i], row, value)
 			}
 		}
 		left -= int64(rows)
 		return rows, nil
+	}
+}
+
+func setValue(out *capi.Vector, row int, value arrowbn.Value) {
+	switch {
+	case value.Null:
+		out.SetNull(row)
+	case out.Type.ID == capi.Varchar:
+		out.SetText(row, value.Text)
+	default:
+		out.SetNumber(row, value.Number)
 	}
 }
 

@@ -2,6 +2,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,7 +25,7 @@ type Failure struct {
 // A Render lays out the infer.Result of a request, or its *Failure.
 type Render func(request infer.Request, result any) ([]byte, error)
 
-// Run answers every question, with the rest of each request taken from shared. It writes the results in order.
+// Run answers every question, with what its row leaves out taken from shared. It writes the results in order.
 // If any question failed, its error matches arrowbn.ErrNoAnswer. A damaged model stops it.
 func Run(ctx context.Context, m *infer.Model, r *Reader, shared infer.Request, render Render, w io.Writer) error {
 	var asked, failed int
@@ -34,11 +35,13 @@ func Run(ctx context.Context, m *infer.Model, r *Reader, shared infer.Request, r
 		err := parallel.For(ctx, len(block), func(_, i int) (err error) {
 			var result any
 			item := &block[i]
-			request := shared
-			request.Target, request.Given = item.question.Target, item.question.Given
-			result, item.err = m.Answer(ctx, request)
+			request := overlay(shared, item.request)
+			if item.err == nil {
+				result, item.err = m.Answer(ctx, request)
+			}
 			if errors.Is(item.err, arrowbn.ErrInput) || errors.Is(item.err, arrowbn.ErrNoAnswer) {
-				result = &Failure{item.question, fault.Spell(item.err, fault.Flag)}
+				question := infer.Question{Target: request.Target, Given: request.Given}
+				result = &Failure{question, fault.Spell(item.err, fault.Flag)}
 			} else if item.err != nil {
 				return item.err
 			}
@@ -67,4 +70,17 @@ func Run(ctx context.Context, m *infer.Model, r *Reader, shared infer.Request, r
 			return nil
 		}
 	}
+}
+
+// overlay returns the shared request with the fields that a row sets.
+func overlay(shared, row infer.Request) infer.Request {
+	request := shared
+	request.Target, request.Given = row.Target, row.Given
+	request.Versus = cmp.Or(row.Versus, shared.Versus)
+	request.Order = cmp.Or(row.Order, shared.Order)
+	request.Limit = cmp.Or(row.Limit, shared.Limit)
+	if len(row.By) > 0 {
+		request.By = row.By
+	}
+	return request
 }

@@ -47,6 +47,10 @@ func run(t *testing.T, m *infer.Model, content string) (string, error) {
 			return fmt.Appendf(nil, "%.3f ", r.Probability), nil
 		case *infer.Distribution:
 			return []byte("states "), nil
+		case *infer.Groups:
+			return fmt.Appendf(nil, "%d%v ", len(r.Groups), r.Groups[0].Labels), nil
+		case *infer.Comparison:
+			return fmt.Appendf(nil, "%+.3f ", *r.Difference.Value), nil
 		}
 		return []byte("error "), nil
 	}, &out)
@@ -83,6 +87,25 @@ func TestEveryFormatGivesTheSameAnswers(t *testing.T) {
 	} {
 		if got, err := run(t, asia(t), content); err != nil || got != "0.100 0.055 states " {
 			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestRowsCanGroupAndCompare(t *testing.T) {
+	const lung = `{"target": "lung = 'yes'", `
+	for name, content := range map[string]string{
+		"csv": "target,given,by,versus,order,limit\n" +
+			"lung = 'yes',,\"smoke,asia\",,,3\nlung = 'yes',,smoke,,asc,\nlung = 'yes',smoke,,NOT smoke,,\n" +
+			"lung = 'yes',,smoke,,,few\nlung = 'yes',,,,,\n",
+		"json lines": lung + `"by": ["smoke", "asia"], "limit": 3}` + "\n" + lung + `"by": "smoke", "order": "asc"}` + "\n" +
+			lung + `"given": "smoke", "versus": "NOT smoke"}` + "\n" + lung + `"by": 7}` + "\n" + lung + `"by": []}`,
+		"json lists": lung + `"by": ["smoke", "asia"], "limit": 3}` + "\n" + lung + `"by": ["smoke"], "order": "asc"}` + "\n" +
+			lung + `"given": "smoke", "versus": "NOT smoke"}` + "\n" + lung + `"limit": 2}` + "\n" + lung + `"by": null}`,
+	} {
+		got, err := run(t, asia(t), content)
+		got = strings.Replace(got, "[yes yes]", "[yes no]", 1) // the two tie, but for rounding
+		if want := "3[yes no] 2[no] +0.090 error 0.055 "; got != want || !errors.Is(err, arrowbn.ErrNoAnswer) {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
 		}
 	}
 }

@@ -3,9 +3,12 @@ package batch
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -18,8 +21,8 @@ import (
 
 // An item is a question, and the reason why it has no answer.
 type item struct {
-	question infer.Question
-	err      error
+	request infer.Request
+	err     error
 }
 
 // A Reader reads questions from any table that a build could read.
@@ -47,7 +50,10 @@ func (r *Reader) Close() {
 	_ = r.db.Close() // it was only read
 }
 
-// questions selects each row's target and given as text.
+// fields are the columns that a question is read from, in the order in which they are selected.
+var fields = []string{"target", "given", "versus", "order", "limit", "by"}
+
+// questions selects each row's fields as text. The last, which may be a list, is written in JSON.
 func questions(ctx context.Context, db *duck.DB, path string, stdin io.Reader) (*duck.Rows, error) {
 	options := scan.Options{Table: path, Stdin: stdin}
 	options.HeaderLine = 1 // so that a last question such as "total > 5" is not taken for a sum
@@ -60,53 +66,108 @@ func questions(ctx context.Context, db *duck.DB, path string, stdin io.Reader) (
 	for i, c := range relation.Columns {
 		names[i] = c.Name
 	}
-	target, given, err := locate(names)
+	columns, err := locate(names)
 	if err != nil {
 		return nil, err
 	}
-	query := fmt.Sprintf("SELECT coalesce(%s::VARCHAR, ''), coalesce(%s::VARCHAR, '') FROM (%s)", target, given, relation.SQL)
+	selected := make([]string, len(fields))
+	for i, field := range fields {
+		column := cmp.Or(columns[field], "NULL")
+		if field == "by" {
+			column = "to_json(" + column + ")"
+		}
+		selected[i] = "coalesce(" + column + "::VARCHAR, '')"
+	}
+	query := fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(selected, ", "), relation.SQL)
 	if len(names) == 1 {
-		query += " WHERE " + target + " IS NOT NULL" // a blank line is no question
+		query += " WHERE " + columns["target"] + " IS NOT NULL" // a blank line is no question
 	}
 	return db.Query(ctx, query)
 }
 
-// locate writes the two columns in SQL. The given may be absent, and is then NULL. A name that looks like it
+// locate writes in SQL the column of each field that the file has. A name that looks like "given" or "versus"
 // mistyped is refused, since to ignore that column would answer other questions than those asked.
-func locate(names []string) (target, given string, err error) {
-	given = "NULL"
+func locate(names []string) (map[string]string, error) {
+	columns := map[string]string{}
 	for _, name := range names {
-		switch plain := strings.ToLower(strings.TrimSpace(name)); {
-		case plain == "target":
-			target = duck.Quote(name)
-		case plain == "given":
-			given = duck.Quote(name)
-		case plain == "target_2" || plain == "given_2": // as a repeated name is numbered
-			return "", "", fault.Input("there are two columns %q", strings.TrimSuffix(plain, "_2"))
-		case suggest.Distance(plain, "given") == 1:
-			return "", "", fault.Input(`a column looks like "given" mistyped; rename %q`, name)
+		plain := strings.ToLower(strings.TrimSpace(name))
+		repeated, isNumbered := strings.CutSuffix(plain, "_2") // as a repeated name is
+		switch {
+		case slices.Contains(fields, plain):
+			columns[plain] = duck.Quote(name)
+		case isNumbered && slices.Contains(fields, repeated):
+			return nil, fault.Input("there are two columns %q", repeated)
+		}
+		for _, field := range []string{"given", "versus"} {
+			if suggest.Distance(plain, field) == 1 {
+				return nil, fault.Input("a column looks like %q mistyped; rename %q", field, name)
+			}
 		}
 	}
-	if target == "" {
-		return "", "", fault.Input(`there is no column "target"%s`, suggest.Hint("target", names))
+	if columns["target"] == "" {
+		return nil, fault.Input(`there is no column "target"%s`, suggest.Hint("target", names))
 	}
-	return target, given, nil
+	return columns, nil
 }
 
 // read returns at least n items, or else io.EOF with the last of them.
 func (r *Reader) read(n int) ([]item, error) {
 	var items []item
+	texts := map[string]string{}
 	for len(items) < n {
 		chunk, err := r.rows.Next()
 		if chunk == nil {
 			return items, cmp.Or(err, io.EOF)
 		}
-		targets, givens := chunk.Vector(0), chunk.Vector(1)
+		vectors := make([]duck.Vector, len(fields))
+		for i := range fields {
+			vectors[i] = chunk.Vector(i)
+		}
 		for row := range chunk.Len() {
-			question := infer.Question{Target: strings.Clone(targets.String(row)), Given: strings.Clone(givens.String(row))}
-			items = append(items, item{question: question})
+			for i, field := range fields {
+				texts[field] = strings.Clone(vectors[i].String(row))
+			}
+			items = append(items, newItem(texts))
 		}
 		chunk.Close()
 	}
 	return items, nil
+}
+
+// newItem reads a row's fields.
+func newItem(texts map[string]string) item {
+	request := infer.Request{Target: texts["target"], Given: texts["given"], Versus: texts["versus"]}
+	request.Order = strings.TrimSpace(texts["order"])
+	var byErr, limitErr error
+	request.By, byErr = parseBy(texts["by"])
+	request.Limit, limitErr = parseLimit(strings.TrimSpace(texts["limit"]))
+	return item{request: request, err: cmp.Or(byErr, limitErr)}
+}
+
+// parseBy reads JSON that is a text or a list of texts. The text may hold such a list too, as a CSV file's would.
+func parseBy(encoded string) ([]string, error) {
+	var text string
+	if json.Unmarshal([]byte(encoded), &text) == nil {
+		encoded = strings.TrimSpace(text)
+		if encoded != "" && !strings.HasPrefix(encoded, "[") {
+			return []string{encoded}, nil
+		}
+	}
+	var list []string
+	if encoded != "" && json.Unmarshal([]byte(encoded), &list) != nil {
+		return nil, fault.Input(`"by" is %s, but must be names with commas between, or a list of names`, encoded)
+	}
+	return list, nil
+}
+
+// parseLimit reads a whole number, which a column with gaps may hold as 5.0.
+func parseLimit(text string) (int, error) {
+	if text == "" {
+		return 0, nil
+	}
+	limit, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
+	if err != nil {
+		return 0, fault.Input(`"limit" is %q, but must be a whole number`, text)
+	}
+	return limit, nil
 }
