@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -63,7 +64,7 @@ func (m *Model) aggregateRows(a *aggregation, given event, keys []key) ([]Group,
 	if err != nil {
 		return nil, Basis{}, err
 	}
-	e := estimator{Model: m, aggregation: a, whole: m.keepsAll()}
+	e := estimator{Model: m, aggregation: a, whole: m.keepsAll(), weight: meanWeight}
 	var tallies []groupTally
 	if m.kept != nil {
 		tallies, err = m.tallyValues(given, keys, a.argument)
@@ -193,30 +194,60 @@ func (t *groupTally) add(value arrowbn.Value, kind arrowbn.Kind, sum rowset.Sum)
 
 // measureGroups estimates the aggregate in each group. The forecast may be nil.
 func (q *inquiry) measureGroups(e estimator, keys []key, tallies []groupTally, f *forecast) ([]Group, error) {
-	s := sources{hasNetwork: f != nil}
+	shared := sources{hasNetwork: f != nil}
 	if f != nil && e.totals() {
 		var err error
-		if s.givenRows, err = q.expectedRows(); err != nil {
+		if shared.givenRows, err = q.expectedRows(); err != nil {
 			return nil, err
 		}
 	}
-	groups := make([]Group, len(tallies))
-	for i, t := range tallies {
-		s.rows, s.nulls = t.values, t.nulls.Weight
-		if f != nil {
-			s.chance = f.chance(t.classes)
-			s.network = f.histogram(s.network[:0], t.classes)
-			if e.argument == nil {
-				s.network = append(s.network, bar{weight: s.chance})
-			}
-		}
-		groups[i] = q.newGroup(keys, t, e.measure(s))
-		if !groups[i].isFinite() {
+	all := sourcesOf(tallies, f, shared, e.argument == nil)
+	if !e.describesRows() && len(tallies) > 1 {
+		e.weight = weightAmong(all, overallMean(tallies))
+	}
+	groups := make([]Group, 0, len(tallies))
+	for s := range all {
+		g := q.newGroup(keys, tallies[len(groups)], e.measure(s))
+		if !g.isFinite() {
 			return nil, fault.NoAnswer("the %s is infinite, too large or not a number; leave out the rows that make "+
 				"it so, such as those that divide by zero, in the given", e.name)
 		}
+		groups = append(groups, g)
 	}
 	return groups, nil
+}
+
+// sourcesOf adds each group's rows and forecast to what the groups share. Each is valid until the next.
+func sourcesOf(tallies []groupTally, f *forecast, shared sources, countsRows bool) iter.Seq[sources] {
+	return func(yield func(sources) bool) {
+		s := shared
+		for _, t := range tallies {
+			s.rows, s.nulls = t.values, t.nulls.Weight
+			if f != nil {
+				s.chance = f.chance(t.classes)
+				s.network = f.histogram(s.network[:0], t.classes)
+			}
+			if countsRows && s.chance > 0 {
+				s.network = append(s.network, bar{weight: s.chance})
+			}
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// overallMean is the mean of all the groups' rows, or zero if there are none.
+func overallMean(tallies []groupTally) float64 {
+	var sum, weight float64
+	for _, t := range tallies {
+		sum += t.values.sum()
+		weight += t.values.weight()
+	}
+	if weight == 0 {
+		return 0
+	}
+	return sum / weight
 }
 
 // aggregateBasis gathers an aggregate's warnings.

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"iter"
 	"math"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -15,8 +16,11 @@ import (
 const (
 	// enoughRows is the effective sample size from which a mean or a quantile is that of the rows alone.
 	enoughRows = 50
-	// meanWeight is how many rows the network's mean counts as, where the rows agree with it.
-	meanWeight = 5
+	// meanWeight is how many rows the network's mean counts as, where the rows agree with it. Among groups that
+	// differ little it counts for more, up to mostMeanWeight.
+	meanWeight, mostMeanWeight = 3, 30
+	// chanceErrors is how many standard errors the rows' mean may lie from the network's, and still agree with it.
+	chanceErrors = 3
 	// spreadWeight is how many rows the network's variance counts as.
 	spreadWeight = 3
 	// countWeight is how many kept rows the network's count counts as, in a sample.
@@ -45,6 +49,8 @@ type estimator struct {
 	*aggregation
 	// whole says that the rows are all of the table's.
 	whole bool
+	// weight is how many rows the network's mean counts as.
+	weight float64
 }
 
 func (e estimator) measure(s sources) Measure {
@@ -90,16 +96,16 @@ func (e estimator) withoutPhantoms(s sources) sources {
 // networkShare is the network's part in the estimate of a mean, and the squared error of that estimate.
 //
 // The rows' mean has the squared error σ²/n. Since a few rows say little of σ², the network's variance is pooled
-// with theirs. The network's mean has the squared error τ² = its variance / meanWeight, or more if the two means
-// lie further apart than both errors explain. Each is weighed by the other's error.
-func networkShare(s sources) (share, squaredError float64) {
+// with theirs. The network's mean has the squared error τ² = its variance / weight, or more if the two means
+// lie further apart than chance explains. Each is weighed by the other's error.
+func (e estimator) networkShare(s sources) (share, squaredError float64) {
 	n := s.rows.rows()
 	if len(s.network) == 0 {
 		return 0, s.rows.squaredError(s.rows.mean()) * n / (n - 1)
 	}
 	networkMean := s.network.mean()
 	networkVariance := s.network.spread(networkMean)
-	networkError := networkVariance / meanWeight
+	networkError := networkVariance / e.weight
 	if n == 0 {
 		return 1, networkError
 	}
@@ -107,12 +113,39 @@ func networkShare(s sources) (share, squaredError float64) {
 	squares := s.rows.squaredError(mean) * n * n
 	rowsError := (squares + spreadWeight*networkVariance) / (n - 1 + spreadWeight) / n
 	gap := mean - networkMean
-	networkError = max(networkError, gap*gap-2*rowsError)
+	networkError = max(networkError, gap*gap-chanceErrors*chanceErrors*rowsError)
 	if rowsError == 0 {
 		return 0, 0
 	}
 	share = fading(n) * rowsError / (rowsError + networkError)
 	return share, (1-share)*(1-share)*rowsError + share*share*networkError
+}
+
+// weightAmong returns how many rows the network's mean counts as, as a list of groups shows it (empirical Bayes).
+//
+// If the groups' true means vary by τ² and their rows by σ², a small group is best pulled in with the weight σ²/τ².
+// Where groups hardly differ, a mean of three rows that stands out is then put down to luck. τ² is measured about
+// both the overall mean and the network's means, and the greater is taken: the network may know a large group
+// exactly, and yet know nothing of a small one.
+func weightAmong(groups iter.Seq[sources], overallMean float64) float64 {
+	// The usual weight starts each sum, as one group of enough rows would.
+	total, aboutOverall, aboutNetwork := 1.0, 1.0/meanWeight, 1.0/meanWeight
+	for s := range groups {
+		if len(s.rows) == 0 || len(s.network) == 0 {
+			continue
+		}
+		mean, networkMean := s.rows.mean(), s.network.mean()
+		variance := s.network.spread(networkMean)
+		if variance == 0 {
+			continue
+		}
+		n := s.rows.rows()
+		say := math.Pow(min(1, n/enoughRows), 2)
+		total += say
+		aboutOverall += say * (math.Pow(mean-overallMean, 2)/variance - 1/n)
+		aboutNetwork += say * (math.Pow(mean-networkMean, 2)/variance - 1/n)
+	}
+	return 1 / within(max(aboutOverall, aboutNetwork)/total, 1.0/mostMeanWeight, 1.0/meanWeight)
 }
 
 func (e estimator) mean(s sources) Measure {
@@ -126,7 +159,7 @@ func (e estimator) mean(s sources) Measure {
 	if m.Counted == nil && m.Network == nil {
 		return m
 	}
-	share, squaredError := networkShare(s)
+	share, squaredError := e.networkShare(s)
 	m.Value = between(m.Counted, m.Network, share)
 	if !e.hasInterval(s) {
 		return m
@@ -194,7 +227,7 @@ func (e estimator) quantile(s sources) Measure {
 	if m.Counted == nil && m.Network == nil {
 		return m
 	}
-	share, _ := networkShare(s)
+	share, _ := e.networkShare(s)
 	m.Value = between(m.Counted, m.Network, share)
 	if !e.hasInterval(s) {
 		return m
