@@ -209,8 +209,7 @@ func (q *inquiry) measureGroups(e estimator, keys []key, tallies []groupTally, f
 	for s := range all {
 		g := q.newGroup(keys, tallies[len(groups)], e.measure(s))
 		if !g.isFinite() {
-			return nil, fault.NoAnswer("the %s is infinite, too large or not a number; leave out the rows that make "+
-				"it so, such as those that divide by zero, in the given", e.name)
+			return nil, fault.NoAnswer("the values are too large to compute their %s; divide them by a constant", e.name)
 		}
 		groups = append(groups, g)
 	}

@@ -162,8 +162,7 @@ func (m *Model) kindOf(r Request) Kind {
 
 // kindOfTarget is the kind of a question that has only a target and a given.
 func (m *Model) kindOfTarget(target string) Kind {
-	// A table may have a column called "count (weekly)".
-	if _, _, isAggregate := startsWithAggregate(target); isAggregate && m.network.Index(target) < 0 {
+	if m.isAggregate(target) {
 		return KindValue
 	}
 	if _, isColumn := m.columns().Name(target); isColumn {

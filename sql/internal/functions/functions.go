@@ -26,9 +26,11 @@ func Register(connection capi.Connection) error {
 	}
 	const text, row = capi.Varchar, capi.Any
 	question := [][]capi.ID{{text, text}, {text, text, text}}
+	given := map[string]capi.ID{"given": text}
 	for _, function := range []interface{ Register(capi.Connection) error }{
 		&capi.Scalar{Name: "bn_prob", Signatures: question, Result: double, Run: prob},
 		&capi.Scalar{Name: "bn_answer", Signatures: question, Result: answerType(), Run: answer},
+		&capi.Scalar{Name: "bn_value", Signatures: question, Result: double, Run: value},
 		&capi.Scalar{Name: "bn_score", Signatures: [][]capi.ID{{text, text, row}}, Result: double, Run: score},
 		&capi.Scalar{Name: "bn_predict", Signatures: [][]capi.ID{{text, text, row}}, Result: predictionType(), Run: predict},
 		&capi.Scalar{Name: "bn_surprise", Signatures: [][]capi.ID{{text, row}}, Result: double, Run: surprise},
@@ -36,7 +38,9 @@ func Register(connection capi.Connection) error {
 		&capi.Scalar{Name: "bn_impute", Signatures: [][]capi.ID{{text, text, row}}, Result: varchar, Run: impute},
 		&capi.Scalar{Name: "bn_unseen", Signatures: [][]capi.ID{{text, row}}, Result: unseenType(), Run: unseen},
 		&capi.Scalar{Name: "bn_run", Signatures: [][]capi.ID{{text}}, Result: varchar, Run: runPath},
-		&capi.Table{Name: "bn_distribution", Parameters: []capi.ID{text, text}, Named: map[string]capi.ID{"given": text}, Bind: distribution},
+		&capi.Table{Name: "bn_distribution", Parameters: []capi.ID{text, text}, Named: given, Bind: distribution},
+		&capi.Table{Name: "bn_groups", Parameters: []capi.ID{text, text, text}, Named: given, Bind: groupsTable},
+		&capi.Table{Name: "bn_versus", Parameters: []capi.ID{text, text, text, text}, Bind: versusTable},
 		&capi.Table{Name: "bn_sample", Parameters: []capi.ID{text, capi.BigInt}, Named: map[string]capi.ID{"given": text, "seed": capi.UBigInt}, Bind: sample},
 		whyTable(),
 	} {
