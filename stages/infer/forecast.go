@@ -9,8 +9,12 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
-// mostJointEntries bounds a forecast's table, at 32 MB.
-const mostJointEntries = 1 << 22
+const (
+	// mostJointEntries bounds a forecast's table, at 32 MB.
+	mostJointEntries = 1 << 22
+	// mostMixedEntries bounds the tables of all the given's boxes together, at a few seconds' work.
+	mostMixedEntries = 1 << 27
+)
 
 // A forecast is what the network says of every group at once, given an inquiry's given.
 //
@@ -108,9 +112,22 @@ func (q *inquiry) joint(variables []int) ([]float64, error) {
 	if distinct == nil {
 		return []float64{1}, nil
 	}
-	joint, err := q.network.Joint(distinct, q.evidence)
+	boxes, err := q.mixture()
 	if err != nil {
-		return nil, q.blame(err)
+		return nil, err
+	}
+	joint := make([]float64, int(q.combinations(distinct)))
+	if len(boxes)*len(joint) > mostMixedEntries {
+		return nil, fault.NoAnswer("the given has too many alternatives for so many columns; simplify it, or name fewer")
+	}
+	for _, box := range boxes {
+		part, err := q.network.Joint(distinct, box.evidence)
+		if err != nil {
+			return nil, q.blame(err)
+		}
+		for i, p := range part {
+			joint[i] += float64(box.share * p)
+		}
 	}
 	if len(distinct) == len(variables) {
 		return joint, nil

@@ -94,7 +94,11 @@ func (h histogram) reaching(weight float64) float64 {
 func (h histogram) quantile(level float64) float64 { return h.reaching(level * h.weight()) }
 
 // quantileOfRows is SQL's quantile_cont, which interpolates between the two rows beside the rank level·(rows - 1).
+// Weights other than counts give the rows no ranks, and then it is the plain quantile.
 func (h histogram) quantileOfRows(level float64) float64 {
+	if h.variance() != h.weight() {
+		return h.quantile(level)
+	}
 	rank := level * max(0, h.weight()-1)
 	before := math.Floor(rank)
 	low, high := h.reaching(before), h.reaching(before+1)

@@ -44,7 +44,9 @@ func fillLines(lines []line, warnings []infer.Warning) capi.Fill {
 	})
 	return func(out []*capi.Vector, room int) (int, error) {
 		rows, err := fill(out, room)
-		setWarnings(out[len(out)-1], slices.Repeat([][]infer.Warning{warnings}, rows))
+		last := out[len(out)-1]
+		last.Type = warningsType() // a table's vectors come without the types of their lists' elements
+		setWarnings(last, slices.Repeat([][]infer.Warning{warnings}, rows))
 		return rows, err
 	}
 }
