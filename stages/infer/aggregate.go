@@ -40,11 +40,12 @@ func (m *Model) aggregateGroups(question Question, keys []key) ([]Group, Basis, 
 	if err := m.checkAggregation(a); err != nil {
 		return nil, Basis{}, err
 	}
-	source := cmp.Or(m.censusFor(a, given, keys), m)
-	groups, basis, err := source.aggregateRows(a, given, keys)
-	if source != m {
-		basis.KeptRows = m.manifest.KeptRows
+	census := m.censusFor(a, given, keys)
+	if census == nil {
+		return m.aggregateRows(a, given, keys)
 	}
+	groups, basis, err := census.aggregateRows(a, given, keys)
+	basis.KeptRows = m.manifest.KeptRows
 	return groups, basis, err
 }
 
@@ -265,6 +266,10 @@ func (q *inquiry) aggregateBasis(e estimator, keys []key, tallies []groupTally, 
 	if q.kept != nil && !leansOnNetwork {
 		b.Warnings = withoutNetwork(b.Warnings, *b.Matched > 0, e.whole)
 	}
+	isThin := func(t groupTally) bool { return fading(t.values.rows()) > 0 }
+	if (e.whole && e.describesRows()) || !slices.ContainsFunc(tallies, isThin) {
+		b.Warnings = slices.DeleteFunc(b.Warnings, func(w Warning) bool { return w.Code == "rows_alone" })
+	}
 	noRows := b.Matched != nil && *b.Matched == 0
 	switch {
 	case onlyBounded && !e.whole && !noRows:
@@ -289,7 +294,7 @@ func boundMessage(e estimator) string {
 
 // withoutNetwork mends the warnings of an answer in which the network had no part.
 func withoutNetwork(warnings []Warning, anyRows, whole bool) []Warning {
-	aboutNetwork := []string{"merged_category", "coarse_state", "no_matching_rows"}
+	aboutNetwork := []string{"merged_category", "coarse_state", "estimated", "no_matching_rows"}
 	if !anyRows {
 		aboutNetwork = append(aboutNetwork, "unseen_value", "violates_dependency")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 const (
@@ -14,9 +15,95 @@ const (
 	mostJointEntries = 1 << 22
 	// mostMixedEntries bounds the tables of all the given's boxes together, at a few seconds' work.
 	mostMixedEntries = 1 << 27
+	// mostSplitBoxes bounds the boxes of a given that are forecast apart.
+	mostSplitBoxes = 64
 )
 
 // A forecast is what the network says of every group at once, given an inquiry's given.
+//
+// It has one part, unless the given is a union of boxes that say different things of the values in question, as
+// (a = 1 AND b = 2) OR a = 3 does of a. Then each box has a part, and the parts add up.
+type forecast struct {
+	parts []*forecastPart
+}
+
+// forecast asks the network about groups, and about an argument within them, which may be nil.
+func (q *inquiry) forecast(keys []key, argument *scalar) (*forecast, error) {
+	boxes, err := q.mixture()
+	if err != nil {
+		return nil, err
+	}
+	cutsArgument := argument != nil && q.clausesRead(argument.variables)
+	cutsKeys := q.clausesRead(variablesOfKeys(keys))
+	canSplit := !q.estimated && len(boxes) <= mostSplitBoxes
+	if cutsArgument && !canSplit {
+		return nil, fault.NoAnswer("the network cannot tell which values of `%s` the given leaves within its states",
+			predicate.Shorten(argument.field.Name))
+	}
+	if !canSplit || (!cutsArgument && !cutsKeys) {
+		part, err := q.forecastPart(keys, argument)
+		return &forecast{[]*forecastPart{part}}, err
+	}
+	f := &forecast{}
+	for _, box := range boxes {
+		inBox := *q
+		inBox.given = eventOf(slices.Concat(q.given, box.conditions)...).conditions
+		inBox.evidence, inBox.givenClauses = box.evidence, nil
+		part, err := inBox.forecastPart(keys, argument)
+		if err != nil {
+			return nil, err
+		}
+		for i := range part.joint {
+			part.joint[i] *= box.share
+		}
+		f.parts = append(f.parts, part)
+	}
+	return f, nil
+}
+
+// clausesRead reports whether the given ties any of some variables to another column.
+func (q *inquiry) clausesRead(variables []int) bool {
+	read := event{clauses: q.givenClauses}.variables()
+	return slices.ContainsFunc(variables, func(variable int) bool { return slices.Contains(read, variable) })
+}
+
+// chance returns the probability of a group.
+func (f *forecast) chance(classes []arrowbn.Value) (total float64) {
+	for _, part := range f.parts {
+		for _, p := range part.chances(classes) {
+			total += p
+		}
+	}
+	return min(1, total)
+}
+
+// histogram appends the argument's values to a buffer, each with the probability that a row has it and is in a group.
+func (f *forecast) histogram(buffer histogram, classes []arrowbn.Value) histogram {
+	for _, part := range f.parts {
+		chances := part.chances(classes)
+		for _, p := range part.values {
+			if weight := chances[p.combination] * p.share; weight > 0 {
+				buffer = append(buffer, bar{value: p.value.Number, weight: weight})
+			}
+		}
+	}
+	if len(f.parts) > 1 {
+		buffer.sort()
+	}
+	return buffer
+}
+
+// classes lists the classes that one of the keys can have, in order.
+func (f *forecast) classes(key int) []arrowbn.Value {
+	var classes []arrowbn.Value
+	for _, part := range f.parts {
+		classes = slices.AppendSeq(classes, maps.Keys(part.portions[key]))
+	}
+	slices.SortFunc(classes, compareClasses)
+	return slices.Compact(classes)
+}
+
+// A forecastPart is a forecast in which the given leaves the same values in each state throughout.
 //
 // One inference gives the joint table of the states of the keys' variables and of the argument's. A group takes from
 // each state the share that its own value has of that state's rows:
@@ -24,7 +111,7 @@ const (
 //	P(group, argument's state) = Σ over the keys' states of joint[states] · Π share(class in state)
 //
 // So a hundred groups cost one inference, and a few multiplications each.
-type forecast struct {
+type forecastPart struct {
 	joint []float64
 	// portions has for each key the combinations of states that hold each class, and strides how far apart the
 	// key's combinations lie in the joint table.
@@ -35,10 +122,9 @@ type forecast struct {
 	width  int
 }
 
-// forecast asks the network about groups, and about an argument within them, which may be nil.
-func (q *inquiry) forecast(keys []key, argument *scalar) (*forecast, error) {
+func (q *inquiry) forecastPart(keys []key, argument *scalar) (*forecastPart, error) {
 	variables := variablesOfKeys(keys)
-	f := &forecast{width: 1, portions: make([]map[arrowbn.Value][]possibility, len(keys))}
+	f := &forecastPart{width: 1, portions: make([]map[arrowbn.Value][]possibility, len(keys))}
 	if argument != nil {
 		variables = append(variables, argument.variables...)
 	}
@@ -155,7 +241,7 @@ func (m *Model) onDiagonal(joint []float64, distinct, variables []int) []float64
 }
 
 // chances returns the probability of a group together with each combination of the argument's states.
-func (f *forecast) chances(classes []arrowbn.Value) []float64 {
+func (f *forecastPart) chances(classes []arrowbn.Value) []float64 {
 	chances := make([]float64, f.width)
 	var add func(key, place int, share float64)
 	add = func(key, place int, share float64) {
@@ -171,30 +257,6 @@ func (f *forecast) chances(classes []arrowbn.Value) []float64 {
 	}
 	add(0, 0, 1)
 	return chances
-}
-
-// chance returns the probability of a group.
-func (f *forecast) chance(classes []arrowbn.Value) (total float64) {
-	for _, p := range f.chances(classes) {
-		total += p
-	}
-	return min(1, total)
-}
-
-// histogram appends the argument's values to a buffer, each with the probability that a row has it and is in a group.
-func (f *forecast) histogram(buffer histogram, classes []arrowbn.Value) histogram {
-	chances := f.chances(classes)
-	for _, p := range f.values {
-		if weight := chances[p.combination] * p.share; weight > 0 {
-			buffer = append(buffer, bar{value: p.value.Number, weight: weight})
-		}
-	}
-	return buffer
-}
-
-// classes lists the classes that one of the keys can have, in order.
-func (f *forecast) classes(key int) []arrowbn.Value {
-	return slices.SortedFunc(maps.Keys(f.portions[key]), compareClasses)
 }
 
 // expectedGroups stands in for GROUP BY where no rows are kept. Smoothing gives some chance to every combination of

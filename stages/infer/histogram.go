@@ -108,8 +108,12 @@ func (h histogram) quantileOfRows(level float64) float64 {
 // mixed returns both histograms as one, in which the other has a share of the weight.
 func (h histogram) mixed(other histogram, share float64) histogram {
 	both := slices.Concat(h.scaledTo(1-share), other.scaledTo(share))
-	slices.SortStableFunc(both, func(a, b bar) int { return cmp.Compare(a.value, b.value) })
+	both.sort()
 	return both
+}
+
+func (h histogram) sort() {
+	slices.SortStableFunc(h, func(a, b bar) int { return cmp.Compare(a.value, b.value) })
 }
 
 func (h histogram) scaledTo(weight float64) histogram {
