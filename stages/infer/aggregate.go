@@ -60,7 +60,7 @@ func (m *Model) aggregateRows(a *aggregation, given event, keys []key) ([]Group,
 		f, err = q.forecastFor(a, keys)
 	}
 	if errors.Is(err, arrowbn.ErrImpossible) && a.totals() {
-		return m.totalOfNothing(a, keys, err)
+		return m.totalOfNothing(a, given, keys, err)
 	}
 	if err != nil {
 		return nil, Basis{}, err
@@ -145,11 +145,22 @@ func (q *inquiry) checkForecast(a *aggregation, keys []key) error {
 }
 
 // totalOfNothing answers a count or a sum whose given cannot happen.
-func (m *Model) totalOfNothing(a *aggregation, keys []key, cause error) ([]Group, Basis, error) {
+func (m *Model) totalOfNothing(a *aggregation, given event, keys []key, cause error) ([]Group, Basis, error) {
 	basis := Basis{TotalRows: m.manifest.TotalRows, RunID: m.manifest.RunID}
 	basis.Warnings = []Warning{{"impossible_given", cause.Error()}}
 	group := Group{Measure: exactly(0)}
+	if !m.keepsAll() {
+		group.Measure = Measure{Value: new(0.0), Counted: new(0.0)}
+	}
 	if m.kept != nil {
+		matching, err := m.rowsOf(given)
+		if err != nil {
+			return nil, Basis{}, err
+		}
+		defer matching.Release()
+		if matching.Count() > 0 {
+			return nil, Basis{}, cause // the network is wrong, and zero would be too
+		}
 		basis.Matched, basis.KeptRows = new(int64(0)), m.manifest.KeptRows
 		group.Matched, group.TargetNulls = basis.Matched, basis.Matched
 	}

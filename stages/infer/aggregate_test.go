@@ -152,7 +152,7 @@ func TestTheNetworkAloneGivesWhatIsSound(t *testing.T) {
 	bare := *contents
 	bare.Rows = nil
 	m := modelOf(t, &bare)
-	for _, target := range []string{"count(*)", "sum(amount)", "avg(amount)", "median(amount)", "avg(amount - region)"} {
+	for _, target := range []string{"count(*)", "sum(amount)", "avg(amount)", "median(amount)", "avg(amount + day(day))"} {
 		want := ask[*infer.Groups](t, whole, infer.Request{Target: target, By: []string{"region"}, Order: infer.OrderNatural})
 		got := ask[*infer.Groups](t, m, infer.Request{Target: target, By: []string{"region"}, Order: infer.OrderNatural})
 		for i, g := range got.Groups {

@@ -22,12 +22,14 @@ const maxBoxes = 1024
 type weightedBox struct {
 	share    float64
 	evidence []arrowbn.Finding
+	// conditions are the box's own, beside the given's. An estimated box has none.
+	conditions arrowbn.Box
 }
 
 // mixture returns the given as boxes, whose shares add up to 1.
 func (q *inquiry) mixture() ([]weightedBox, error) {
 	if q.givenClauses == nil {
-		return []weightedBox{{1, q.evidence}}, nil
+		return []weightedBox{{share: 1, evidence: q.evidence}}, nil
 	}
 	if q.boxes != nil {
 		return q.boxes, nil
@@ -74,7 +76,7 @@ func (q *inquiry) exactBoxes(e event) (boxes []weightedBox, chance float64, ok b
 			return nil, 0, false, err
 		}
 		if p := math.Exp(log); p > 0 {
-			boxes, chance = append(boxes, weightedBox{p, evidence}), chance+p
+			boxes, chance = append(boxes, weightedBox{p, evidence, box}), chance+p
 		}
 	}
 	for i := range boxes {

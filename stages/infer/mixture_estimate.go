@@ -95,7 +95,8 @@ func (q *inquiry) estimatedBoxes() (boxes []weightedBox, chance float64, err err
 	}
 	total := totalOf(combinations)
 	for _, c := range e.thin(combinations) {
-		boxes = append(boxes, weightedBox{c.probability / total, e.evidenceFor(c.states, len(e.variables))})
+		evidence := e.evidenceFor(c.states, len(e.variables))
+		boxes = append(boxes, weightedBox{share: c.probability / total, evidence: evidence})
 	}
 	log, err := q.network.LogProbability(q.evidence)
 	return boxes, math.Exp(log) * total, err
