@@ -36,3 +36,11 @@ func (m *Manifest) EffectiveRows() float64 {
 	}
 	return float64(m.TotalRows)
 }
+
+// Population is how many the counted rows stand for, which is the scale of an answer's counts and sums.
+func (m *Manifest) Population() float64 {
+	if m.Weight != nil {
+		return m.Weight.Total
+	}
+	return float64(m.TotalRows)
+}

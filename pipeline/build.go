@@ -118,7 +118,6 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 		return nil, err
 	}
 	m.ReportCard, m.NetworkWeight = learned.Card, learned.NetworkWeight
-	m.Weight = sample.Weight
 	m.Notes = slices.Concat(m.Notes, learned.Graph.Notes, learned.Notes)
 	if err := j.checkGain(learned.Card); err != nil {
 		return nil, err
@@ -142,7 +141,6 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 		return nil, err
 	}
 	c.Edges = withStrengths(learned.Graph.Graph.Edges, c.Network)
-	m.Weight = sample.Weight
 	m.Notes = append(m.Notes, checkTerms(j.Terms, c.Network)...)
 	if err := j.addTargets(ctx, c, targets, sample.Table, learned); err != nil {
 		return nil, err

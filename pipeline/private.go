@@ -120,6 +120,11 @@ func (j *job) withhold(m *artifacts.Manifest, network *arrowbn.Network) {
 	for i, t := range m.Columns {
 		m.Columns[i] = t.WithoutConstant()
 		known[t.Column] = true
+		for at, char := range t.Column {
+			if char == '.' {
+				known[t.Column[:at]] = true // a related table's name
+			}
+		}
 	}
 	for term := range m.Terms {
 		known[term] = true

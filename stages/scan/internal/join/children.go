@@ -43,18 +43,23 @@ func (j *joiner) sumUp(ctx context.Context, children *wide, key keyPair, n *node
 	}
 	add(column{Column: source.Column{Name: countName, SQLType: "BIGINT"}, summary: total}, "count(*)")
 	for _, c := range children.columns {
-		if !c.isMeasure() || containsFold(n.Key, c.Name) || j.spec.Unused(n.prefix+c.Name) {
+		if !c.isMeasure() || containsFold(n.Key, c.Name) {
 			continue
+		}
+		var unwanted string
+		if j.spec.Fields == nil && j.spec.Unused(n.prefix+c.Name) {
+			unwanted = "its measure is excluded"
 		}
 		sum, sumType, average := aggregates(c)
 		sumName := c.Name + sumSuffix
 		if c.summary == total {
 			sumName = c.Name
 		}
-		add(column{Column: source.Column{Name: sumName, SQLType: sumType, Unit: c.Unit}, summary: total}, sum)
+		summed := source.Column{Name: sumName, SQLType: sumType, Unit: c.Unit}
+		add(column{Column: summed, summary: total, leftOut: unwanted}, sum)
 		if c.summary != total {
 			averaged := source.Column{Name: c.Name + meanSuffix, SQLType: "DOUBLE", Unit: c.Unit, Markers: c.Markers}
-			add(column{Column: averaged, summary: mean}, average)
+			add(column{Column: averaged, summary: mean, leftOut: unwanted}, average)
 		}
 	}
 	var err error
@@ -66,7 +71,7 @@ func (c *column) isMeasure() bool {
 	kind, _ := treat.KindOf(c.SQLType)
 	summable := kind == arrowbn.Integer || kind == arrowbn.Number || kind == arrowbn.Boolean
 	namedAsID := kind == arrowbn.Integer && treat.NamedAsID(c.Name)
-	return summable && c.identifier == "" && !namedAsID && c.summary != mean
+	return summable && c.leftOut == "" && !namedAsID && c.summary != mean
 }
 
 // aggregates writes the SQL for a measure's sum and mean. Fractions are rounded to the 15 digits that a DOUBLE is

@@ -168,7 +168,7 @@ func (w *wide) markKeys(names []string) {
 			continue
 		}
 		if kind, _ := treat.KindOf(c.SQLType); kind == arrowbn.Integer || kind == arrowbn.Number {
-			c.identifier = "a key"
+			c.leftOut = "a key"
 		}
 	}
 }
@@ -200,7 +200,7 @@ func (j *joiner) markLabels(ctx context.Context, parent *wide, n *node) error {
 	}
 	for _, c := range unique {
 		if len(unique) > 1 && !containsFold([]string{"name", "title"}, c.Name) {
-			c.identifier = "an id in its own table"
+			c.leftOut = "an id in its own table"
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 // A Result is the base table with the related tables' columns after its own.
 type Result struct {
 	*source.Relation
-	// Identifiers says, by a column's name, why it only identifies rows and is not worth modelling.
+	// Identifiers says, by name, why a key or a like column is not modelled unless the user asks.
 	Identifiers map[string]string
 	// Consumed names the related tables' columns that were read and are not in the result: keys and measures.
 	Consumed []string
@@ -30,9 +30,9 @@ type wide struct {
 
 type column struct {
 	source.Column
-	// identifier says why the column only identifies rows, and is otherwise empty.
-	identifier string
-	summary    summary
+	// leftOut says why the column is not modelled unless the user asks, and is otherwise empty.
+	leftOut string
+	summary summary
 }
 
 func (w *wide) find(name string) *column {
@@ -86,8 +86,8 @@ func (p *Plan) Widen(ctx context.Context, base *source.Relation) (*Result, error
 	relation.Columns = nil
 	for _, c := range table.columns {
 		relation.Columns = append(relation.Columns, c.Column)
-		if c.identifier != "" {
-			j.result.Identifiers[c.Name] = c.identifier
+		if c.leftOut != "" {
+			j.result.Identifiers[c.Name] = c.leftOut
 		}
 	}
 	return j.result, nil
