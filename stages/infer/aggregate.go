@@ -212,6 +212,9 @@ func (q *inquiry) measureGroups(e estimator, keys []key, tallies []groupTally, f
 		if shared.givenRows, err = q.expectedRows(); err != nil {
 			return nil, err
 		}
+		if weight := q.manifest.Weight; weight != nil {
+			shared.givenRows *= weight.Total / weight.EffectiveRows // from a survey's sample to its population
+		}
 	}
 	all := sourcesOf(tallies, f, shared, e.argument == nil)
 	if !e.describesRows() && len(tallies) > 1 {

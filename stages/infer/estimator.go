@@ -255,7 +255,7 @@ func (e estimator) count(s sources) Measure {
 	if s.hasNetwork {
 		network = new(s.network.weight() * s.givenRows)
 	}
-	total := float64(e.manifest.TotalRows)
+	total := e.manifest.Population()
 	if e.kept == nil {
 		m := Measure{Value: network, Network: network}
 		share := alone(min(1, *network/total), e.networkSample())
@@ -286,7 +286,7 @@ func (e estimator) count(s sources) Measure {
 // unitWeight is how many of the table's rows one observation among some kept rows stands for.
 func (e estimator) unitWeight(rows histogram) float64 {
 	if len(rows) == 0 {
-		return max(1, float64(e.manifest.TotalRows)/float64(e.manifest.KeptRows))
+		return max(1, e.manifest.Population()/float64(e.manifest.KeptRows))
 	}
 	return max(1, rows.variance()/rows.weight())
 }

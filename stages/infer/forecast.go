@@ -297,11 +297,12 @@ func (q *inquiry) expectedGroups(keys []key, f *forecast) ([]groupTally, error) 
 	return slices.DeleteFunc(list, func(t groupTally) bool { return f.chance(t.classes) <= least }), nil
 }
 
-// expectedRows is the number of the table's rows that the network expects to meet the given.
+// expectedRows is the number of the table's rows that the network expects to meet the given. In a survey it is
+// their effective sample size.
 func (q *inquiry) expectedRows() (float64, error) {
 	if q.anyUnseen() {
 		return 0, nil // the evidence is then a whole state, which only stands in for the value
 	}
 	chance, err := q.chance()
-	return chance * float64(q.manifest.TotalRows), err
+	return chance * q.manifest.EffectiveRows(), err
 }
