@@ -120,7 +120,7 @@ func (c *ScoreConfig) score(ctx context.Context, model *infer.Model, engine *row
 			return nil, err
 		}
 	}
-	query, err := c.query(model, engine, relation, gaps)
+	query, err := c.query(model, engine, relation, gaps, out.format)
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +163,9 @@ type categoricalColumn struct {
 }
 
 // query writes the SELECT that scores a relation, and fills its gaps.
-func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *scan.Relation, gaps []gap) (*scoreQuery, error) {
+func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relation *scan.Relation, gaps []gap,
+	format rowfile.Format,
+) (*scoreQuery, error) {
 	var names []string
 	for _, column := range relation.Columns {
 		names = append(names, column.Name)
@@ -171,6 +173,11 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 	job, err := engine.Job(rowscore.Options(c.ScoreOptions), names)
 	if err != nil {
 		return nil, err
+	}
+	if format == rowfile.CSV {
+		if err := spreadReasons(job, c.Prefix, names); err != nil {
+			return nil, err
+		}
 	}
 	run, err := filepath.Abs(model.Run().Path())
 	if err != nil {
@@ -198,7 +205,7 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 			return nil, err
 		}
 		result.Added, result.Given = append(result.Added, output.Names...), appendNew(result.Given, scorer.Given())
-		if lacking := scorer.Lacking(); lacking != nil {
+		if lacking := scorer.Lacking(); lacking != nil && output.Reasons == 0 {
 			result.Notes = append(result.Notes, "the network gave the probabilities, since the target's own scorer "+
 				"also needs "+abridged(lacking))
 		}
@@ -243,6 +250,9 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 // scoreCall writes the call that computes an output, and what selects the output's columns from its value.
 func scoreCall(output rowscore.Output, run, row string) (call, parts string) {
 	name, arguments := duck.Quote(output.Names[0]), duck.Literal(run)+", "+duck.Literal(output.Goal.Text)+", "+row
+	if output.Reasons > 0 {
+		return reasonsCall(output, arguments)
+	}
 	switch output.Goal.Measure {
 	case rowscore.Probability:
 		return "bn_score(" + arguments + ") AS " + name, name

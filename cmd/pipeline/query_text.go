@@ -84,10 +84,11 @@ func writeAnswer(w *tabwriter.Writer, a *infer.Answer) {
 
 func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 	if len(e.Effects) > 0 {
-		fmt.Fprintf(w, "  with no given\t%s\n\ncondition\talone\twithout it\tchange\n", chanceText(e.Baseline))
+		fmt.Fprintf(w, "  with no given\t%s\n\ncondition\tcontribution\talone\twithout it\n", chanceText(e.Baseline))
 	}
 	for _, effect := range e.Effects {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%+.3f\n", textutil.OneLine(effect.Condition), chanceText(effect.Alone), chanceText(effect.Without), effect.Change)
+		fmt.Fprintf(w, "%s\t%+.3f\t%s\t%s\n",
+			textutil.OneLine(effect.Condition), effect.Contribution, chanceText(effect.Alone), chanceText(effect.Without))
 	}
 	if len(e.Premises) > 0 {
 		fmt.Fprintln(w, "\nPremises, with the chance that each applies:")

@@ -54,6 +54,7 @@ func (a *app) scoreCommand() *cobra.Command {
 	flags.StringVar(&config.Table, "table", "", "the rows to score: a file, a glob, a folder, a bucket's URL, or - for standard input")
 	flags.StringVar(&config.SQL, "sql", "", "a SELECT that gives the rows")
 	flags.StringVar(&config.Target, "target", "", "add the probability of this condition, or of the declared target with this name")
+	flags.IntVar(&config.Reasons, "reasons", 0, "add the `N` columns that move the target's probability most")
 	flags.StringVar(&config.Predict, "predict", "", "add the likeliest state of this column")
 	flags.BoolVar(&config.Surprise, "surprise", false, "add -ln P(row), and the column that adds most to it")
 	flags.BoolVar(&config.Impute, "impute", false, "fill each NULL of a modelled column with its median or likeliest category")

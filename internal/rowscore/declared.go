@@ -28,6 +28,8 @@ type treeScorer struct {
 	variables    []int
 	binners      []*binner
 	networkShare float64
+	// meanLogOdds is that of the forest over its training rows.
+	meanLogOdds float64
 	// sign is -1 where the goal is the declared target's complement, and otherwise 1.
 	sign float64
 }
@@ -58,6 +60,7 @@ func (e *Engine) newTreeScorer(target artifacts.Target, nodes []artifacts.TreeNo
 		return nil, fault.Input("the trees of the target %q are damaged: %v; build the model again", target.Name, err)
 	}
 	t := &treeScorer{forest: forest, predictor: forest.Compile(), networkShare: target.Scorer.NetworkShare}
+	t.meanLogOdds = forest.Baseline()
 	for i := range forest.Features {
 		variable := e.net.Index(forest.Features[i].Variable)
 		t.variables = append(t.variables, variable)
@@ -89,6 +92,15 @@ func (e *Engine) bindProbability(g *goal) (err error) {
 				return nil
 			}
 		}
+	}
+	return nil
+}
+
+// Declared returns the declared target that a text names, states or denies, or nil.
+func (e *Engine) Declared(text string) *artifacts.Target {
+	g := &goal{Goal: Goal{Probability, text}}
+	if err := e.bindProbability(g); err == nil && g.declared != nil {
+		return &g.declared.Target
 	}
 	return nil
 }

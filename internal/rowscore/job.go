@@ -11,6 +11,7 @@ import (
 // Options mirrors infer.ScoreOptions, which documents it.
 type Options struct {
 	Target       string
+	Reasons      int
 	Predict      string
 	Surprise     bool
 	GivenColumns []string
@@ -31,6 +32,19 @@ type Job struct {
 type Output struct {
 	Goal  Goal
 	Names []string
+	// Reasons, if it is not zero, asks for a list of that many of a Probability's reasons in place of the Probability.
+	Reasons int
+}
+
+// CheckNames refuses an output that would repeat the name of one of a table's columns.
+func (o Output) CheckNames(columns []string) error {
+	for _, name := range o.Names {
+		if slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) }) {
+			return fault.Input("the table already has a column %q; name the new columns apart with %s",
+				name, fault.Option("prefix"))
+		}
+	}
+	return nil
 }
 
 // Job checks the options against the model and the names of a table's columns.
@@ -40,11 +54,8 @@ func (e *Engine) Job(o Options, columns []string) (*Job, error) {
 		return nil, err
 	}
 	for _, output := range outputs {
-		for _, name := range output.Names {
-			if slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) }) {
-				return nil, fault.Input("the table already has a column %q; name the new columns apart with %s",
-					name, fault.Option("prefix"))
-			}
+		if err := output.CheckNames(columns); err != nil {
+			return nil, err
 		}
 	}
 	evidence, err := e.pick(columns, o.GivenColumns)
@@ -53,16 +64,27 @@ func (e *Engine) Job(o Options, columns []string) (*Job, error) {
 
 // Outputs is the part of Job that needs no table.
 func (e *Engine) Outputs(o Options) ([]Output, error) {
+	switch reasons := fault.Option("reasons"); {
+	case o.Reasons < 0:
+		return nil, fault.Input("%s is %d; it must be 1 or more", reasons, o.Reasons)
+	case o.Reasons > 0 && o.Target == "":
+		return nil, fault.Input("%s explains a target's probability; add %s", reasons, fault.Option("target"))
+	}
 	var outputs []Output
+	add := func(goal Goal, names ...string) { outputs = append(outputs, Output{Goal: goal, Names: names}) }
 	if o.Target != "" {
-		outputs = append(outputs, Output{Goal{Probability, o.Target}, []string{"probability"}})
+		add(Goal{Probability, o.Target}, "probability")
+	}
+	if o.Reasons > 0 {
+		add(Goal{Probability, o.Target}, "reasons")
+		outputs[len(outputs)-1].Reasons = min(o.Reasons, len(e.net.Nodes()))
 	}
 	if o.Predict != "" {
-		outputs = append(outputs, Output{Goal{Prediction, o.Predict}, []string{"prediction", "prediction_probability", "prediction_value", "prediction_number"}})
+		add(Goal{Prediction, o.Predict}, "prediction", "prediction_probability", "prediction_value", "prediction_number")
 	}
 	if o.Surprise {
-		outputs = append(outputs, Output{Goal{Measure: Surprise}, []string{"surprise"}})
-		outputs = append(outputs, Output{Goal{Measure: Culprit}, []string{"surprise_column"}})
+		add(Goal{Measure: Surprise}, "surprise")
+		add(Goal{Measure: Culprit}, "surprise_column")
 	}
 	for _, output := range outputs {
 		if _, err := e.bind(output.Goal); err != nil {

@@ -3,7 +3,6 @@ package infer
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -22,7 +21,7 @@ type Explanation struct {
 	Answer
 	// Baseline is the target's probability with no given.
 	Baseline float64 `json:"baseline"`
-	// Effects has an entry for each column of the given, the one that moved the answer most first.
+	// Effects has an entry for each column of the given, the largest contribution first.
 	Effects []Effect `json:"effects"`
 	// Premises lists the rows of the network's tables that bear most on the answer.
 	Premises []WeightedPremise `json:"premises"`
@@ -31,6 +30,8 @@ type Explanation struct {
 // An Effect is what one condition does to an answer.
 type Effect struct {
 	Condition string `json:"condition"`
+	// Contribution is the condition's Shapley value. All of them add up to the probability less the baseline.
+	Contribution float64 `json:"contribution"`
 	// Alone is the probability given this condition only, and Without given all the others.
 	Alone   float64 `json:"alone"`
 	Without float64 `json:"without"`
@@ -74,19 +75,13 @@ func (m *Model) explanation(ctx context.Context, question Question) (*Explanatio
 		}
 		return a.Probability, ctx.Err()
 	}
-	e := &Explanation{Answer: *answer, Effects: []Effect{}}
+	e := &Explanation{Answer: *answer}
 	if e.Baseline, err = probability(); err != nil {
 		return nil, err
 	}
-	for i, part := range parts {
-		without, withoutErr := probability(slices.Concat(parts[:i], parts[i+1:])...)
-		alone, aloneErr := probability(part)
-		if err := cmp.Or(withoutErr, aloneErr); err != nil {
-			return nil, err
-		}
-		e.Effects = append(e.Effects, Effect{part.String(), alone, without, answer.Probability - without})
+	if e.Effects, err = effectsOf(parts, probability); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(e.Effects, func(a, b Effect) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
 	if e.Premises, err = m.premisesBehind(target, given); err != nil {
 		return nil, err
 	}

@@ -16,11 +16,14 @@ import (
 	"github.com/tablebayes/tablebayes/internal/rowscore"
 )
 
-// ScoreOptions chooses the columns that scoring adds to a table. It needs one or more of the first three.
+// ScoreOptions chooses the columns that scoring adds to a table. It needs a Target, Predict or Surprise.
 type ScoreOptions struct {
 	// Target adds "probability": the probability of this condition given the row, by its own scorer if the build
 	// declared it, and otherwise by the network. A declared target may be given by its name.
 	Target string
+	// Reasons adds "reasons": a list of that many columns that move the target's probability most, each with its
+	// "column", "value" and "contribution". All of a row's contributions add up to its probability less the baseline.
+	Reasons int
 	// Predict adds the likeliest state of this column other than NULL: "prediction", its
 	// "prediction_probability", and a typical value of it as "prediction_value". For a column of numbers,
 	// "prediction_number" is the median of the whole posterior.
@@ -106,6 +109,9 @@ func (m *Model) Scorer(schema *arrow.Schema, o ScoreOptions) (*Scorer, error) {
 			if measure == rowscore.Culprit || (measure == rowscore.Prediction && i%2 == 0) {
 				field.Type = arrow.BinaryTypes.String
 			}
+			if output.Reasons > 0 {
+				field.Type = arrow.ListOf(reasonType())
+			}
 			fields = append(fields, field)
 		}
 	}
@@ -133,6 +139,14 @@ func (s *Scorer) Score(ctx context.Context, record arrow.RecordBatch) (arrow.Rec
 		}
 	}()
 	for at, scorer := range s.scorers {
+		if most := s.outputs[at].Reasons; most > 0 {
+			reasons, err := reasonsColumn(ctx, scorer, batch, rows, most)
+			if err != nil {
+				return nil, err
+			}
+			columns = append(columns, reasons)
+			continue
+		}
 		err := parallel.For(ctx, (len(rows)+batchRows-1)/batchRows, func(_, i int) error {
 			from, to := i*batchRows, min((i+1)*batchRows, len(rows))
 			return scorer.Score(batch, rows[from:to], results[from:to])

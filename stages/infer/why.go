@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -101,8 +102,8 @@ func (m *Model) why(ctx context.Context, r Request) (*Why, error) {
 		return nil, err
 	}
 	w.Overall = overall.Rate
-	if math.IsInf(w.Overall*w.Overall, 0) || math.IsNaN(w.Overall) {
-		return nil, fault.NoAnswer("the values of %s are too large to compare", predicate.Shorten(o.text))
+	if math.IsInf(w.Overall, 0) || math.IsNaN(w.Overall) {
+		return nil, fault.NoAnswer("the values of %s are too large to add up", predicate.Shorten(o.text))
 	}
 	if p.varies() {
 		err = w.search(ctx, p, variables)
@@ -164,7 +165,7 @@ func (w *Why) search(ctx context.Context, p *population, variables []int) error 
 
 // candidates lists the variables that may be drivers: those that the request allows, less the outcome's own.
 func (m *Model) candidates(o *outcome, r Request) ([]int, error) {
-	allowed, err := m.variablesNamed(r.Columns)
+	allowed, err := m.allowedVariables(o, r)
 	if err != nil {
 		return nil, err
 	}
@@ -174,8 +175,27 @@ func (m *Model) candidates(o *outcome, r Request) ([]int, error) {
 	}
 	var variables []int
 	for i := range m.network.Nodes() {
-		isAllowed := (len(r.Columns) == 0 || slices.Contains(allowed, i)) && !slices.Contains(excluded, i)
+		isAllowed := slices.Contains(allowed, i) && !slices.Contains(excluded, i)
 		if isAllowed && !slices.ContainsFunc(o.variables, func(own int) bool { return m.restates(i, own) }) {
+			variables = append(variables, i)
+		}
+	}
+	return variables, nil
+}
+
+// allowedVariables lists the columns that the request names, or else a declared target's evidence, or else all.
+func (m *Model) allowedVariables(o *outcome, r Request) ([]int, error) {
+	if len(r.Columns) > 0 {
+		return m.variablesNamed(r.Columns)
+	}
+	engine, err := m.RowEngine()
+	if err != nil {
+		return nil, err
+	}
+	declared := cmp.Or(engine.Declared(r.Target), engine.Declared(o.text))
+	var variables []int
+	for i, node := range m.network.Nodes() {
+		if declared == nil || slices.Contains(declared.Evidence, node.Variable.Name) {
 			variables = append(variables, i)
 		}
 	}

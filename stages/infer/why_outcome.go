@@ -3,11 +3,11 @@ package infer
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/predicate"
-	"github.com/tablebayes/tablebayes/stages/infer/internal/drivers"
 )
 
 // An outcome is what a Why is about: how often a condition holds, or a number's average.
@@ -26,8 +26,13 @@ func (o *outcome) measure() string {
 	return MeasureRate
 }
 
-// parseOutcome binds a condition, an average or a column.
+// parseOutcome binds a condition, an average, a column or a declared target's name.
 func (q *inquiry) parseOutcome(target string) (*outcome, error) {
+	for _, declared := range q.manifest.Targets {
+		if declared.Name == strings.TrimSpace(target) {
+			return q.rateOf(declared.Condition)
+		}
+	}
 	switch q.kindOfTarget(target) {
 	case KindDistribution:
 		index, err := q.columns().Find(target)
@@ -69,7 +74,7 @@ func (m *Model) averageOf(call string) (*outcome, error) {
 // rarer, which is usually the event, and of more the commonest.
 func (q *inquiry) outcomeOfColumn(v *arrowbn.Variable) (*outcome, error) {
 	name := predicate.QuoteName(v.Name)
-	equals := func(value arrowbn.Value) string { return name + " = " + drivers.Literal(&v.Field, value) }
+	equals := func(value arrowbn.Value) string { return name + " = " + v.Literal(value) }
 	cells := v.Cells
 	isFlag := len(cells) == 2 && cells[0].Low == 0 && cells[0].High == 0 && cells[1].Low == 1 && cells[1].High == 1
 	switch {

@@ -134,9 +134,20 @@ func (p *population) candidates(variables []int) ([]drivers.Candidate, error) {
 	for i, variable := range variables {
 		values := *p.source.kept.columns[variable].values
 		values.Field = p.source.network.Nodes()[variable].Variable.Field
-		candidates[i] = drivers.Candidate{Values: &values, SQL: predicate.QuoteName(values.Name)}
+		candidates[i] = drivers.Candidate{Values: &values, SQL: tableSQL(&values.Field)}
 	}
 	return candidates, nil
+}
+
+// tableSQL gives a variable's values in SQL over the table itself, which lacks the derived columns.
+func tableSQL(f *arrowbn.Field) string {
+	switch f.Derivation {
+	case "":
+		return predicate.QuoteName(f.Name)
+	case arrowbn.Weekday:
+		return predicate.WeekdayFunction + "(" + predicate.QuoteName(f.Source) + ")"
+	}
+	return string(f.Derivation) + "(" + predicate.QuoteName(f.Source) + ")"
 }
 
 func (p *population) driverValue(part drivers.Part) (DriverValue, error) {

@@ -32,6 +32,7 @@ func Register(connection capi.Connection) error {
 		&capi.Scalar{Name: "bn_answer", Signatures: question, Result: answerType(), Run: answer},
 		&capi.Scalar{Name: "bn_value", Signatures: question, Result: double, Run: value},
 		&capi.Scalar{Name: "bn_score", Signatures: [][]capi.ID{{text, text, row}}, Result: double, Run: score},
+		&capi.Scalar{Name: "bn_explain", Signatures: [][]capi.ID{{text, text, row}}, Result: reasonsType(), Run: explain},
 		&capi.Scalar{Name: "bn_predict", Signatures: [][]capi.ID{{text, text, row}}, Result: predictionType(), Run: predict},
 		&capi.Scalar{Name: "bn_surprise", Signatures: [][]capi.ID{{text, row}}, Result: double, Run: surprise},
 		&capi.Scalar{Name: "bn_surprise_column", Signatures: [][]capi.ID{{text, row}}, Result: varchar, Run: surpriseColumn},

@@ -18,11 +18,13 @@ const (
 	// A column with more than mostExactNumbers numbers is cut into about quantiles ranges.
 	mostExactNumbers = 128
 	quantiles        = 100
+	// mostPeriods bounds a date's groups. Finer ones would take the credit for every season and every stormy week.
+	mostPeriods = 10
 )
 
-// groupCounts are the sizes at which a column is tried, besides that of its levels. A few large groups show a weak
-// trend, and many small ones a narrow peak.
-var groupCounts = []int{2, 4, 10, 32}
+// groupCounts are the sizes at which a column is tried. A few large groups show a weak trend, and many small ones a
+// narrow peak.
+var groupCounts = []int{2, 4, 10, 32, mostLevels}
 
 // A column has its values sorted into levels, which are the finest parts that a condition can name. After NULL come
 // rising ranges of numbers, or categories from the commonest down. The levels owe nothing to the outcome.
@@ -73,12 +75,13 @@ func newColumn(candidate Candidate, all, searched []Row) *column {
 	for i, row := range searched {
 		c.searched[i] = c.levelOf[codes[row.Place]]
 	}
+	isDated := c.Values.Kind == arrowbn.Date || c.Values.Kind == arrowbn.Timestamp
 	for _, groups := range groupCounts {
-		if groups < len(c.levels)-1 {
-			c.groupings = append(c.groupings, c.group(groups))
+		c.groupings = append(c.groupings, c.group(groups))
+		if groups >= len(c.levels)-1 || (isDated && groups >= mostPeriods) {
+			break
 		}
 	}
-	c.groupings = append(c.groupings, c.group(mostLevels))
 	return c
 }
 

@@ -22,6 +22,10 @@ const (
 	// leastNovelty is the part of its gain alone that a driver must still add. A copy of a driver adds a sliver, since
 	// its ranges are cut at other places.
 	leastNovelty = 0.05
+	// muchOfRest is the part of the remaining error that is enough, however much the column shares with the others.
+	muchOfRest = 0.02
+	// mostStandIns bounds how often the selection starts again.
+	mostStandIns = 3
 	// mostEchoNovelty is the part that an echo may add.
 	mostEchoNovelty = 1.0 / 3
 	// leastShare is the part of the strongest column's gain that is worth reporting.
@@ -51,19 +55,27 @@ type selection struct {
 	total, leastGain float64
 	// alone and added have each column's fit to the deviations and to the residuals.
 	alone, added []fit
-	terms        []*term
-	drivers      []Driver
+	// standIns lists the columns that were taken once, and that later ones made needless.
+	standIns []int
+	drivers  []Driver
+	terms    []*term
 }
 
 // Drivers lists the columns that add to what is known of the outcome, most important first, and then their echoes.
 func (s *Study) Drivers(ctx context.Context) ([]Driver, error) {
 	f := &selection{Study: s, deviations: s.deviations()}
-	f.residuals = slices.Clone(f.deviations)
-	for i, row := range s.rows {
-		f.total += row.Weight * f.deviations[i] * f.deviations[i]
-	}
-	if err := f.addColumns(ctx); err != nil {
+	f.total = s.squaredError(f.deviations)
+	var err error
+	if f.alone, err = s.fitAll(ctx, f.deviations); err != nil {
 		return nil, err
+	}
+	for {
+		if err := f.selectColumns(ctx); err != nil {
+			return nil, err
+		}
+		if len(f.standIns) == mostStandIns || !f.findStandIn() {
+			break
+		}
 	}
 	echoes, err := f.echoes(ctx)
 	if err != nil {
@@ -75,39 +87,52 @@ func (s *Study) Drivers(ctx context.Context) ([]Driver, error) {
 	slices.SortStableFunc(f.drivers, func(a, b Driver) int { return cmp.Compare(b.Importance, a.Importance) })
 	all := slices.Concat(f.drivers, echoes[:min(len(echoes), mostEchoes)])
 	err = parallel.For(ctx, len(all), func(_, i int) error {
-		all[i].Highest, all[i].Lowest = s.extremes(s.columns[all[i].Candidate], f.alone[all[i].Candidate].grouping)
+		all[i].Highest, all[i].Lowest = s.extremes(s.columns[all[i].Candidate], f.alone[all[i].Candidate].plain)
 		return nil
 	})
 	return all, err
 }
 
-func (f *selection) addColumns(ctx context.Context) error {
-	for {
-		f.added = make([]fit, len(f.columns))
-		err := parallel.For(ctx, len(f.columns), func(_, i int) error {
-			f.added[i] = f.bestFit(f.columns[i], f.residuals)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if f.alone == nil {
-			f.alone = f.added
-		}
-		best := -1
+func (s *Study) squaredError(residuals []float64) (total float64) {
+	for i, row := range s.rows {
+		total += row.Weight * residuals[i] * residuals[i]
+	}
+	return total
+}
+
+func (s *Study) fitAll(ctx context.Context, residuals []float64) ([]fit, error) {
+	fits := make([]fit, len(s.columns))
+	err := parallel.For(ctx, len(fits), func(_, i int) error {
+		fits[i] = s.bestFit(s.columns[i], residuals)
+		return nil
+	})
+	return fits, err
+}
+
+// selectColumns starts from no drivers, and takes columns until none adds enough.
+func (f *selection) selectColumns(ctx context.Context) (err error) {
+	f.drivers, f.terms = nil, nil
+	f.residuals, f.added = slices.Clone(f.deviations), f.alone
+	for len(f.drivers) < mostDrivers {
+		best, left := -1, f.squaredError(f.residuals)
 		for i, added := range f.added {
-			isNew := f.driverOf(i) == nil && added.gain >= leastNovelty*f.alone[i].gain
-			if isNew && f.counts(added) && (best < 0 || added.gain > f.added[best].gain) {
+			isFree := f.driverOf(i) == nil && !slices.Contains(f.standIns, i)
+			isNovel := added.gain >= min(leastNovelty*f.alone[i].gain, muchOfRest*left)
+			if isFree && isNovel && f.counts(added) && (best < 0 || added.gain > f.added[best].gain) {
 				best = i
 			}
 		}
-		if best < 0 || len(f.drivers) == mostDrivers {
-			return nil
+		if best < 0 {
+			break
 		}
 		f.leastGain = max(f.leastGain, leastShare*f.added[best].gain)
 		f.drivers = append(f.drivers, f.newDriver(best, f.added[best].gain))
 		f.addTerm(newTerm(f.columns[best], f.added[best].grouping))
+		if f.added, err = f.fitAll(ctx, f.residuals); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // counts reports whether a column's fit is neither chance nor trifling.
@@ -134,9 +159,13 @@ func (f *selection) driverOf(candidate int) *Driver {
 func (f *selection) addTerm(t *term) {
 	f.refit(t, f.residuals)
 	f.terms = append(f.terms, t)
+	f.backfit(f.terms, f.residuals)
+}
+
+func (s *Study) backfit(terms []*term, residuals []float64) {
 	for range backfits {
-		for _, t := range f.terms {
-			f.refit(t, f.residuals)
+		for _, t := range terms {
+			s.refit(t, residuals)
 		}
 	}
 }
@@ -169,14 +198,16 @@ func (f *selection) echoes(ctx context.Context) ([]Driver, error) {
 	return echoes, nil
 }
 
-// extremes finds the values with the highest and the lowest mean outcome, over all the rows. A number's are groups at
-// the size that predicts best. Values that are rare, or on which the outcome is mostly NULL, are the last resort.
+// extremes finds the values with the highest and the lowest mean outcome, over all the rows. A column of many numbers
+// has the ranges of g. Values that are rare, or on which the outcome is mostly NULL, are the last resort.
 func (s *Study) extremes(c *column, g grouping) (highest, lowest Part) {
-	const fewValues, finestShown = 12, 33
-	if c.isText() || len(c.levels)-1 <= fewValues {
+	const fewValues, rowsEach, mostShown = 12, 500, 32
+	values := len(c.levels) - 1
+	switch {
+	case c.isText(), values <= fewValues, values <= mostShown && len(s.all) >= rowsEach*values:
 		g = c.group(mostLevels)
-	} else if g.groups > finestShown {
-		g = c.group(finestShown - 1)
+	case g.groups > mostShown+1:
+		g = c.group(mostShown)
 	}
 	groups, unknown := make([]moments, g.groups), make([]float64, g.groups)
 	for _, row := range s.all {

@@ -1,13 +1,23 @@
 package drivers
 
-import "gonum.org/v1/gonum/mathext"
+import (
+	"slices"
 
-// priorRows shrinks a group's effect, as if it had that many more rows with none.
-const priorRows = 4
+	"gonum.org/v1/gonum/mathext"
+)
+
+const (
+	// priorRows shrinks a group's effect, as if it had that many more rows with none.
+	priorRows = 4
+	// nearlyAsWell is the part of the best gain that a plainer grouping must reach.
+	nearlyAsWell = 0.85
+)
 
 // A fit is what one effect for each group of rows does for a residual.
 type fit struct {
 	grouping
+	// plain is the coarsest grouping that does nearly as well.
+	plain grouping
 	// gain is the fall in the sum of squared errors, with each row held out from its own group's effect.
 	gain float64
 	// chance is that of so large a difference between the groups if there were none.
@@ -26,16 +36,17 @@ func (s *Study) byLevel(levelOf []uint8, levels int, residuals []float64) []mome
 // bestFit tries each of a column's groupings. The chance allows for that choice.
 func (s *Study) bestFit(c *column, residuals []float64) fit {
 	levels := s.byLevel(c.searched, len(c.levels), residuals)
-	var best fit
-	chance := 1.0
+	gains := make([]float64, len(c.groupings))
+	best := fit{chance: 1}
 	for i, g := range c.groupings {
 		groups := g.gather(levels)
-		if gain := heldOutGain(groups); i == 0 || gain > best.gain {
-			best = fit{grouping: g, gain: gain}
-		}
-		chance = min(chance, chanceOf(groups)*float64(len(c.groupings)))
+		gains[i] = heldOutGain(groups)
+		best.chance = min(best.chance, s.chanceOf(groups)*float64(len(c.groupings)))
 	}
-	best.chance = chance
+	best.gain = slices.Max(gains)
+	best.grouping = c.groupings[slices.Index(gains, best.gain)]
+	enough := min(best.gain, nearlyAsWell*best.gain)
+	best.plain = c.groupings[slices.IndexFunc(gains, func(gain float64) bool { return gain >= enough })]
 	return best
 }
 
@@ -62,11 +73,11 @@ func heldOutGain(groups []moments) (gain float64) {
 }
 
 // chanceOf is the p-value of a chi-squared test that every group's residuals have the same mean.
-func chanceOf(groups []moments) float64 {
+func (s *Study) chanceOf(groups []moments) float64 {
 	whole := totalOf(groups)
 	statistic, freedom := 0.0, -1.0
 	for _, g := range groups {
-		if noise := g.noise(whole); noise > 0 {
+		if noise := s.noise(g, whole); noise > 0 {
 			excess := g.sum - g.weight*whole.mean()
 			statistic += excess * excess / noise
 			freedom++

@@ -93,7 +93,7 @@ func (f *selection) fitPair(a, b *term, stride int) fit {
 	for i := 0; i < len(f.rows); i += stride {
 		groups[int(a.groupOf[i])*len(b.effects)+int(b.groupOf[i])].add(f.rows[i], f.residuals[i])
 	}
-	return fit{gain: heldOutGain(groups), chance: chanceOf(groups)}
+	return fit{gain: heldOutGain(groups), chance: f.chanceOf(groups)}
 }
 
 func cross(a, b *term) *term {

@@ -11,7 +11,7 @@ import (
 )
 
 // Segments are found by subgroup discovery with sequential covering. A segment with the weight W, whose outcomes
-// exceed the overall mean by S in all, has the quality S/√W: its excess in standard errors, which balances a high rate
+// exceed the mean by S in all, has the quality S/√W: its excess in standard errors, which balances a high rate
 // against many rows. A search starts from each of the first drivers, adds the best clause on another, and then chooses
 // each clause again given the rest. The rows of a segment that was taken then count as ordinary, so that the next one
 // gains nothing by covering them again.
@@ -23,21 +23,25 @@ const (
 	segmentColumns = 8
 	// mostListed is the most categories in one clause.
 	mostListed = 4
-	// A segment pays these factors of its quality for each clause, and for each further bound or category in one.
-	clauseCost = 1.06
-	valueCost  = 1.02
+	// A segment's length counts clauseLength for each clause, and 1 for each further bound or category in one. For each
+	// unit it gives up a part of its quality, to stay short, and a part of a standard error, lest it follow the noise.
+	clauseLength = 3
+	lengthShare  = 0.02
+	lengthErrors = 0.25
 	// mostOverlap is the part of the smaller of two segments that they may share.
 	mostOverlap = 0.4
 	// leastQuality is the part of the first segment's quality that the others need.
 	leastQuality = 0.1
+	// A segment is slight if both its rise above the overall mean, and that rise's quality, are under this part of the
+	// first segment's.
+	slight = 0.25
 )
 
 // A clause holds a column to some of its levels.
 type clause struct {
 	column *column
 	levels []int
-	// cost is the factor of quality that its length takes.
-	cost float64
+	length int
 }
 
 type segment struct {
@@ -51,14 +55,19 @@ type covering struct {
 	*Study
 	usable []*column
 	every  []int32
-	// excess is each searched row's outcome less the mean, or zero once a segment has the row.
-	excess []float64
-	taken  []segment
+	// deviations has each searched row's outcome less the mean. excess measures from the centre of the present search
+	// instead, and is zero where a segment covers the row.
+	deviations, excess []float64
+	covered            []bool
+	// standardError is that of a segment's quality.
+	standardError float64
+	taken         []segment
 }
 
 // Segments returns conditions on the drivers under which the outcome is well above its mean, the best first.
 func (s *Study) Segments(ctx context.Context, drivers []Driver) ([]string, error) {
-	c := &covering{Study: s, excess: s.deviations(), every: make([]int32, len(s.rows))}
+	c := &covering{Study: s, deviations: s.deviations(), every: make([]int32, len(s.rows))}
+	c.excess, c.covered = make([]float64, len(s.rows)), make([]bool, len(s.rows))
 	for i := range c.every {
 		c.every[i] = int32(i)
 	}
@@ -69,27 +78,63 @@ func (s *Study) Segments(ctx context.Context, drivers []Driver) ([]string, error
 	}
 	var conditions []string
 	for len(c.taken) < mostSegments {
-		found := make([][]segment, len(c.usable))
-		err := parallel.For(ctx, len(found), func(_, i int) error {
-			found[i] = c.grow(c.usable[i])
-			return nil
-		})
-		if err != nil {
-			return nil, err
+		// Against the rows that are left, a second cause stands out whole. But the best such segment may be no better than
+		// the overall mean, and then a narrower one is sought against that.
+		centres := []float64{0}
+		if len(c.taken) > 0 {
+			centres = []float64{c.meanLeft(), 0}
 		}
-		candidates := slices.Concat(found...)
-		slices.SortStableFunc(candidates, func(a, b segment) int { return cmp.Compare(b.quality, a.quality) })
-		best := slices.IndexFunc(candidates, c.accepts)
-		if best < 0 {
+		for _, centre := range centres {
+			if err := c.takeBest(ctx, centre); err != nil {
+				return nil, err
+			}
+			if len(c.taken) > len(conditions) {
+				break
+			}
+		}
+		if len(c.taken) == len(conditions) {
 			break
 		}
-		c.taken = append(c.taken, candidates[best])
-		conditions = append(conditions, c.condition(candidates[best]))
-		for _, row := range candidates[best].rows {
+		conditions = append(conditions, c.condition(c.taken[len(conditions)]))
+	}
+	return conditions, nil
+}
+
+// meanLeft is the mean deviation of the rows that no segment has.
+func (c *covering) meanLeft() float64 {
+	var left moments
+	for row, deviation := range c.deviations {
+		if !c.covered[row] {
+			left.add(c.rows[row], deviation)
+		}
+	}
+	return left.mean()
+}
+
+// takeBest takes the acceptable segment that most exceeds a centre, if there is one.
+func (c *covering) takeBest(ctx context.Context, centre float64) error {
+	for row, deviation := range c.deviations {
+		c.excess[row] = deviation - centre
+		if c.covered[row] {
 			c.excess[row] = 0
 		}
 	}
-	return conditions, nil
+	whole := c.sum(c.excess, c.every, 0)
+	c.standardError = math.Sqrt(whole.squares / whole.weight)
+	found := make([][]segment, len(c.usable))
+	err := parallel.For(ctx, len(found), func(_, i int) error {
+		found[i] = c.grow(c.usable[i])
+		return nil
+	})
+	candidates := slices.Concat(found...)
+	slices.SortStableFunc(candidates, func(a, b segment) int { return cmp.Compare(b.quality, a.quality) })
+	if best := slices.IndexFunc(candidates, c.accepts); best >= 0 {
+		c.taken = append(c.taken, candidates[best])
+		for _, row := range candidates[best].rows {
+			c.covered[row] = true
+		}
+	}
+	return err
 }
 
 // condition writes a segment in SQL, with its columns in the drivers' order.
@@ -143,16 +188,23 @@ func (c *covering) refine(clauses []clause) segment {
 		}
 	}
 	s := segment{clauses: clauses, rows: c.meeting(within, clauses[len(clauses)-1:])}
-	s.quality = qualityOf(c.sum(s.rows, 0))
+	length := 0
 	for _, clause := range clauses {
-		s.quality /= clause.cost
+		length += clause.length
 	}
+	s.quality = c.netQuality(c.sum(c.excess, s.rows, 0), length)
 	return s
 }
 
 func without(clauses []clause, i int) []clause { return slices.Concat(clauses[:i], clauses[i+1:]) }
 
 func qualityOf(m moments) float64 { return m.sum / math.Sqrt(m.weight) }
+
+// netQuality is a segment's quality less the price of its length beyond one plain clause.
+func (c *covering) netQuality(m moments, length int) float64 {
+	extra := float64(length - clauseLength)
+	return qualityOf(m)*(1-lengthShare*extra) - lengthErrors*extra*c.standardError
+}
 
 // meeting returns those of the rows that meet all the clauses.
 func (c *covering) meeting(rows []int32, clauses []clause) []int32 {
@@ -171,100 +223,17 @@ func (c *covering) meeting(rows []int32, clauses []clause) []int32 {
 	return rows
 }
 
-// sum adds up how far the rows' excess is above a centre.
-func (c *covering) sum(rows []int32, centre float64) (m moments) {
+// sum adds up how far some rows' values are above a centre.
+func (c *covering) sum(values []float64, rows []int32, centre float64) (m moments) {
 	for _, row := range rows {
-		m.add(c.rows[row], c.excess[row]-centre)
+		m.add(c.rows[row], values[row]-centre)
 	}
 	return m
 }
 
-// bestClause returns the clause on a column that leaves the best part of some rows, with its quality less its cost. The
-// clause has no levels if the column does not divide the rows.
-func (c *covering) bestClause(column *column, rows []int32) (best clause, quality float64) {
-	levels := make([]moments, len(column.levels))
-	for _, row := range rows {
-		levels[column.searched[row]].add(c.rows[row], c.excess[row])
-	}
-	most := totalOf(levels).weight * (1 - 1e-9) // a clause must leave something out
-	quality = math.Inf(-1)
-	consider := func(members []int, m moments, cost float64) {
-		if m.weight > 0 && m.weight < most && qualityOf(m)/cost > quality {
-			best, quality = clause{column, members, cost}, qualityOf(m)/cost
-		}
-	}
-	consider([]int{nullLevel}, levels[nullLevel], clauseCost)
-	if column.isText() {
-		column.eachSet(levels, consider)
-	} else {
-		eachRange(levels, consider)
-	}
-	best.levels = slices.Sorted(slices.Values(best.levels))
-	return best, quality
-}
-
-// A visitor is shown a clause's levels, which it must not change, with their moments and the clause's cost.
-type visitor func(members []int, m moments, cost float64)
-
-// eachRange visits each run of levels other than NULL.
-func eachRange(levels []moments, visit visitor) {
-	all := make([]int, len(levels))
-	for i := range all {
-		all[i] = i
-	}
-	for first := 1; first < len(levels); first++ {
-		var run moments
-		for last := first; last < len(levels); last++ {
-			run.merge(levels[last])
-			cost := clauseCost
-			if first > 1 && last < len(levels)-1 {
-				cost *= valueCost
-			}
-			visit(all[first:last+1], run, cost)
-		}
-	}
-}
-
-// eachSet visits the likeliest sets of categories: a few, gathered greedily, and all but the worst.
-func (c *column) eachSet(levels []moments, visit visitor) {
-	var named []int
-	for level := 1; level < len(levels); level++ {
-		if !c.levels[level].rest && levels[level].weight > 0 {
-			named = append(named, level)
-		}
-	}
-	if len(named) == 0 {
-		return
-	}
-	worst := slices.MinFunc(named, func(a, b int) int { return cmp.Compare(levels[a].sum, levels[b].sum) })
-	var chosen []int
-	var set moments
-	qualityWith := func(level int) float64 {
-		both := set
-		both.merge(levels[level])
-		return qualityOf(both)
-	}
-	for cost := clauseCost; len(chosen) < mostListed && len(named) > 0; cost *= valueCost {
-		next := slices.MaxFunc(named, func(a, b int) int { return cmp.Compare(qualityWith(a), qualityWith(b)) })
-		named = slices.DeleteFunc(named, func(level int) bool { return level == next })
-		chosen = append(chosen, next)
-		set.merge(levels[next])
-		visit(chosen, set, cost)
-	}
-	var others []int
-	var rest moments
-	for level := 1; level < len(levels); level++ {
-		if level != worst {
-			others = append(others, level)
-			rest.merge(levels[level])
-		}
-	}
-	visit(others, rest, clauseCost*valueCost)
-}
-
 // accepts reports whether a segment is worth adding to those that were taken.
 func (c *covering) accepts(s segment) bool {
-	if s.quality <= 0 || (len(c.taken) > 0 && s.quality < leastQuality*c.taken[0].quality) {
+	if s.quality <= 0 || (len(c.taken) > 0 && c.isDwarfed(s, c.taken[0])) {
 		return false
 	}
 	if slices.ContainsFunc(c.taken, func(earlier segment) bool { return c.overlap(s, earlier) > mostOverlap }) {
@@ -278,28 +247,34 @@ func (c *covering) accepts(s segment) bool {
 		}
 		choices *= ways
 	}
-	return c.chanceAboveMean(s.rows) < falseAlarms/choices
+	return max(c.chanceAbove(c.excess, s.rows), c.chanceAbove(c.deviations, s.rows)) < falseAlarms/choices
+}
+
+func (c *covering) isDwarfed(s, first segment) bool {
+	own, firsts := c.sum(c.deviations, s.rows, 0), c.sum(c.deviations, first.rows, 0)
+	isSlight := own.mean() < slight*firsts.mean() && qualityOf(own) < slight*qualityOf(firsts)
+	return isSlight || s.quality < leastQuality*first.quality
 }
 
 // overlap is the weight that two segments share, as a part of the smaller one's.
 func (c *covering) overlap(a, b segment) float64 {
-	shared := c.sum(c.meeting(a.rows, b.clauses), 0).weight
-	return shared / min(c.sum(a.rows, 0).weight, c.sum(b.rows, 0).weight)
+	shared := c.sum(c.excess, c.meeting(a.rows, b.clauses), 0).weight
+	return shared / min(c.sum(c.excess, a.rows, 0).weight, c.sum(c.excess, b.rows, 0).weight)
 }
 
 // chanceWithin is the p-value of a score test that a part of some rows has a greater excess than the rest of them.
 func (c *covering) chanceWithin(part, rows []int32) float64 {
-	centre := c.sum(rows, 0).mean()
-	inside, whole := c.sum(part, centre), c.sum(rows, centre)
+	centre := c.sum(c.excess, rows, 0).mean()
+	inside, whole := c.sum(c.excess, part, centre), c.sum(c.excess, rows, centre)
 	outside := moments{variance: whole.variance - inside.variance, squares: whole.squares - inside.squares}
 	share := inside.weight / whole.weight
-	return upperTail(inside.sum, (1-share)*(1-share)*inside.noise(whole)+share*share*outside.noise(whole))
+	return upperTail(inside.sum, (1-share)*(1-share)*c.noise(inside, whole)+share*share*c.noise(outside, whole))
 }
 
-// chanceAboveMean is the p-value of a test that some rows' excess is above zero.
-func (c *covering) chanceAboveMean(rows []int32) float64 {
-	inside, whole := c.sum(rows, 0), c.sum(c.every, 0)
-	return upperTail(inside.sum, inside.noise(whole)*(1-inside.weight/whole.weight))
+// chanceAbove is the p-value of a test that some rows' values are above zero.
+func (c *covering) chanceAbove(values []float64, rows []int32) float64 {
+	inside, whole := c.sum(values, rows, 0), c.sum(values, c.every, 0)
+	return upperTail(inside.sum, c.noise(inside, whole)*(1-inside.weight/whole.weight))
 }
 
 // upperTail is the chance that a normal variable with the mean 0 and that variance is above x.

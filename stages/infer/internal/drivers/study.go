@@ -6,6 +6,7 @@ package drivers
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -47,14 +48,16 @@ type Study struct {
 	// rows is the sample of them that is searched.
 	rows    []Row
 	columns []*column
+	isRate  bool
 }
 
 // New prepares a study of one or more rows. isRate says that each outcome is 0 or 1.
 func New(ctx context.Context, rows []Row, candidates []Candidate, isRate bool) (*Study, error) {
 	size := min(max(searchCells/max(1, len(candidates)), leastSearchRows), mostSearchRows)
-	s := &Study{all: rows, rows: thin(rows, size, isRate), columns: make([]*column, len(candidates))}
+	s := &Study{all: rows, rows: thin(rows, size, isRate), columns: make([]*column, len(candidates)), isRate: isRate}
 	if !isRate {
 		winsorize(s.rows)
+		rescale(s.rows)
 	}
 	err := parallel.For(ctx, len(candidates), func(_, i int) error {
 		s.columns[i] = newColumn(candidates[i], s.all, s.rows)
@@ -111,6 +114,17 @@ func winsorize(rows []Row) {
 	}
 }
 
+// rescale brings the outcomes to between -1 and 1, so that their squares neither overflow nor vanish.
+func rescale(rows []Row) {
+	greatest := math.SmallestNonzeroFloat64
+	for _, row := range rows {
+		greatest = max(greatest, math.Abs(row.Outcome))
+	}
+	for i := range rows {
+		rows[i].Outcome /= greatest
+	}
+}
+
 // deviations returns how far each searched row's outcome is from their mean.
 func (s *Study) deviations() []float64 {
 	var total moments
@@ -157,9 +171,14 @@ func (m moments) size() float64 {
 }
 
 // noise is the variance of a part's sum by chance. It is never taken as less than the whole suggests, for a few rows
-// with no rare outcome among them vary very little, and would look certain.
-func (m moments) noise(whole moments) float64 {
-	return max(m.squares, m.variance*whole.squares/whole.variance)
+// with no rare outcome among them vary very little, and would look certain. A part with many rare outcomes varies
+// more just because its rate is high, so a rate's noise goes only halfway to the part's own.
+func (s *Study) noise(part, whole moments) float64 {
+	pooled := part.variance * whole.squares / whole.variance
+	if s.isRate {
+		return max(pooled, (pooled+part.squares)/2)
+	}
+	return max(pooled, part.squares)
 }
 
 func totalOf(parts []moments) (total moments) {

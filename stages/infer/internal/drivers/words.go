@@ -5,25 +5,12 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // A Part is some of a column's values.
 type Part struct {
 	// Label words them without the column's name, and Condition selects them in SQL.
 	Label, Condition string
-}
-
-// Literal writes a column's value in SQL.
-func Literal(field *arrowbn.Field, value arrowbn.Value) string {
-	text := field.Format(value)
-	switch {
-	case field.Kind == arrowbn.Number, field.Kind == arrowbn.Integer, field.Kind == arrowbn.Boolean:
-		return text
-	case field.Kind == arrowbn.Timestamp && field.TimeZone != "":
-		text += field.Instant(value.Number).Format("-07:00") // so that the reader's own zone does not matter
-	}
-	return predicate.Quote(text)
 }
 
 // describe words rising levels: NULL alone, a run of ranges, some categories, or all the categories but one.
@@ -44,7 +31,11 @@ func (c *column) describe(levels []int) Part {
 
 func (c *column) compare(words, operator string, value arrowbn.Value) Part {
 	field := &c.Values.Field
-	return Part{words + field.Format(value), c.SQL + " " + operator + " " + Literal(field, value)}
+	label := field.Format(value)
+	if field.Kind == arrowbn.Timestamp {
+		label = strings.TrimSuffix(label, " 00:00:00")
+	}
+	return Part{words + label, c.SQL + " " + operator + " " + field.Literal(value)}
 }
 
 func (c *column) describeCategories(levels []int) Part {
@@ -61,7 +52,7 @@ func (c *column) describeCategories(levels []int) Part {
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		literals = append(literals, predicate.Quote(name))
+		literals = append(literals, c.Values.Literal(arrowbn.Value{Text: name}))
 	}
 	return Part{strings.Join(names, ", "), c.SQL + " IN (" + strings.Join(literals, ", ") + ")"}
 }
@@ -83,6 +74,6 @@ func (c *column) describeRange(first, last int) Part {
 	high := c.Values.Value(c.levels[last].last)
 	return Part{
 		Label:     field.Format(low) + " to " + field.Format(high),
-		Condition: c.SQL + " BETWEEN " + Literal(field, low) + " AND " + Literal(field, high),
+		Condition: c.SQL + " BETWEEN " + field.Literal(low) + " AND " + field.Literal(high),
 	}
 }
