@@ -13,8 +13,8 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
-// ReadBIF reads a network in the Bayesian Interchange Format, as bnlearn, pgmpy, pyAgrum and WriteBIF write
-// it. Each variable is Text, with one category a state. A row that sums to within 0.01 of one is rescaled.
+// ReadBIF reads a network in the Bayesian Interchange Format, XMLBIF, Hugin's NET or GeNIe's XDSL, plain or gzipped.
+// Each variable is Text, with one category a state. A row that sums to within 0.01 of one is rescaled.
 func ReadBIF(r io.Reader) (*Network, error) {
 	variables, err := bif.Read(r)
 	if err != nil {
@@ -81,6 +81,9 @@ func (n *Network) WriteXMLBIF(w io.Writer) error {
 		element("NAME", node.Variable.Name)
 		for _, state := range node.Variable.States {
 			element("OUTCOME", state.Label)
+		}
+		if node.Variable.NullState() >= 0 {
+			element("PROPERTY", bif.NullProperty)
 		}
 		fmt.Fprintln(out, "</VARIABLE>")
 	}

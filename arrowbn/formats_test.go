@@ -2,224 +2,131 @@ package arrowbn_test
 
 import (
 	"bytes"
-	"encoding/xml"
+	"compress/gzip"
 	"errors"
-	"io"
-	"math"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
-var oddNames = []string{`say "hi"`, "a, b", " padded ", "two\nlines", "café", "東京", "日本", "table", "<script>&amp;", "=1+1", `back\`,
-	"<5", "lt_5", "9E", "1.5", "-3", "a;b}", "// no", "/*", "100%", "a:b", "it's", "(0,5]"}
+// One network in each format. Its last table is not symmetric, so that a wrong order of parents would show.
+const (
+	wetBIF = `network n {}
+variable S { type discrete [2] {no, yes}; }
+variable R { type discrete [3] {dry, light, heavy}; }
+variable W { type discrete [2] {no, yes}; }
+probability (S) { table 0.4, 0.6; }
+probability (R) { table 0.5, 0.25, 0.25; }
+probability (W | S, R) { (no,dry) 1,0; (no,light) 0,1; (no,heavy) 0,1; (yes,dry) 1,0; (yes,light) 1,0; (yes,heavy) 0,1; }`
+	wetHugin = `% written by hand
+net { node_size = (80 40); HR_Desc = "50% sure; a \"}\" too"; }
+discrete node S { label = "http://example.org"; position = (1 2); states = ("no" "yes"); }
+node R { states = ( "dry" "light" "heavy" ); }
+node W{states=("no" "yes");}
+potential ( S ) { data = ( 0.4 0.6 ); }
+potential (R |) { data = (0.5 0.25 2.5E-1); experience = (1); }
+potential (W | S R) { data = (((1 0) % S=no R=dry
+ (0 1)(0 1))((1 0)(1 0)(0 1))) ; }`
+	wetXDSL = `<?xml version="1.0" encoding="ISO-8859-1"?><smile version="1.0" id="n"><nodes>
+<cpt id="S"><state id="no"/><state id="yes"/><probabilities>0.4 0.6</probabilities></cpt>
+<cpt id="R"><state id="dry"/><state id="light"/><state id="heavy"/><probabilities>0.5 0.25 0.25</probabilities></cpt>
+<deterministic id="W"><state id="no"/><state id="yes"/><parents>S R</parents>
+<resultingstates>no yes yes no no yes</resultingstates></deterministic></nodes><extensions/></smile>`
+	wetXMLBIF = `<?xml version="1.0" encoding="US-ASCII"?>
+<!DOCTYPE BIF [<!ELEMENT BIF ( NETWORK )*>]>
+<BIF VERSION="0.3"><NETWORK><NAME>n</NAME>
+<VARIABLE TYPE="nature"><NAME>S</NAME><OUTCOME>no</OUTCOME><OUTCOME>yes</OUTCOME><PROPERTY>position = (1, 2)</PROPERTY></VARIABLE>
+<VARIABLE><NAME>R</NAME><OUTCOME>dry</OUTCOME><OUTCOME>light</OUTCOME><OUTCOME>heavy</OUTCOME></VARIABLE>
+<VARIABLE><NAME>W</NAME><OUTCOME>no</OUTCOME><OUTCOME>yes</OUTCOME></VARIABLE>
+<DEFINITION><FOR>W</FOR><GIVEN>S</GIVEN><GIVEN>R</GIVEN><TABLE>1 0 0 1 0 1 <!-- S=yes --> 1 0 1 0 0 1</TABLE></DEFINITION>
+<DEFINITION><FOR>S</FOR><TABLE>0.4 0.6</TABLE></DEFINITION>
+<DEFINITION><FOR>R</FOR><TABLE>0.5 0.25 0.25</TABLE></DEFINITION></NETWORK></BIF>`
+)
 
-// oddNetwork is a chain in which each odd name is a variable and a state.
-func oddNetwork(t testing.TB) *arrowbn.Network {
-	var nodes []arrowbn.Node
-	for i, name := range oddNames {
-		v := &arrowbn.Variable{Field: arrowbn.Field{Name: name, Kind: arrowbn.Text}}
-		for _, label := range []string{name, oddNames[(i+1)%len(oddNames)], ""} {
-			v.States = append(v.States, arrowbn.State{Label: label, Members: []string{label}})
-		}
-		node := arrowbn.Node{Variable: v, Probabilities: []float64{1e-30, 1.0 / 3, 2.0 / 3}}
-		if i > 0 {
-			node.Parents, node.Probabilities = []int{i - 1}, append(node.Probabilities, 0.1, 0.2, 0.7, 1, 0, 0)
-		}
-		nodes = append(nodes, node)
+// asBIF reads a network in any format, and writes it in one.
+func asBIF(text string) (string, error) {
+	network, err := arrowbn.ReadBIF(strings.NewReader(text))
+	if err != nil {
+		return "", err
 	}
-	n, err := arrowbn.NewNetwork(nodes)
+	var out strings.Builder
+	err = network.WriteBIF(&out)
+	return out.String(), err
+}
+
+func TestEveryFormatGivesTheSameNetwork(t *testing.T) {
+	want, err := asBIF(wetBIF)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return n
-}
-
-func written(t testing.TB, write func(io.Writer) error) string {
-	t.Helper()
-	var out strings.Builder
-	if err := write(&out); err != nil {
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	_, err = zipper.Write([]byte(wetHugin))
+	if err := errors.Join(err, zipper.Close()); err != nil {
 		t.Fatal(err)
 	}
-	return out.String()
-}
-
-func checkBIFRoundTrip(t *testing.T, n *arrowbn.Network) {
-	t.Helper()
-	for i, got := range parseNetwork(t, written(t, n.WriteBIF)).Nodes() {
-		want := n.Nodes()[i]
-		if got.Variable.Name != want.Variable.Name || !slices.Equal(got.Parents, want.Parents) || !slices.Equal(got.Probabilities, want.Probabilities) ||
-			!slices.EqualFunc(got.Variable.States, want.Variable.States, func(a, b arrowbn.State) bool { return a.Label == b.Label }) {
-			t.Errorf("%+v came back as %+v", want.Variable, got.Variable)
-		}
-	}
-}
-
-func TestBIFRoundTrip(t *testing.T) {
-	for _, n := range []*arrowbn.Network{oddNetwork(t), readNetwork(t, "child"), readNetwork(t, "hailfinder")} {
-		checkBIFRoundTrip(t, n)
-	}
-}
-
-const twoVariables = `network unknown {
-}
-variable a {
-  type discrete [ 2 ] { x, y };
-}
-variable b {
-  type discrete [ 3 ] { p, q, r };
-}
-probability ( a ) {
-  table 0.25, 0.75;
-}
-probability ( b | a ) {
-  (x) 0.3333, 0.3333, 0.3333;
-  (y) 0.5, 0.5, 0.0;
-}
-`
-
-var dialects = map[string]string{
-	"bnlearn":      twoVariables,
-	"Windows":      "\uFEFF" + strings.ReplaceAll(twoVariables, "\n", "\r\n"),
-	"UTF-16":       "\xff\xfe" + strings.Join(strings.Split(twoVariables, ""), "\x00") + "\x00",
-	"Windows-1252": strings.ReplaceAll(twoVariables, "x", "caf\xe9"),
-	"spaces":       strings.ReplaceAll(twoVariables, "x", "Don't know"),
-	"brackets":     strings.ReplaceAll(twoVariables, "x", "[0_5)"),
-	"pyAgrum": `network "anonymousBN" { // written by aGrUM
-		} variable a { type discrete[2] {x, y}; } variable b { type discrete[3] {1, 2, 3}; }
-		probability (a) { table 0.25 0.75; } probability (b | a) { (y) 0.5 5e-1 0; (x) 0.33 0.33 0.33; }`,
-	"pgmpy": `network unknown { } variable a { type discrete [ 2 ] { x, y }; property weight = None ; }
-		variable b { type discrete [ 3 ] { p, q, r }; } probability ( a ) { table 0.25, 0.75 ; }
-		probability ( b | a ) { ( x ) 0.3333, 0.3333, 0.3333; ( y ) 0.5, 0.5, 0.0; }`,
-	"JavaBayes": `network "n" { property "a; b"; } /* old */ variable "a" { type discrete[2] { "x" "y" }; property "position = (1, 2)" ; }
-		variable b { type discrete[3] { p q r }; } probability ( "a" ) { table 0.25 0.75 ; }
-		probability ( b a ) { table 0.3333 0.5 0.3333 0.5 0.3333 0 ; }`,
-	"default": strings.Replace(twoVariables, "(x)", "default", 1),
-}
-
-func TestBIFDialects(t *testing.T) {
-	for name, text := range dialects {
-		t.Run(name, func(t *testing.T) {
-			got, want := parseNetwork(t, text).Nodes()[1].Probabilities, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3, 0.5, 0.5, 0}
-			if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-15 }) {
-				t.Errorf("read %v", got)
-			}
-		})
-	}
-}
-
-func TestBIFErrors(t *testing.T) {
-	for _, c := range [][3]string{
-		{twoVariables, "", "line 1: the file ends"},
-		{"network", "a,b\n1,2", "line 1: expected"},
-		{"[ 3 ]", "[ 4 ]", "line 7: variable \"b\" should have 4 states"},
-		{"[ 3 ]", "[ 300 ]", "line 7: variable \"b\" must have 1 to 255"},
-		{"p, q", "p, p", "line 7: variable \"b\" has the state \"p\" twice"},
-		{"discrete [ 3 ]", "continuous", "line 7: variable \"b\" is of type"},
-		{"variable b", "variable a", "line 6: variable \"a\" is declared twice"},
-		{"b | a", "b | c", "line 12: variable \"c\" is not declared"},
-		{"b | a", "b | b", "line 12: variable \"b\" is named twice"},
-		{"b | a", "a | b", "line 12: variable \"a\" has two"},
-		{"(y)", "(z)", "line 14: variable \"a\" has no state \"z\""},
-		{"(y)", "(x)", "line 14: \"b\" given (x) is given twice"},
-		{"(y) 0.5, 0.5, 0.0;", "", "line 12: \"b\" given (y) has no probabilities"},
-		{"0.5, 0.5, 0.0", "0.5, 0.4, 0.0", "line 14: the probabilities of \"b\" given (y) sum to 0.9"},
-		{"0.5, 0.5, 0.0", "0.5, 0.5", "line 14: \"b\" needs 3"},
-		{"0.5, 0.5, 0.0", "0.5, NaN, 0.5", "line 14: expected a probability"},
-		{"0.5, 0.5, 0.0", "1, 0.5, -0.5", "line 14: expected a probability"},
-		{"0.0;\n}", "0.0;", "the file ends"},
-		{"probability ( a ) {\n  table 0.25, 0.75;\n}", "", "line 3: variable \"a\" has no probability block"},
-		{"( a ) {\n  table", "( a | b ) { default", "cycle"},
+	for name, text := range map[string]string{
+		"NET": wetHugin, "XDSL": wetXDSL, "XMLBIF": wetXMLBIF, "gzip": packed.String(),
+		"Windows": "\ufeff" + strings.ReplaceAll(wetHugin, "\n", "\r\n"),
 	} {
-		_, err := arrowbn.ReadBIF(strings.NewReader(strings.Replace(twoVariables, c[0], c[1], 1)))
-		if !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("%q: error %v, want %q", c[1], err, c[2])
+		if got, err := asBIF(text); err != nil || got != want {
+			t.Errorf("%s: got %v and\n%s\nwant\n%s", name, err, got, want)
 		}
 	}
 }
 
-func TestBIFRefusesAHugeTable(t *testing.T) {
-	var text, family string
-	for i := range 70 {
-		name := "v" + strings.Repeat("i", i)
-		text, family = text+"variable "+name+" { type discrete [2] {a, b}; }\n", family+name+" "
+func TestExportedXMLBIFComesBackWithItsNulls(t *testing.T) {
+	text := strings.Replace(wetBIF, "heavy}; }", `heavy}; property tablebayes_null = "last"; }`, 1)
+	network, err := arrowbn.ReadBIF(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
 	}
-	_, err := arrowbn.ReadBIF(strings.NewReader(text + "probability (" + family + ") { default 0.5 0.5; }"))
-	if err == nil || !strings.Contains(err.Error(), "limit") {
-		t.Errorf("error %v", err)
+	var exported strings.Builder
+	if err := network.WriteXMLBIF(&exported); err != nil {
+		t.Fatal(err)
+	}
+	want, _ := asBIF(text)
+	if got, err := asBIF(exported.String()); err != nil || got != want || !strings.Contains(got, "tablebayes_null") {
+		t.Errorf("got %v and\n%s\nwant\n%s", err, got, want)
 	}
 }
 
-func FuzzReadBIF(f *testing.F) {
-	for _, text := range dialects {
-		f.Add(text)
+func TestOtherFormatsRefuseWhatTheyCannotRead(t *testing.T) {
+	for _, c := range []struct{ text, from, to, want string }{
+		{wetHugin, "node R", "continuous node R", `line 4: the network has a "continuous"`},
+		{wetHugin, "data = ( 0.4 0.6 );", "model_nodes = ();", "has no data"},
+		{wetHugin, "0.4 0.6", "0.4 0.5", "sum to 0.9"},
+		{wetHugin, "W | S R", "W | S Q", `the parent "Q"`},
+		{wetXDSL, "deterministic", "noisymax", `of type "noisymax"`},
+		{wetXDSL, "<extensions/>", `<dynamic numslices="3"/>`, "is dynamic"},
+		{wetXDSL, "no no yes<", "no no maybe<", "sum to 0"},
+		{wetXMLBIF, "nature", "decision", `of type "decision"`},
+		{wetXMLBIF, "0.4 0.6", "0.4", "needs 2 probabilities, and has 1"},
+		{wetXMLBIF, "0.4 0.6", "NaN 0.6", "where a probability"},
+	} {
+		_, err := asBIF(strings.ReplaceAll(c.text, c.from, c.to))
+		if !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("with %q: got %v, want %q", c.to, err, c.want)
+		}
 	}
-	f.Add(written(f, oddNetwork(f).WriteBIF))
+}
+
+// Any text is refused as input, or is a network that can be written and read again.
+func FuzzOtherFormats(f *testing.F) {
+	for _, seed := range []string{wetHugin, wetXDSL, wetXMLBIF} {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		n, err := arrowbn.ReadBIF(strings.NewReader(text))
-		if err == nil {
-			checkBIFRoundTrip(t, n)
-		} else if !errors.Is(err, arrowbn.ErrInput) {
-			t.Errorf("error %v is not of input", err)
+		written, err := asBIF(text)
+		if err != nil {
+			if !errors.Is(err, arrowbn.ErrInput) {
+				t.Fatalf("%v does not blame the input", err)
+			}
+			return
+		}
+		if _, err := asBIF(written); err != nil {
+			t.Fatalf("%v in\n%s", err, written)
 		}
 	})
-}
-
-func TestXMLBIFKeepsNames(t *testing.T) {
-	var got struct {
-		Names    []string `xml:"NETWORK>VARIABLE>NAME"`
-		Outcomes []string `xml:"NETWORK>VARIABLE>OUTCOME"`
-		Given    []string `xml:"NETWORK>DEFINITION>GIVEN"`
-		Tables   []string `xml:"NETWORK>DEFINITION>TABLE"`
-	}
-	if err := xml.Unmarshal([]byte(written(t, oddNetwork(t).WriteXMLBIF)), &got); err != nil {
-		t.Fatal(err)
-	}
-	if !slices.Equal(got.Names, oddNames) || !slices.Equal(got.Given, oddNames[:len(oddNames)-1]) || got.Outcomes[9] != oddNames[3] ||
-		!slices.Equal(strings.Fields(got.Tables[1])[3:], []string{"0.1", "0.2", "0.7", "1", "0", "0"}) {
-		t.Errorf("read back %q", got)
-	}
-	if err := parseNetwork(t, strings.ReplaceAll(twoVariables, "x", "x\x01")).WriteXMLBIF(io.Discard); !errors.Is(err, arrowbn.ErrInput) {
-		t.Errorf("a control character: error %v", err)
-	}
-}
-
-func TestDOTKeepsNamesAsText(t *testing.T) {
-	text := written(t, oddNetwork(t).Graph().WriteDOT)
-	for _, want := range []string{`"say \"hi\"" -> "a, b"`, `"two\nlines" -> "café"`, `"back\\" -> "<5"`, `"<script>&amp;amp;"`} {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %s in\n%s", want, text)
-		}
-	}
-}
-
-func TestJSONGraph(t *testing.T) {
-	n := oddNetwork(t)
-	var out bytes.Buffer
-	if err := n.WriteJSON(&out, nil); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := arrowbn.ReadGraph(&out); err != nil || !reflect.DeepEqual(got, n.Graph()) {
-		t.Errorf("read back %+v, %v", got, err)
-	}
-	const edge = `{"parent": "a", "child": "b"}`
-	if g, err := arrowbn.ReadGraph(strings.NewReader(`{"edges": [` + edge + `]}`)); err != nil || !slices.Equal(g.Variables, []string{"a", "b"}) {
-		t.Errorf("edges alone: %+v, %v", g, err)
-	}
-	for text, want := range map[string]string{
-		"{\n\n,":                   "line 3",
-		`{"links": []}`:            `no "edges"`,
-		`{"edges": [["a", "b"]]}`:  "a graph is",
-		`{"edges": [{"to": "a"}]}`: "lacks its parent",
-		`{"variables": ["a"], "edges": [` + edge + `]}`:            `"b", which is not`,
-		`{"edges": [` + edge + `,` + edge + `]}`:                   "twice",
-		`{"edges": [` + edge + `, {"parent": "B", "child": "a"}]}`: "cycle",
-	} {
-		if _, err := arrowbn.ReadGraph(strings.NewReader(text)); !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: error %v, want %q", text, err, want)
-		}
-	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/tablebayes/tablebayes/stages/elicit"
 )
 
-// Import publishes the network in a BIF file as a model. Of the config it uses Out, Metadata, Subject,
-// Terms, Embed, LLM and KeepRuns.
+// Import publishes the network in a BIF, XMLBIF, NET or XDSL file as a model. Of the config it uses Out,
+// Metadata, Subject, Terms, Embed, LLM and KeepRuns.
 func Import(ctx context.Context, path string, c Config) (*Result, error) {
 	c.Table = path
 	if err := c.Validate(); err != nil {

@@ -11,7 +11,7 @@ func init() { commands = append(commands, (*app).importCommand) }
 func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "import NET.bif",
-		Short:   "Make a model of a network in a BIF file",
+		Short:   "Make a model of a network in a BIF, XMLBIF, Hugin .net or GeNIe .xdsl file",
 		Example: "  pipeline import asia.bif --out asia.bn --metadata asia.metadata.csv",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -1,4 +1,4 @@
-// Package bif reads and writes the Bayesian Interchange Format.
+// Package bif reads and writes the Bayesian Interchange Format, and reads the formats of other programs for networks.
 package bif
 
 // A Variable is a discrete variable with its probability table.

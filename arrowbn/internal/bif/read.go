@@ -2,7 +2,6 @@ package bif
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"net/url"
@@ -10,9 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/suggest"
-	"github.com/tablebayes/tablebayes/internal/textutil"
 )
 
 const (
@@ -36,15 +33,8 @@ type reader struct {
 	cells     int
 }
 
-// Read reads BIF as bnlearn, pgmpy and pyAgrum write it, and scales each row to sum to one.
-func Read(source io.Reader) ([]Variable, error) {
-	text, err := textutil.ReadAll(source, maxMiB)
-	if err != nil {
-		return nil, fault.Input("cannot read the BIF file: %w", err)
-	}
-	if start := strings.TrimLeft(text, spaces); strings.HasPrefix(start, "<") || strings.HasPrefix(start, "{") {
-		return nil, fault.Input("this is XML or JSON, and a network is read only from BIF; save or export it as BIF")
-	}
+// readBIF reads BIF as bnlearn, pgmpy and pyAgrum write it.
+func readBIF(text string) ([]Variable, error) {
 	r := &reader{scanner: scanner{text: text}, index: map[string]int{}}
 	for r.more() {
 		switch start := r.at; strings.ToLower(r.word()) {
@@ -328,20 +318,13 @@ func (r *reader) fill(b *block, at, row int, values []float64) {
 	if r.err != nil {
 		return
 	}
-	total := 0.0
-	for _, p := range values {
-		total += p
-	}
-	switch off := math.Abs(total - 1); {
-	case b.filled[row]:
+	if b.filled[row] {
 		r.failAt(at, "%s is given twice", r.describe(b, row))
-	case off > sumTolerance:
-		r.failAt(at, "the probabilities of %s sum to %.6g, not 1", r.describe(b, row), total)
-	case off < 1e-13:
-		total = 1 // only rounding: scaling would change the bits on each round trip
 	}
-	for s, p := range values {
-		b.Table[row*len(values)+s] = p / total
+	entries := b.Table[row*len(values):][:len(values)]
+	copy(entries, values)
+	if total, ok := rescale(entries); !ok {
+		r.failAt(at, "the probabilities of %s sum to %.6g, not 1", r.describe(b, row), total)
 	}
 	b.filled[row] = true
 }
