@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/internal/rowscore"
 )
 
@@ -143,6 +144,9 @@ func convert[T any](value func(int) T, places []int32, out []float64, number fun
 func microseconds[T ~int32 | ~int64](unit arrow.TimeUnit) func(T) float64 {
 	if unit == arrow.Nanosecond {
 		return func(x T) float64 { return float64(x / 1000) }
+	}
+	if unit == arrow.Microsecond {
+		return func(x T) float64 { return predicate.Micros(int64(x)) }
 	}
 	scale := float64(unit.Multiplier().Microseconds())
 	return func(x T) float64 { return float64(x) * scale }

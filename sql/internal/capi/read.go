@@ -10,6 +10,8 @@ import (
 	"math/bits"
 	"strconv"
 	"unsafe"
+
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // A Vector is one column of a chunk of rows. It is valid only during the call that received it.
@@ -250,6 +252,10 @@ func (v *Vector) Numbers(rows []int32, out []float64) {
 	case Date:
 		finite(out, math.MaxInt32, 1)
 	case Timestamp, TimestampTZ:
+		micros := values[int64](v)
+		for i, row := range rows {
+			out[i] = predicate.Micros(micros[row])
+		}
 		finite(out, math.MaxInt64, 1)
 	case TimestampS:
 		finite(out, math.MaxInt64, 1e6)
