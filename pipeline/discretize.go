@@ -96,7 +96,11 @@ func (j *job) writeLabels(ctx context.Context, vars []*arrowbn.Variable, inputs 
 		return err
 	}
 	defer db.Close()
-	relation, err := scan.OpenRelation(ctx, db, j.scanOptions())
+	options := j.scanOptions()
+	for _, v := range vars {
+		options.Members = append(options.Members, v.Field)
+	}
+	relation, err := scan.OpenRelation(ctx, db, options)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func tableFlags(f *pflag.FlagSet, c *pipeline.Config) {
 
 func dialectFlags(f *pflag.FlagSet, d *scan.Dialect) {
 	f.StringVar(&d.Format, "format", d.Format, "parquet, csv, jsonl, arrow, sqlite, duckdb or xlsx (default: found from the file)")
-	f.StringVar(&d.From, "from", d.From, "the table of a database, or the sheet of a workbook")
+	f.StringVar(&d.From, "from", d.From, "the table of a database, the sheet of a workbook, the file of a zip, or the list of a JSON object")
 	f.StringVar(&d.Snapshot, "snapshot", d.Snapshot, "a Delta table's version, or an Iceberg table's snapshot id, tag or branch")
 	f.StringVar(&d.Delimiter, "delimiter", d.Delimiter, "a CSV file's separator, or tab")
 	f.StringVar(&d.Encoding, "encoding", d.Encoding, "a text encoding other than Unicode or Windows-1252")
@@ -25,6 +25,8 @@ func dialectFlags(f *pflag.FlagSet, d *scan.Dialect) {
 	f.StringVar(&d.DateOrder, "date-order", d.DateOrder, "dmy or mdy, where the dates do not settle it")
 	f.IntVar(&d.HeaderLine, "header-line", d.HeaderLine, "the line that holds the columns' names")
 	f.BoolVar(&d.NoHeader, "no-header", d.NoHeader, "the file has no header")
+	f.StringVar(&d.Quote, "quote", d.Quote, "how a CSV file quotes: double, single, backslash, single-backslash or none")
+	f.BoolVar(&d.PadRows, "pad-rows", d.PadRows, "read the last fields that a short row leaves out as NULL")
 	f.BoolVar(&d.SkipBadRows, "skip-bad-rows", d.SkipBadRows, "leave out malformed rows, and count them")
 }
 

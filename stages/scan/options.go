@@ -68,6 +68,10 @@ type Options struct {
 	AllowChanges bool            `yaml:"-" json:"-"`
 	// Treatments are the same model's, and settle spellings that the rows leave unclear.
 	Treatments []artifacts.Treatment `yaml:"-" json:"-"`
+	// Members gives OpenRelation the fields that are made from lists, where Fields is not set.
+	Members []arrowbn.Field `yaml:"-" json:"-"`
+	// WholeLists makes no variables of the members of lists, for an engine that could not count them.
+	WholeLists bool `yaml:"-" json:"-"`
 	// FirstFile is the number, in a row's place, of the first file read.
 	FirstFile int `yaml:"-" json:"-"`
 	// Last is the source of the model's current run. If a Delta or Iceberg table is still at that snapshot,
@@ -99,6 +103,10 @@ type Dialect struct {
 	NoHeader bool `yaml:"no_header,omitempty" json:"no_header,omitempty"`
 	// SkipBadRows leaves out and counts malformed rows, each of which is otherwise an error.
 	SkipBadRows bool `yaml:"skip_bad_rows,omitempty" json:"skip_bad_rows,omitempty"`
+	// PadRows reads as NULL the last fields that a short row leaves out.
+	PadRows bool `yaml:"pad_rows,omitempty" json:"pad_rows,omitempty"`
+	// Quote is how a CSV file quotes: "double", "single", "backslash", "single-backslash" or "none".
+	Quote string `yaml:"quote,omitempty" json:"quote,omitempty"`
 }
 
 // Validate reports every bad setting at once.

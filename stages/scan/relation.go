@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/source"
@@ -27,5 +28,6 @@ func OpenRelation(ctx context.Context, db *duck.DB, o Options) (*Relation, error
 	if err != nil {
 		return nil, err
 	}
+	joined.AddMembers(slices.Concat(o.Fields, o.Members))
 	return joined.Relation, nil
 }

@@ -30,6 +30,10 @@ func (t *table) Sample(ctx context.Context) (*Sample, error) {
 		return nil, err
 	}
 	s := &Sample{TotalRows: t.totalRows(), SkippedRows: t.relation.Skipped, Notes: slices.Clone(t.relation.Notes)}
+	if s.SkippedRows > s.TotalRows {
+		return nil, fault.Input("%s would leave out %d of the %d rows of %s, and the rest cannot stand for the table; %s",
+			fault.Option("skip_bad_rows"), s.SkippedRows, s.SkippedRows+s.TotalRows, t.input.Name, strings.Join(s.Notes, "; "))
+	}
 	if s.TotalRows == 0 {
 		return nil, fault.NoRows("%s has no rows, so there is nothing to model", t.input.Name)
 	}
@@ -118,6 +122,7 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 		s.Treatments = append(s.Treatments, c.treatment())
 		if c.cause == "" {
 			s.Table.Columns = append(s.Table.Columns, c.sampled)
+			c.sampled.Doubts = treat.Doubts(c.sampled)
 			if remark := treat.Remark(c.sampled); remark != "" {
 				s.Notes = append(s.Notes, fmt.Sprintf("column %q %s", c.field.Name, remark))
 			}
@@ -137,8 +142,10 @@ func (t *table) candidates() ([]*candidate, error) {
 		column := &t.relation.Columns[i]
 		raw := treat.Field(column.Name, column.SQLType, t.options.TimeZone)
 		raw.Unit = cmp.Or(raw.Unit, column.Unit)
+		raw.Order, raw.List = column.Order, column.List
 		for _, field := range append([]arrowbn.Field{raw}, treat.Derived(raw)...) {
-			if field.Derivation != "" && t.column(field.Name) != nil {
+			isTaken := field.Derivation != "" && t.column(field.Name) != nil
+			if isTaken || (field.Derivation == arrowbn.Weekday && column.Monthly) {
 				continue
 			}
 			c := &candidate{collector: collector{reading: &reading{field: field, raw: raw, column: column}}}
@@ -174,7 +181,8 @@ func (t *table) skipByRole(c *candidate) {
 func (t *table) collectCandidates(ctx context.Context, candidates []*candidate, places []uint64) error {
 	pending := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.cause != "" })
 	if len(pending) > MaxColumns {
-		return fault.Input("%s has %d columns to model, and the limit is %d; leave some out with --exclude", t.input.Name, len(pending), MaxColumns)
+		return fault.Input("%s has %d columns to model, and the limit is %d; leave some out with %s",
+			t.input.Name, len(pending), MaxColumns, fault.Option("exclude"))
 	}
 	for len(pending) > 0 {
 		collectors := make([]*collector, len(pending))
@@ -245,6 +253,6 @@ func (t *table) nothingToModel(s *Sample) error {
 	if more := len(s.Treatments) - shown; more > 0 {
 		reasons = append(reasons, fmt.Sprintf("and %d more", more))
 	}
-	return fault.Input("%s has nothing to model, since every column was skipped: %s; --include keeps ids and free text",
-		t.input.Name, strings.Join(reasons, ", "))
+	return fault.Input("%s has nothing to model, since every column was skipped: %s; %s keeps ids and free text",
+		t.input.Name, strings.Join(reasons, ", "), fault.Option("include"))
 }

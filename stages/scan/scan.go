@@ -148,6 +148,9 @@ func (t *table) load(ctx context.Context) (err error) {
 		t.input.Need(t.options.Weight)
 	}
 	t.relation, err = openJoined(ctx, t.input, t.related)
+	if err == nil {
+		err = t.addMembers(ctx)
+	}
 	if err != nil || t.options.Weight == "" || t.totalRows() == 0 {
 		return err
 	}
@@ -155,6 +158,15 @@ func (t *table) load(ctx context.Context) (err error) {
 		t.relation = nil
 	}
 	return err
+}
+
+// addMembers adds the columns that are made from lists: a model's, or else those that the rows suggest.
+func (t *table) addMembers(ctx context.Context) error {
+	if t.options.Fields != nil || t.options.WholeLists {
+		t.relation.AddMembers(t.options.Fields)
+		return nil
+	}
+	return t.input.FindMembers(ctx, t.relation.Relation)
 }
 
 func (t *table) totalRows() (total int64) {

@@ -130,6 +130,7 @@ func (s *source) typeRows(ctx context.Context, rows arrow.Table, o scan.Options)
 	records := array.NewTableReader(rows, -1)
 	defer records.Release()
 	o.Table, o.SQL, o.Dialect, o.Records, o.SkipFile, o.Progress = "", "", scan.Dialect{}, records, nil, nil
+	o.WholeLists = true
 	o.Exclude = slices.DeleteFunc(slices.Clone(o.Exclude), func(name string) bool {
 		return slices.ContainsFunc(s.columns, func(c column) bool { return !c.modellable() && strings.EqualFold(c.name, name) })
 	})

@@ -24,23 +24,29 @@ import (
 // openArrow copies each file to a spool, since DuckDB can scan Arrow only once and only with a build tag.
 func (in *Input) openArrow(ctx context.Context) (*Relation, error) {
 	parts, rows := make([]string, len(in.Files)), make([]int64, len(in.Files))
+	orders := map[string][]string{}
 	for i, f := range in.Files {
 		var err error
-		if parts[i], rows[i], err = in.spoolArrowFile(ctx, f); err != nil {
+		if parts[i], rows[i], err = in.spoolArrowFile(ctx, f, orders); err != nil {
 			return nil, err
 		}
 	}
-	return in.typed(ctx, "("+strings.Join(parts, " UNION ALL BY NAME ")+")", rows)
+	relation, err := in.typed(ctx, "("+strings.Join(parts, " UNION ALL BY NAME ")+")", rows)
+	if err != nil {
+		return nil, err
+	}
+	relation.setOrders(orders)
+	return relation, nil
 }
 
-func (in *Input) spoolArrowFile(ctx context.Context, f File) (query string, rows int64, err error) {
+func (in *Input) spoolArrowFile(ctx context.Context, f File, orders map[string][]string) (query string, rows int64, err error) {
 	defer func() { // the library panics on some damaged buffers
 		if cause := recover(); cause != nil {
 			err = fault.Input("cannot read %s, whose Arrow data is damaged: %v", f.Path, cause)
 		}
 	}()
 	if records := in.spec.Records; records != nil {
-		return in.spoolArrow(ctx, f, records.Schema(), batchesOf(records))
+		return in.spoolArrow(ctx, f, records.Schema(), batchesOf(records), orders)
 	}
 	file, err := os.Open(f.local)
 	if err != nil {
@@ -54,11 +60,15 @@ func (in *Input) spoolArrowFile(ctx context.Context, f File) (query string, rows
 			return "", 0, unreadable(ctx, f, err)
 		}
 		defer reader.Close()
-		return in.spoolArrow(ctx, f, reader.Schema(), reader.Read)
+		return in.spoolArrow(ctx, f, reader.Schema(), reader.Read, orders)
 	}
 	// A stream that is cut between two batches reads as a shorter one.
 	var tail [4]byte
-	if _, err := file.ReadAt(tail[:], f.Size-4); err == nil && tail != [4]byte{} {
+	info, err := file.Stat()
+	if err != nil {
+		return "", 0, unreadable(ctx, f, err)
+	}
+	if _, err := file.ReadAt(tail[:], info.Size()-4); err == nil && tail != [4]byte{} {
 		in.note("%s has no end-of-stream mark, and may have been cut short", f.Path)
 	}
 	reader, err := ipc.NewReader(buffered)
@@ -66,7 +76,7 @@ func (in *Input) spoolArrowFile(ctx context.Context, f File) (query string, rows
 		return "", 0, unreadable(ctx, f, err)
 	}
 	defer reader.Release()
-	return in.spoolArrow(ctx, f, reader.Schema(), batchesOf(reader))
+	return in.spoolArrow(ctx, f, reader.Schema(), batchesOf(reader), orders)
 }
 
 // batchesOf returns a function that gives each batch in turn, and then io.EOF.
@@ -82,7 +92,9 @@ func batchesOf(records array.RecordReader) func() (arrow.RecordBatch, error) {
 	}
 }
 
-func (in *Input) spoolArrow(ctx context.Context, f File, schema *arrow.Schema, next func() (arrow.RecordBatch, error)) (query string, rows int64, err error) {
+func (in *Input) spoolArrow(
+	ctx context.Context, f File, schema *arrow.Schema, next func() (arrow.RecordBatch, error), orders map[string][]string,
+) (query string, rows int64, err error) {
 	leaves := arrowLeaves(schema.Fields(), "", nil)
 	if len(leaves) == 0 {
 		return "", 0, fault.Input("%s has no columns", f.Path)
@@ -101,6 +113,11 @@ func (in *Input) spoolArrow(ctx context.Context, f File, schema *arrow.Schema, n
 		return "", 0, err
 	}
 	defer out.file.Close()
+	for i, leaf := range leaves {
+		if start := periodSQL(schema.Field(leaf.path[0]), columns[i].expression); start != "" {
+			columns[i].expression = start
+		}
+	}
 	for {
 		batch, err := next()
 		if errors.Is(err, io.EOF) {
@@ -111,6 +128,7 @@ func (in *Input) spoolArrow(ctx context.Context, f File, schema *arrow.Schema, n
 		if err := spoolBatch(ctx, out, leaves, batch); err != nil {
 			return "", 0, err
 		}
+		addOrders(orders, batch)
 		rows += batch.NumRows()
 	}
 	from, err := out.finish()

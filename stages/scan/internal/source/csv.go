@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"unsafe"
 )
@@ -15,11 +14,15 @@ import (
 type splitter struct {
 	r         io.Reader // nil once it has ended
 	delimiter byte
+	// runs says that any run of spaces and tabs is one delimiter.
+	runs bool
+	quoting
 	blockSize int
 	// text is what has been read and not consumed. The fields are parts of it.
-	text   string
-	line   int64 // the number of lines consumed
-	fields []string
+	text         string
+	line         int64 // the number of lines consumed
+	fields       []string
+	quotedFields int
 	// last is the text from the start of the last record.
 	last     string
 	lastLine int64
@@ -70,7 +73,7 @@ func (s *splitter) next() (record, error) {
 		}
 		s.line += countLines(s.text[:size])
 		s.text = s.text[size:]
-		return record{fields: s.fields, line: s.lastLine + 1, spans: s.line - s.lastLine}, nil
+		return record{fields: s.fields, line: s.lastLine + 1, spans: s.line - s.lastLine, quoted: s.quotedFields}, nil
 	}
 }
 
@@ -100,47 +103,106 @@ func countLines(record string) int64 {
 
 // split reads the record at the start of text into fields, and returns how far it looked.
 func (s *splitter) split() (size int, flaw string) {
-	text, delimiter := s.text, s.delimiter
-	s.fields = s.fields[:0]
+	text := s.text
+	s.fields, s.quotedFields = s.fields[:0], 0
 	for i := 0; ; i++ {
 		start := s.skipSpaces(i)
-		if start < len(text) && text[start] == '"' {
-			if i, flaw = s.quoted(start); flaw != "" {
+		switch {
+		case s.runs && len(s.fields) > 0 && s.endsLine(start):
+			return afterLineEnd(text, start), ""
+		case start < len(text) && text[start] == s.mark() && !s.none:
+			if i, flaw = s.quotedField(start); flaw != "" {
 				return i, flaw
 			}
-		} else {
-			for i = start; i < len(text) && text[i] != delimiter && text[i] != '\n' && text[i] != '\r'; {
-				i++
-			}
-			s.fields = append(s.fields, text[start:i])
+		default:
+			i = s.bareField(start)
 		}
-		if i == len(text) || text[i] != delimiter {
+		if s.endsLine(i) {
 			return afterLineEnd(text, i), ""
 		}
 	}
 }
 
+func (s *splitter) endsLine(i int) bool {
+	return i == len(s.text) || s.text[i] == '\n' || s.text[i] == '\r'
+}
+
+func (s *splitter) endsField(i int) bool {
+	return s.endsLine(i) || s.text[i] == s.delimiter || (s.runs && s.text[i] == '\t')
+}
+
 func (s *splitter) skipSpaces(i int) int {
-	for i < len(s.text) && (s.text[i] == ' ' || s.text[i] == '\t') && s.text[i] != s.delimiter {
+	for i < len(s.text) && (s.text[i] == ' ' || s.text[i] == '\t') && (s.runs || s.text[i] != s.delimiter) {
 		i++
 	}
 	return i
 }
 
-// quoted reads the field whose opening quote is at start, and returns where it ends.
-func (s *splitter) quoted(start int) (end int, flaw string) {
-	text := s.text
-	for end = start + 1; ; end++ {
-		n := strings.IndexByte(text[end:], '"')
-		if n < 0 {
-			return len(text), "has a quote that is never closed"
+// bareField reads a field that is not in quotes, and returns where it ends.
+func (s *splitter) bareField(start int) (end int) {
+	text, delimiter := s.text, s.delimiter
+	if !s.runs && !s.backslash { // most files, which are worth a loop of their own
+		for end = start; end < len(text) && text[end] != delimiter && text[end] != '\n' && text[end] != '\r'; {
+			end++
 		}
-		if end += n + 1; end == len(text) || text[end] != '"' {
-			break
+		s.fields = append(s.fields, text[start:end])
+		return end
+	}
+	for end = start; !s.endsField(end); end++ {
+		if s.escapes(end) {
+			end++
 		}
 	}
-	s.fields = append(s.fields, strings.ReplaceAll(text[start+1:end-1], `""`, `"`))
-	if end = s.skipSpaces(end); end < len(text) && text[end] != s.delimiter && text[end] != '\n' && text[end] != '\r' {
+	s.fields = append(s.fields, s.unescape(text[start:end]))
+	return end
+}
+
+// escapes reports whether a backslash stands at i, and has a character after it.
+func (s *splitter) escapes(i int) bool { return s.backslash && s.text[i] == '\\' && i+1 < len(s.text) }
+
+// unescape drops the backslashes that keep a character from ending a field. Others stay, as in \N.
+func (s *splitter) unescape(field string) string {
+	if !s.backslash || !strings.Contains(field, `\`) {
+		return field
+	}
+	escaped := string([]byte{'\\', '"', '\'', '\n', '\r', s.delimiter})
+	plain := make([]byte, 0, len(field))
+	for i := 0; i < len(field); i++ {
+		if field[i] == '\\' && i+1 < len(field) && strings.IndexByte(escaped, field[i+1]) >= 0 {
+			i++
+		}
+		plain = append(plain, field[i])
+	}
+	return string(plain)
+}
+
+// quotedField reads the field whose opening quote is at start, and returns where it ends.
+func (s *splitter) quotedField(start int) (end int, flaw string) {
+	text, mark := s.text, s.mark()
+	doubled := false
+	for end = start + 1; ; end++ {
+		if end >= len(text) {
+			return len(text), neverClosed
+		}
+		if s.escapes(end) {
+			end++
+		} else if text[end] == mark {
+			if end++; end == len(text) || text[end] != mark {
+				break
+			}
+			doubled = true
+		}
+	}
+	field := text[start+1 : end-1]
+	if quote := text[start : start+1]; doubled {
+		field = strings.ReplaceAll(field, quote+quote, quote)
+	}
+	s.fields = append(s.fields, s.unescape(field))
+	s.quotedFields++
+	if !s.runs {
+		end = s.skipSpaces(end)
+	}
+	if !s.endsField(end) {
 		if n := strings.IndexAny(text[end:], "\r\n"); n >= 0 {
 			return afterLineEnd(text, end+n), strayText
 		}
@@ -149,33 +211,10 @@ func (s *splitter) quoted(start int) (end int, flaw string) {
 	return end, ""
 }
 
-const strayText = `has text after a closing quote (a quote inside a quoted field is written "")`
-
-// sniff picks the delimiter that cuts the most of the first records into one number of fields. A file
-// that none cuts has one column.
-func (s *splitter) sniff() byte {
-	best, bestRows, bestWidth := byte(','), 0, 0
-	for _, delimiter := range []byte("\x01\t;,|") {
-		trial := splitter{text: s.text, delimiter: delimiter}
-		var widths []int
-		for len(widths) < headRecords {
-			r, err := trial.next()
-			if err != nil {
-				break
-			}
-			if r.flaw != "" || slices.ContainsFunc(r.fields, func(c string) bool { return c != "" }) {
-				widths = append(widths, len(r.fields))
-			}
-		}
-		all := len(widths)
-		widths = slices.DeleteFunc(widths, func(width int) bool { return width < 2 })
-		width, rows := commonest(widths, 0)
-		if 3*len(widths) >= all && (rows > bestRows || rows == bestRows && width > bestWidth && delimiter != ',') {
-			best, bestRows, bestWidth = delimiter, rows, width
-		}
-	}
-	return best
-}
+const (
+	neverClosed = "has a quote that is never closed"
+	strayText   = `has text after a closing quote (a quote inside a quoted field is written "", unless quote is set)`
+)
 
 func (in *Input) readCSV(ctx context.Context, f File, text io.Reader, g *grid) error {
 	s := &splitter{r: text, delimiter: in.spec.delimiter(), blockSize: int(min(csvBlockBytes, 4096+16*f.Size))}
@@ -188,10 +227,14 @@ func (in *Input) readCSV(ctx context.Context, f File, text io.Reader, g *grid) e
 			s.delimiter = line[4]
 		}
 	}
-	if s.delimiter == 0 {
-		s.delimiter = s.sniff()
+	s.sniff(in.spec.Quote)
+	if s.delimiter == ' ' && in.spec.Delimiter == "" {
+		in.note(`%s was split at its spaces; if it has one column, set delimiter to ","`, g.at.File)
 	}
-	g.delimiter = s.delimiter
+	if s.none && in.spec.Quote == "" {
+		in.note("the quotes in %s were read as part of its fields", g.at.File)
+	}
+	g.delimiter, g.sharesMarkers = s.delimiter, true
 	sheet := sheet{grid: g, next: func() (record, error) {
 		r, err := s.next()
 		if err != nil && !errors.Is(err, io.EOF) {

@@ -2,8 +2,10 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,6 +37,7 @@ func (d Dialect) Validate() error {
 		}
 	}
 	oneOf("format", d.Format, formats...)
+	oneOf("quote", d.Quote, slices.Sorted(maps.Keys(quotings))...)
 	oneOf("decimal", d.Decimal, ".", ",")
 	oneOf("date_order", d.DateOrder, "dmy", "mdy")
 	if d.Delimiter != "" && d.delimiter() == 0 {
@@ -87,6 +90,9 @@ func formatByName(path string) string {
 	return ""
 }
 
+// namedFormat is the format that a file's name tells, or that of the member which was taken from it.
+func (f File) namedFormat() string { return cmp.Or(formatByName(f.Path), formatByName(f.local)) }
+
 // formatByContent knows the binary formats by their first bytes, and returns "" for anything else.
 func formatByContent(f File) (string, error) {
 	file, err := os.Open(f.local)
@@ -119,13 +125,14 @@ func formatOf(f File) (string, error) {
 	if format != "" || err != nil {
 		return format, err
 	}
-	switch named := formatByName(f.Path); {
+	switch named := f.namedFormat(); {
 	case f.Size == 0:
 		return "", fault.Input("%s is empty", f.Path)
 	case named == formatCSV, named == formatJSON:
 		return named, nil
 	case named != "":
-		return "", fault.Input("%s is not a %s file, though it is named as one; if it is not damaged, give its format with --format", f.Path, named)
+		return "", fault.Input("%s is not a %s file, though it is named as one; if it is not damaged, give its format with %s",
+			f.Path, named, fault.Option("format"))
 	}
 	return formatCSV, nil
 }
@@ -142,7 +149,7 @@ func (in *Input) settleFormat() (err error) {
 	var data []File
 	var unknown []string
 	for _, f := range in.Files {
-		format := formatByName(f.Path)
+		format := f.namedFormat()
 		if format == "" {
 			if format, err = formatByContent(f); err != nil {
 				return err
@@ -154,7 +161,8 @@ func (in *Input) settleFormat() (err error) {
 		case in.Format == "", format == in.Format:
 			in.Format, data = format, append(data, f)
 		case in.spec.Format == "":
-			return fault.Input("%s holds both %s and %s files; choose with a glob or --format, or join them with --sql", in.Name, in.Format, format)
+			return fault.Input("%s holds both %s and %s files; choose with a glob or %s, or join them with %s",
+				in.Name, in.Format, format, fault.Option("format"), fault.Option("sql"))
 		}
 	}
 	if len(data) > 0 {

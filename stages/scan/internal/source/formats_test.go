@@ -61,7 +61,7 @@ func TestDatabasesAndSQL(t *testing.T) {
 	b.check("a view", Spec{Table: "d.db", Dialect: Dialect{From: "v"}}, "n HUGEINT; 3")
 	b.check("a join", Spec{Table: "d.db", SQL: "SELECT s, n FROM a JOIN v ON n > k + 1; "}, "s VARCHAR,n HUGEINT; x,3")
 	b.write("prices.csv", cleanCSV)
-	b.check("nothing to choose", Spec{Table: "prices.csv", Dialect: Dialect{From: "a"}}, "prices.csv is neither")
+	b.check("nothing to choose", Spec{Table: "prices.csv", Dialect: Dialect{From: "a"}}, "prices.csv is none of those")
 	b.check("by its stem", Spec{Table: "prices.csv", SQL: "SELECT count(*) AS n FROM Prices"}, "n BIGINT; 3")
 	b.check("past the file", Spec{Table: "prices.csv", SQL: "SELECT 1 AS resource FROM 'prices.csv'"}, "error: the query does not read prices.csv")
 	b.check("over a file", Spec{Table: "prices.csv", SQL: "SELECT count(*) AS n FROM source JOIN prices USING (city) -- both"}, "n BIGINT; 5")

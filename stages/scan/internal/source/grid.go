@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -28,6 +27,8 @@ type grid struct {
 	byName  map[string]int // in lower case
 	// delimiter is the last that a file had.
 	delimiter byte
+	// sharesMarkers says that the format has no NULL of its own, so that a file writes a word for it.
+	sharesMarkers bool
 
 	// at names the current file, and what its rows are counted in.
 	at        typing.Position
@@ -46,6 +47,8 @@ type gridColumn struct {
 	opaque string
 	// nameless columns are dropped if they have no values.
 	nameless, filled bool
+	// unpadded says that some field is not spaced as a spreadsheet's accounting format spaces it.
+	unpadded bool
 }
 
 // A fileReader puts one file's rows into a grid.
@@ -110,12 +113,12 @@ func (g *grid) reject(line int64, format string, args ...any) error {
 	}
 	at := g.at
 	at.Number = line
-	cause := at.String() + " " + fmt.Sprintf(format, args...)
+	cause := fault.Input("%s "+format, append([]any{at}, args...)...)
 	if !g.in.spec.SkipBadRows {
-		return fault.Input("%s; correct it, or leave such rows out with %s", cause, fault.Option("skip_bad_rows"))
+		return fault.Input("%w; correct it, or leave such rows out with %s", cause, fault.Option("skip_bad_rows"))
 	}
 	if g.skipped++; g.skipped == 1 {
-		g.firstSkip = cause
+		g.firstSkip = cause.Error()
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (s *sheet) readHead() (body []record, err error) {
 	}
 	if s.in.spec.NoHeader {
 		s.width = h.width(0)
-		if s.ragged {
+		if s.ragged || s.in.spec.PadRows {
 			s.width = h.widest()
 		}
 		s.names = make([]string, s.width)
@@ -56,15 +56,33 @@ func (s *sheet) readHead() (body []record, err error) {
 	}
 	at := 0
 	if s.in.spec.HeaderLine == 0 {
-		at = h.findHeader()
+		if names, records := h.surveyHeader(); records > 0 {
+			s.in.note("the first %d rows of %s were read as a survey's header", records, s.at.File)
+			last := h[records-1]
+			last.fields = names
+			h = append(head{last}, h[records:]...)
+		} else {
+			at = h.titleLines(s.delimiter)
+			at += h[at:].findHeader()
+		}
+	}
+	if !s.ragged && h[at:].hasRowNames(s.delimiter) {
+		s.in.note("the rows of %s have one field more than its header, so the first was read as row_name", s.at.File)
+		h[at].fields = append([]string{"row_name"}, h[at].fields...)
 	}
 	if err := s.useHeader(h, at); err != nil {
 		return nil, err
 	}
 	body = slices.DeleteFunc(body, func(r record) bool { return r.line <= h[at].line })
-	if second := h[at:].secondHeader(); second > 0 && s.in.spec.HeaderLine == 0 {
-		i := slices.IndexFunc(body, func(r record) bool { return r.line == h[at+second].line })
+	for h = h[at:]; s.in.spec.HeaderLine == 0; {
+		second := h.secondHeader()
+		if second == 0 {
+			break
+		}
+		i := slices.IndexFunc(body, func(r record) bool { return r.line == h[second].line })
 		body[i].flaw = "looks like a second header, or units (header_line says where the names are, and that the rest is data)"
+		h[second-1].spans += h[second].spans
+		h = slices.Delete(h, second, second+1)
 	}
 	return body, nil
 }
@@ -88,9 +106,6 @@ func (s *sheet) useHeader(h head, at int) error {
 	case at > 0:
 		s.in.note("passed over what stands above the header on %s", where)
 	}
-	if s.in.spec.Delimiter == "" && !s.ragged && h[at:].spaced() {
-		s.in.note("%s was read as one column; if spaces set its columns apart, set delimiter to \" \"", s.at.File)
-	}
 	s.names = header.fields
 	named := len(s.names)
 	for named > 0 && s.names[named-1] == "" {
@@ -104,12 +119,6 @@ func (s *sheet) useHeader(h head, at int) error {
 		s.width = len(s.names)
 	}
 	return nil
-}
-
-// spaced reports whether a table of one column has as many words in each row as in its name, and several.
-func (h head) spaced() bool {
-	words := len(strings.Fields(h[0].first()))
-	return words > 1 && !slices.ContainsFunc(h, func(r record) bool { return len(r.fields) != 1 || len(strings.Fields(r.fields[0])) != words })
 }
 
 // commonest returns the value that occurs most, and how often. A tie goes to preferred, or the greatest.
@@ -157,6 +166,19 @@ func (r record) filled() (n int) {
 
 // wordy reports whether a record holds no number, date or time.
 func (r record) wordy() bool { return r.flaw == "" && !slices.ContainsFunc(r.fields, typing.IsValue) }
+
+// titleLines counts the first records that are wider than the table, as a sentence is when it is split at its spaces.
+func (h head) titleLines(delimiter byte) int {
+	if delimiter != ' ' {
+		return 0
+	}
+	width := h.width(0)
+	at := slices.IndexFunc(h, func(r record) bool { return len(r.fields) <= width })
+	if at <= 0 || !h[at].wordy() || h[at].line == h[at-1].line+1 {
+		return 0
+	}
+	return at
+}
 
 // findHeader passes over titles and notes, which fill few of the columns.
 func (h head) findHeader() int {
@@ -244,7 +266,7 @@ func (h head) secondHeader() int {
 			isUnit = func(text string) bool { return text == "-" }
 		}
 		if placed && len(h[i].fields) > 1 && h[i].wordy() && !slices.Equal(h[i].fields, h[0].fields) &&
-			h[i:].wordsOverValues(isUnit) > 0 && !h[i:].recurs() && !isRule(h[i]) {
+			(h[i:].wordsOverValues(isUnit) > 0 || (i == 1 && h[i:].standsAlone())) && !h[i:].recurs() && !isRule(h[i]) {
 			return i
 		}
 	}

@@ -37,6 +37,18 @@ type jsonReader struct {
 // readJSON reads an object a line, or else an array of objects, or objects laid out over many lines.
 func (in *Input) readJSON(ctx context.Context, f File, text *textFile, g *grid) error {
 	j := &jsonReader{grid: g}
+	if name := strings.ToLower(f.Path); !strings.Contains(name, ".jsonl") && !strings.Contains(name, ".ndjson") {
+		document, err := wholeDocument(text)
+		if err != nil {
+			return unreadable(ctx, f, err)
+		}
+		if document != "" {
+			return j.readDocument(document)
+		}
+	}
+	if in.spec.From != "" {
+		return fault.Input("%s has no lists under keys for %s to choose among", f.Path, fault.Option("from"))
+	}
 	head, _ := text.Peek(text.Size())
 	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 	first = bytes.TrimSpace(first)
@@ -53,7 +65,9 @@ func (in *Input) readJSON(ctx context.Context, f File, text *textFile, g *grid) 
 			}
 		}
 	}
-	if err := lines.Err(); err != nil {
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return fault.Input("%s has a line of over 32 MiB, and is not one valid object of up to 256 MiB; write one object a row", f.Path)
+	} else if err != nil {
 		return unreadable(ctx, f, err)
 	}
 	return nil
@@ -199,30 +213,29 @@ func (j *jsonReader) nested() string {
 
 func (j *jsonReader) object(parent *jsonKey, depth int) error {
 	for j.advance(1); j.peek() != '}'; {
-		key := parent.child(j.text())
-		var text, opaque string
-		switch next := j.peek(); {
-		case next == '{' && depth < maxJSONDepth:
-			if err := j.object(key, depth+1); err != nil {
-				return err
-			}
-			continue
-		case next == '{' || next == '[':
-			text, opaque = j.nested(), "JSON"
-		case next == '"':
-			text = j.text()
-		default:
-			if text = typing.Unambiguous(j.advance(strings.IndexAny(j.rest, ",} \t\r\n"))); text == "null" {
-				text = ""
-			}
-		}
-		if err := j.value(key, text, opaque); err != nil {
+		if err := j.member(parent.child(j.text()), depth); err != nil {
 			return err
 		}
 	}
 	j.advance(1)
 	return nil
 }
+
+// member reads the value that comes next into a key's column, or into those of its own members.
+func (j *jsonReader) member(key *jsonKey, depth int) error {
+	switch next := j.peek(); {
+	case next == '{' && depth < maxJSONDepth:
+		return j.object(key, depth+1)
+	case next == '{' || next == '[':
+		return j.value(key, j.nested(), "JSON")
+	case next == '"':
+		return j.value(key, j.text(), "")
+	}
+	return j.value(key, fieldOf(j.bare()), "")
+}
+
+// bare returns the number, boolean or null that comes next.
+func (j *jsonReader) bare() string { return j.advance(strings.IndexAny(j.rest, ",}] \t\r\n")) }
 
 func (k *jsonKey) child(name string) *jsonKey {
 	child := k.children[name]

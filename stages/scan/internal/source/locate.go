@@ -97,6 +97,9 @@ func (in *Input) findFiles(ctx context.Context) error {
 	if err := in.find(ctx); err != nil {
 		return err
 	}
+	if err := in.unzip(ctx); err != nil {
+		return err
+	}
 	return in.settleFormat()
 }
 

@@ -59,14 +59,25 @@ func (in *Input) openParquet(ctx context.Context) (*Relation, error) {
 	for i, f := range in.Files {
 		rows[i] = byPath[f.local]
 	}
-	from := fmt.Sprintf("read_parquet(%s, union_by_name = %t, hive_partitioning = %t%s)",
-		list, len(paths) > 1, len(first.partition) > 0, in.textKeys())
+	from, err := in.readParquet(ctx, list)
+	if err != nil {
+		return nil, err
+	}
+	from, orders, err := in.withArrowTypes(ctx, list, from)
+	if err != nil {
+		return nil, err
+	}
 	if len(paths) > 1 {
 		if err := in.noteMixedTypes(ctx, list); err != nil {
 			return nil, err
 		}
 	}
-	return in.typed(ctx, from, rows)
+	relation, err := in.typed(ctx, from, rows)
+	if err != nil {
+		return nil, err
+	}
+	relation.setOrders(orders)
+	return relation, nil
 }
 
 // noteMixedTypes tells of columns whose kind differs between parts, which DuckDB casts to a common type.

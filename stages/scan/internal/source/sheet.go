@@ -15,6 +15,8 @@ type record struct {
 	fields []string
 	// line is its first, and spans is how many it takes up.
 	line, spans int64
+	// quoted counts the fields that were in quotes.
+	quoted int
 	// flaw says why it has no fields.
 	flaw string
 }
@@ -52,12 +54,9 @@ type sheet struct {
 	// labels has the words for a total that have started a row. One that recurs is a category.
 	labels                    map[string]bool
 	blanks, remarks, repeated int64
-}
-
-// A footer is a record that may stand below the table, with what it looks like.
-type footer struct {
-	record
-	what string
+	// hasSparseRows says that some row of data fills one field.
+	hasSparseRows bool
+	lastLine      int64
 }
 
 func (s *sheet) read() error {
@@ -93,18 +92,21 @@ func (s *sheet) read() error {
 
 // take passes a record to the grid, unless it is not a row of the table.
 func (s *sheet) take(r record) error {
+	if s.ragged && len(s.names) > 1 && s.lastLine > 0 { // a worksheet does not store its empty rows
+		s.gap += r.line - s.lastLine - 1
+	}
+	s.lastLine = r.line
 	switch fits := s.fits(r); {
 	case r.flaw != "":
 		return s.reject(r.line, "%s", r.flaw)
 	case r.blank():
 		s.gap++
 		return nil
-	case !fits && strings.HasPrefix(r.fields[0], "#") && len(r.fields) < s.width/2+1:
+	case !s.ragged && len(r.fields) < min(s.width, s.width/2+1) && strings.HasPrefix(r.fields[0], "#"):
 		s.remarks++
 		return nil
 	case !fits:
-		s.skipped += max(0, r.spans-1) // a stray quote may have joined lines that were rows
-		return s.reject(r.line, "has %s where the table has %d", counted(int64(len(r.fields)), "field"), s.width)
+		return s.rejectWidth(r)
 	case s.repeatsHeader(r):
 		s.repeated++
 		return nil
@@ -127,31 +129,14 @@ func (s *sheet) take(r record) error {
 	return s.put(r)
 }
 
-// footerKind says what a record would be if no data followed it, or is empty if it would be data even then.
-func (s *sheet) footerKind(r record) string {
-	const (
-		mostFooters = 20
-		// fewRows are too few to tell a row of averages from the first of a category "Average".
-		fewRows = 20
-	)
-	if len(s.names) < 2 || len(s.held) == mostFooters {
-		return ""
+func (s *sheet) rejectWidth(r record) error {
+	s.skipped += max(0, r.spans-1) // a stray quote may have joined lines that were rows
+	fields := counted(int64(len(r.fields)), "field")
+	if len(r.fields) < s.width && !s.in.spec.SkipBadRows {
+		return s.reject(r.line, "has %s where the table has %d (%s reads the missing ones as NULL)",
+			fields, s.width, fault.Option("pad_rows"))
 	}
-	first := r.first()
-	if label := labelOf(first); label != "" && !s.labels[label] {
-		if s.labels == nil {
-			s.labels = map[string]bool{}
-		}
-		if s.labels[label] = true; slices.Contains(totalWords, label) || s.rows >= fewRows {
-			return "a row of totals"
-		}
-	}
-	// A note fills one field. It is set apart, or starts as notes do.
-	apart := len(s.held) > 0 || s.gap > 0 && s.blanks == 0 && s.rows > 0
-	if (apart || startsNote(first)) && strings.ContainsAny(first, " :") && typing.IsWord(first) && r.filled() == 1 {
-		return "a note below the table"
-	}
-	return ""
+	return s.reject(r.line, "has %s where the table has %d", fields, s.width)
 }
 
 // release settles what was waiting for another row to follow. In a table of one column, a blank line
@@ -177,9 +162,14 @@ func (s *sheet) putHeld() error {
 }
 
 func (s *sheet) put(r record) error {
-	for i, text := range r.fields[:min(len(r.fields), len(s.targets))] {
-		s.set(s.targets[i], text)
+	for i, column := range s.targets {
+		if i < len(r.fields) {
+			s.set(column, r.fields[i])
+		} else {
+			s.set(column, "")
+		}
 	}
+	s.hasSparseRows = s.hasSparseRows || r.filled() == 1
 	return s.endRow(r.line)
 }
 
@@ -188,7 +178,7 @@ func (s *sheet) fits(r record) bool {
 	if len(r.fields) > len(s.names) && !(record{fields: r.fields[len(s.names):]}).blank() {
 		return false
 	}
-	return s.ragged || len(r.fields) == s.width
+	return s.ragged || len(r.fields) == s.width || (s.in.spec.PadRows && len(r.fields) < s.width)
 }
 
 // repeatsHeader finds the headers within files that were joined end to end.
@@ -217,30 +207,6 @@ func (s *sheet) reordersHeader(r record) bool {
 // isRule finds a line drawn across the table with dashes.
 func isRule(r record) bool {
 	return len(r.fields) > 1 && !slices.ContainsFunc(r.fields, func(c string) bool { return len(c) < 3 || strings.Trim(c, "-= ") != "" })
-}
-
-var (
-	totalWords   = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale"}
-	summaryWords = append([]string{"average", "avg", "mean", "median"}, totalWords...)
-)
-
-// labelOf returns the one of summaryWords that a field is, or "".
-func labelOf(text string) string {
-	if len(text) < 3 || len(text) > 14 || text[0] <= '9' {
-		return ""
-	}
-	text = strings.TrimSuffix(text, ":")
-	for _, word := range summaryWords {
-		if len(word) == len(text) && strings.EqualFold(word, text) {
-			return word
-		}
-	}
-	return ""
-}
-
-func startsNote(text string) bool {
-	word, _, found := strings.Cut(text[:min(len(text), len("sources:"))], ":")
-	return found && slices.Contains([]string{"source", "sources", "note", "notes"}, strings.ToLower(word))
 }
 
 func (s *sheet) end() error {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -58,6 +59,8 @@ type Dialect struct {
 	HeaderLine  int
 	NoHeader    bool
 	SkipBadRows bool
+	PadRows     bool
+	Quote       string
 }
 
 // A Hint overrides how one column is read.
@@ -92,6 +95,11 @@ type Column struct {
 	Markers  map[string]int64
 	// Note says how the column was read, where that is not plain.
 	Note string
+	// Monthly marks dates that stand for months.
+	Monthly bool
+	// Order and List are as in a field. A column with a List is made from another, and is not in the file.
+	Order []string
+	List  *arrowbn.ListMember
 
 	expression string // what selects it from the table beneath
 }
@@ -116,8 +124,10 @@ func (in *Input) Open(ctx context.Context) (*Relation, error) {
 	if len(in.Files) == 0 {
 		return nil, fault.Input("%s has no file left to read", in.Name)
 	}
-	if in.spec.From != "" && in.Format != formatDuckDB && in.Format != formatSQLite && in.Format != formatXLSX {
-		return nil, fault.Input("--from chooses a table of a database or a sheet of a workbook, and %s is neither", in.Name)
+	hasParts := slices.Contains([]string{formatDuckDB, formatSQLite, formatXLSX, formatJSON}, in.Format)
+	if in.spec.From != "" && !hasParts {
+		return nil, fault.Input("%s chooses a part of a database, a workbook, a zip or a JSON object, and %s is none of those",
+			fault.Option("from"), in.Name)
 	}
 	if in.spec.SQL != "" && in.Format != formatSQLite {
 		return in.openSQL(ctx)

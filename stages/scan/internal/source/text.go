@@ -112,7 +112,7 @@ func (in *Input) readText(ctx context.Context, f File, g *grid) error {
 	head, _ := text.Peek(4096)
 	head = bytes.TrimLeft(head, "[ \t\r\n")
 	isJSON := bytes.HasPrefix(head, []byte("{")) && bytes.HasPrefix(bytes.TrimSpace(head[1:]), []byte(`"`))
-	formatIsOpen := in.spec.Format == "" && formatByName(f.Path) == ""
+	formatIsOpen := in.spec.Format == "" && f.namedFormat() == ""
 	if in.Format == formatJSON || (isJSON && formatIsOpen) {
 		return in.readJSON(ctx, f, text, g)
 	}

@@ -70,7 +70,7 @@ func TestCSVCases(t *testing.T) {
 		"\"a,\"\"b\"\"\n名\",select\n5\" disk,=1\n":                    "a,\"b\"\n名 VARCHAR,select VARCHAR; 5\" disk,=1",
 		"x\n1\n\n2\n\n":                                               "x BIGINT; 1; ; 2 []",
 		"name,2019,2020\na,7,3\nb,1,2\n":                              "name VARCHAR,2019 BIGINT,2020 BIGINT; a,7,3",
-		"a b\n1 100\n2 250\n":                                         "[t.csv was read as one column; if spaces",
+		"a b\n1 100\n2 250\n":                                         "1,100; 2,250 [t.csv was split at its spaces",
 		"a,b\nTotal,1\nx,2\n":                                         "Total,1; x,2",
 		"a,b\n\"x\ny\",1\n2\n3,4\n":                                   "error: line 4 of t.csv has 1 field where the table has 2",
 		"a,b\n1,2\n1,2,3\n1,2\n":                                      "error: line 3 of t.csv has 3 fields",

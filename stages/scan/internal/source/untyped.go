@@ -100,7 +100,13 @@ func (t *typist) startProfiles() error {
 	}
 	for _, c := range t.columns[len(t.profiles):] {
 		hint := t.hint(c.name)
-		rules := typing.Rules{Kind: hint.Kind, DateFormat: hint.DateFormat, Decimal: hint.Decimal, Markers: hint.Markers, Spelling: hint.Spelling, Zone: zone}
+		rules := typing.Rules{
+			Name: c.name, Kind: hint.Kind, DateFormat: hint.DateFormat, Decimal: hint.Decimal,
+			Markers: hint.Markers, Spelling: hint.Spelling, Zone: zone,
+		}
+		if t.in.spec.listsMembers(c.name) {
+			rules.Prefer = arrowbn.Text
+		}
 		if f := t.in.spec.field(c.name); f != nil {
 			rules.Prefer, rules.Markers = f.Kind, slices.AppendSeq(slices.Clone(rules.Markers), maps.Keys(f.Markers))
 			rules.Unit = f.Unit
@@ -132,6 +138,7 @@ func (t *typist) profile(ctx context.Context) error {
 				t.legacy[i] = true
 			}
 			if text != "" {
+				c.unpadded = c.unpadded || !isAccounting(raw)
 				at.Number, filled = t.lines[row], true
 				t.profiles[i].Add(text, &at)
 			}
@@ -150,6 +157,7 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*typi
 		return nil, nil, nil, err
 	}
 	setting := typing.Setting{Delimiter: t.delimiter, DateOrder: t.in.spec.DateOrder, Decimal: t.in.spec.Decimal}
+	setting.SharesMarkers = t.sharesMarkers && t.in.spec.Fields == nil
 	for _, profile := range t.profiles {
 		setting.Observe(profile)
 	}
@@ -170,6 +178,7 @@ func (t *typist) settle() (columns []Column, kept []*gridColumn, parsers []*typi
 			t.in.note("column %q: %s", c.name, parser.Note)
 		}
 		column := Column{Name: c.name, SQLType: cmp.Or(c.opaque, treat.SQLType(parser.Kind)), Unit: parser.Unit, Spelling: parser.Spelling, Note: parser.Note}
+		column.Monthly = parser.Monthly
 		if parser.Zoned {
 			column.SQLType = predicate.Zoned
 		}
@@ -187,6 +196,10 @@ func (t *typist) parse(c *gridColumn, parser *typing.Parser, values []parquet.Va
 	passes := t.in.spec.passes(c.name)
 	for row, text := range c.fields {
 		asWritten := c.opaque == "BLOB" || (passes && utf8.ValidString(text))
+		isNumeric := parser.Kind == arrowbn.Number || parser.Kind == arrowbn.Integer
+		if isNumeric && !c.unpadded && strings.TrimLeft(text, " ") == accountingDash {
+			text = "0"
+		}
 		if !asWritten {
 			text, _ = typing.Clean(text)
 		}
@@ -207,6 +220,15 @@ func (t *typist) parse(c *gridColumn, parser *typing.Parser, values []parquet.Va
 	return values, nil
 }
 
+// accountingDash is zero in a spreadsheet's accounting format, with room for the decimals and a bracket.
+const accountingDash = "-   "
+
+// isAccounting reports whether a field ends as that format's do: in a bracket, or in a space that stands for one.
+func isAccounting(raw string) bool {
+	endsInOneSpace := strings.HasSuffix(raw, " ") && !strings.HasSuffix(raw, "  ")
+	return endsInOneSpace || strings.HasSuffix(raw, ")") || strings.HasSuffix(raw, accountingDash)
+}
+
 // textValue spares a copy: the writer only reads the bytes.
 func textValue(text string) parquet.Value {
 	return parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(text), len(text)))
@@ -215,7 +237,15 @@ func textValue(text string) parquet.Value {
 // unused reports whether the caller has no need of a column, so that doubts about it do not matter.
 func (s *Spec) unused(column string) bool {
 	if s.Fields != nil {
-		return !slices.ContainsFunc(s.Fields, func(f arrowbn.Field) bool { return strings.EqualFold(cmp.Or(f.Source, f.Name), column) })
+		reads := func(f arrowbn.Field) bool { return strings.EqualFold(cmp.Or(f.Source, f.Name), column) }
+		return !slices.ContainsFunc(s.Fields, reads) && !s.listsMembers(column)
 	}
 	return s.Unused != nil && s.Unused(column)
+}
+
+// listsMembers reports whether a model has variables that are made from a column's lists.
+func (s *Spec) listsMembers(column string) bool {
+	return slices.ContainsFunc(s.Fields, func(f arrowbn.Field) bool {
+		return f.List != nil && strings.EqualFold(f.List.Column, column)
+	})
 }

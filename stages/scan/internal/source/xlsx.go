@@ -2,11 +2,13 @@ package source
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
@@ -35,6 +38,8 @@ type workbook struct {
 	formats []numberFormat // by style
 	epoch   float64        // the serial number of 1970-01-01
 	sheets  []worksheet
+	// stale says that the workbook asks to be calculated when it is opened, as those that libraries write do.
+	stale bool
 }
 
 type worksheet struct {
@@ -80,7 +85,7 @@ func (in *Input) readXLSX(ctx context.Context, f File, g *grid) error {
 		return unreadable(ctx, f, err)
 	}
 	defer rows.part.Close()
-	g.at.Unit = "row"
+	g.at.Unit, g.sharesMarkers = "row", true
 	sheet := sheet{grid: g, ragged: true, next: func() (record, error) {
 		r, err := rows.next()
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -88,10 +93,24 @@ func (in *Input) readXLSX(ctx context.Context, f File, g *grid) error {
 		}
 		return r, err
 	}}
-	if err = sheet.read(); rows.merged != "" {
+	if err := sheet.read(); err != nil {
+		return err
+	}
+	if rows.merged != "" {
 		in.note("%s has cells merged across rows, such as %.30s; the first row has the value, and the rest are NULL", f.Path, rows.merged)
 	}
-	return err
+	for _, i := range slices.Sorted(maps.Keys(rows.formulas)) {
+		name := ""
+		if i < len(sheet.names) {
+			name = sheet.names[i]
+		}
+		if cell := rows.uncalculated(i); cell != "" && !in.spec.unused(name) {
+			return fault.Input("column %q of %s has formulas that were never calculated, as in cell %.12s; "+
+				"open the workbook in a spreadsheet and save it, or leave the column out with %s",
+				name, f.Path, cell, fault.Option("exclude"))
+		}
+	}
+	return nil
 }
 
 // decode reads a whole part, and leaves into alone if the workbook names none.
@@ -101,7 +120,7 @@ func (b *workbook) decode(name string, into any) error {
 	}
 	part, err := b.archive.Open(name)
 	if err != nil {
-		return fmt.Errorf("it is a zip archive with no %s; if it is not a workbook, unzip it", name)
+		return fmt.Errorf("it is not a whole workbook, since it has no %s", name)
 	}
 	defer part.Close()
 	if info, err := part.Stat(); err != nil || info.Size() > maxPartBytes {
@@ -115,35 +134,30 @@ func (b *workbook) load() error {
 		Properties struct {
 			From1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []struct {
 			Name  string `xml:"name,attr"`
 			State string `xml:"state,attr"`
 			ID    string `xml:"id,attr"`
 		} `xml:"sheets>sheet"`
 	}
-	var links struct {
-		Links []struct {
-			ID     string `xml:"Id,attr"`
-			Type   string `xml:"Type,attr"`
-			Target string `xml:"Target,attr"`
-		} `xml:"Relationship"`
-	}
-	if err := b.decode("xl/workbook.xml", &book); err != nil {
+	root, err := b.links("")
+	if err != nil {
 		return err
 	}
-	if err := b.decode("xl/_rels/workbook.xml.rels", &links); err != nil {
+	main := cmp.Or(root["officeDocument"], "xl/workbook.xml")
+	if err := b.decode(main, &book); err != nil {
 		return err
 	}
+	parts, err := b.links(main)
+	if err != nil {
+		return err
+	}
+	b.stale = book.Calculation.OnLoad
 	if book.Properties.From1904 {
 		b.epoch -= 1462
-	}
-	parts := map[string]string{} // by id, and by type
-	for _, link := range links.Links {
-		target, absolute := strings.CutPrefix(link.Target, "/")
-		if !absolute {
-			target = path.Join("xl", target)
-		}
-		parts[link.ID], parts[path.Base(link.Type)] = target, target
 	}
 	if err := errors.Join(b.loadStrings(parts["sharedStrings"]), b.loadFormats(parts["styles"])); err != nil {
 		return err
@@ -152,6 +166,30 @@ func (b *workbook) load() error {
 		b.sheets = append(b.sheets, worksheet{s.Name, parts[s.ID], strings.Contains(strings.ToLower(s.State), "hidden")})
 	}
 	return nil
+}
+
+// links returns the parts that a part refers to, by id and by type. The package itself is the part with no name.
+func (b *workbook) links(part string) (map[string]string, error) {
+	var links struct {
+		Links []struct {
+			ID     string `xml:"Id,attr"`
+			Type   string `xml:"Type,attr"`
+			Target string `xml:"Target,attr"`
+		} `xml:"Relationship"`
+	}
+	folder, name := path.Split(part)
+	if err := b.decode(folder+"_rels/"+name+".rels", &links); err != nil && part != "" {
+		return nil, err
+	}
+	parts := map[string]string{}
+	for _, link := range links.Links {
+		target, absolute := strings.CutPrefix(link.Target, "/")
+		if !absolute {
+			target = path.Join(folder, target)
+		}
+		parts[link.ID], parts[path.Base(link.Type)] = target, target
+	}
+	return parts, nil
 }
 
 func (b *workbook) loadStrings(part string) error {

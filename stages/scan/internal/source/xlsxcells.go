@@ -7,18 +7,26 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
+
+	"github.com/tablebayes/tablebayes/stages/scan/internal/typing"
 )
 
 // A numberFormat is what a cell's format says of its number.
 type numberFormat struct {
 	date, clock, percent bool
+	// elapsed marks a length of time, such as [h]:mm or mm:ss.
+	elapsed bool
 	// zeros is how many digits a code such as 00000 is padded to.
 	zeros int
 }
+
+var elapsedCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\[(h+|m+|s+)\]|^m+:ss`) })
 
 // formatOfCode reads a custom format's code, or knows a built-in one by its id.
 func formatOfCode(id int, code string) numberFormat {
@@ -26,11 +34,15 @@ func formatOfCode(id int, code string) numberFormat {
 		return numberFormat{
 			date:    14 <= id && id <= 17 || id == 22 || 27 <= id && id <= 31 || id == 36 || 50 <= id && id <= 58,
 			clock:   18 <= id && id <= 22 || 32 <= id && id <= 35 || 45 <= id && id <= 47,
+			elapsed: 45 <= id && id <= 47,
 			percent: id == 9 || id == 10,
 		}
 	}
 	if len(code) > 1 && strings.Trim(code, "0") == "" {
 		return numberFormat{zeros: len(code)}
+	}
+	if elapsedCode().MatchString(code) {
+		return numberFormat{elapsed: true}
 	}
 	var letters []byte // outside quotes, brackets and escapes
 	for i := 0; i < len(code); i++ {
@@ -57,14 +69,25 @@ func (f numberFormat) show(x, epoch float64) string {
 		lastDay   = 2958466
 		dayMillis = 24 * 60 * 60 * 1000
 	)
+	// Excel takes 1900 for a leap year, and so counts the days before March from a day later.
+	const falseLeapDay = 60
+	if f.date && epoch == typing.ExcelEpoch && 1 <= x && x < falseLeapDay {
+		x++
+	}
 	switch {
+	case f.elapsed, f.clock && !f.date && 1 <= x && x < 10000:
+		seconds := "PT" + strconv.FormatFloat(math.Round(math.Abs(x)*dayMillis)/1000, 'f', -1, 64) + "S"
+		if x < 0 {
+			return "-" + seconds
+		}
+		return seconds
+	case f.date && x == 0 && epoch == typing.ExcelEpoch: // what a formula gives for an empty cell
+		return "0000-00-00"
 	case (f.date || f.clock) && 0 <= x && x < lastDay:
 		t := time.UnixMilli(int64(math.Round((x - epoch) * dayMillis))).UTC()
 		switch {
 		case !f.date && x < 1:
 			return t.Format("15:04:05.999")
-		case !f.date && x < 10000: // a duration
-			return floatField(x, digits)
 		case x == math.Trunc(x) && !f.clock:
 			return t.Format(time.DateOnly)
 		}
@@ -86,6 +109,39 @@ type sheetRows struct {
 	line    int64
 	// merged is the first range that is merged across rows. A sheet lists them after its rows.
 	merged string
+	// formulas has, by column, what its formulas' saved values show.
+	formulas map[int]*formulaCells
+}
+
+// formulaCells names a column's first formula with no saved value, and its first whose value is zero.
+type formulaCells struct {
+	unsaved, zero string
+	hasOthers     bool
+}
+
+func (s *sheetRows) seeFormula(column int, c sheetCell) {
+	if s.formulas[column] == nil {
+		s.formulas[column] = new(formulaCells)
+	}
+	seen, reference := s.formulas[column], cmp.Or(c.Reference, "?")
+	switch {
+	case c.Value == nil, *c.Value == "" && c.Type != "str":
+		seen.unsaved = cmp.Or(seen.unsaved, reference)
+	case *c.Value == "0":
+		seen.zero = cmp.Or(seen.zero, reference)
+	default:
+		seen.hasOthers = true
+	}
+}
+
+// uncalculated returns a cell of a column whose formula was never calculated, or "". Some libraries save no value
+// for a formula, and some save zero for all.
+func (s *sheetRows) uncalculated(column int) string {
+	seen := s.formulas[column]
+	if s.book.stale && !seen.hasOthers {
+		return cmp.Or(seen.unsaved, seen.zero)
+	}
+	return seen.unsaved
 }
 
 func (b *workbook) openSheet(name string) (*sheetRows, error) {
@@ -94,7 +150,7 @@ func (b *workbook) openSheet(name string) (*sheetRows, error) {
 		return nil, err
 	}
 	limit := &io.LimitedReader{R: contextReader{b.ctx, part}}
-	return &sheetRows{book: b, part: part, limit: limit, decoder: xml.NewDecoder(limit)}, nil
+	return &sheetRows{book: b, part: part, limit: limit, decoder: xml.NewDecoder(limit), formulas: map[int]*formulaCells{}}, nil
 }
 
 type sheetCell struct {
@@ -145,6 +201,9 @@ func (s *sheetRows) row(start *xml.StartElement) (record, error) {
 		if err != nil || column >= sheetColumns {
 			return record{}, fmt.Errorf("cell %q of row %d %w", c.Reference, s.line, cmp.Or(err, errDamagedCell))
 		}
+		if c.Formula != nil && c.Type != "inlineStr" {
+			s.seeFormula(column, c)
+		}
 		if text != "" {
 			r.fields = append(append(r.fields, make([]string, column-len(r.fields))...), text)
 		}
@@ -167,8 +226,6 @@ func (b *workbook) text(c sheetCell) (string, error) {
 	switch {
 	case c.Type == "inlineStr":
 		return c.Inline.String(), nil
-	case c.Formula != nil && (c.Value == nil || *c.Value == "" && c.Type != "str"):
-		return "", errors.New("has a formula that was never calculated; open the workbook in a spreadsheet and save it")
 	case c.Value == nil || *c.Value == "":
 		return "", nil
 	}

@@ -50,7 +50,7 @@ var partNames = map[arrowbn.Derivation][]string{
 
 // Like returns the column of the table's own that already tells what a derived one would, or nil. Its
 // name must suggest so. Its values must match one to one, in any spelling; or, where the table has only
-// one date, it is enough that it bears the part's very name, since it may be in local time.
+// one date and it bears the part's very name, they need only mostly agree, since it may be in local time.
 func Like(derived *arrowbn.Column, own []*arrowbn.Column) *arrowbn.Column {
 	dates := 0
 	for _, c := range own {
@@ -65,11 +65,34 @@ func Like(derived *arrowbn.Column, own []*arrowbn.Column) *arrowbn.Column {
 		}
 		name := strings.Join(wordsOf(c.Name), "")
 		suggests := slices.ContainsFunc(names, func(n string) bool { return strings.Contains(name, n) }) || name == "day"
-		if dates == 1 && slices.Contains(names, name) || suggests && oneToOne(derived, c) {
+		isNamesake := dates == 1 && slices.Contains(names, name)
+		if (isNamesake && mostlyAgree(derived, c)) || (suggests && oneToOne(derived, c)) {
 			return c
 		}
 	}
 	return nil
+}
+
+// mostlyAgree reports whether half of the rows have, in each column, the value that goes most often with the other's.
+func mostlyAgree(a, b *arrowbn.Column) bool {
+	pairs := map[[2]uint32]int{}
+	for row, code := range a.Codes {
+		pairs[[2]uint32{code, b.Codes[row]}]++
+	}
+	for side := range 2 {
+		best := map[uint32]int{}
+		for pair, rows := range pairs {
+			best[pair[side]] = max(best[pair[side]], rows)
+		}
+		agreeing := 0
+		for _, rows := range best {
+			agreeing += rows
+		}
+		if 2*agreeing < len(a.Codes) {
+			return false
+		}
+	}
+	return true
 }
 
 func oneToOne(a, b *arrowbn.Column) bool {

@@ -55,6 +55,7 @@ func Field(name, sqlType, timeZone string) arrowbn.Field {
 		f.TimeZone = timeZone
 	case sqlType == "INTERVAL":
 		f.SQLType, f.Unit = "DOUBLE", "seconds"
+	case sqlType == "UUID": // its literals are compared in any letter case
 	case f.Kind == arrowbn.Text, f.Kind == arrowbn.Timestamp, f.Kind == arrowbn.Time:
 		f.SQLType = SQLType(f.Kind)
 	}

@@ -97,7 +97,23 @@ var (
 	measureWords = strings.Fields(`price amount cost value total sum count salary income revenue sales profit balance pay fee
 		cents usd eur population size bytes area volume weight height length distance duration time ms ns seconds age year score
 		views votes quantity qty budget`)
+	codeWords  = strings.Fields("zip zipcode postcode postal fips icd diag diagnosis sku account prefix state county district dept")
+	birthWords = strings.Fields("birth born dob birthday birthdate dateofbirth death died")
 )
+
+// NamesCode reports whether a column is named as one of labels is, though they be written in digits.
+func NamesCode(name string) bool { return named(name, idWords) || mentions(name, codeWords) }
+
+// NamesMeasure reports whether a column is named as an amount is.
+func NamesMeasure(name string) bool { return mentions(name, measureWords) }
+
+// NamesBirth reports whether a column is named as dates of birth or death are.
+func NamesBirth(name string) bool { return mentions(name, birthWords) }
+
+// mentions reports whether any word of a name is one of words.
+func mentions(name string, words []string) bool {
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(words, word) })
+}
 
 // isID tells whole numbers that name their rows from those that measure them.
 func isID(c *arrowbn.Column, rows int64) bool {
@@ -108,7 +124,7 @@ func isID(c *arrowbn.Column, rows int64) bool {
 	if named(c.Name, idWords) {
 		return true
 	}
-	if c.Kind != arrowbn.Integer || rows < fewRows || slices.ContainsFunc(wordsOf(c.Name), func(w string) bool { return slices.Contains(measureWords, w) }) {
+	if c.Kind != arrowbn.Integer || rows < fewRows || NamesMeasure(c.Name) {
 		return false
 	}
 	dense := c.Numbers[distinct-1]-c.Numbers[0] < 2*float64(distinct)

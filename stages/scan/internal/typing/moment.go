@@ -28,6 +28,11 @@ type moment struct {
 	// shortYear says that the date's last part has two digits, and was read as its year. parts are then as written.
 	shortYear bool
 	parts     [3]datePart
+	// zoneName is an abbreviation whose offset is yet to be found, and location a zone that the field names in full.
+	zoneName string
+	location *time.Location
+	// wholeMonth marks a month with no day, and maySpanYears one such as 2005-06, which is also a season.
+	wholeMonth, maySpanYears bool
 }
 
 func (m *moment) ambiguous() bool {
@@ -101,7 +106,7 @@ func parseMoment(text string) (m moment, ok bool) {
 	if s.rest == "" {
 		return m, true
 	}
-	if !s.take("T") && s.skip(", ") == "" {
+	if !s.take("T") && s.skip(", -") == "" {
 		return m, false
 	}
 	return m, s.clock(&m) && s.zone(&m) && s.rest == ""
@@ -173,12 +178,16 @@ func daysOf(year, month, day int) (days int64, valid bool) {
 
 func (s *scanner) clock(m *moment) bool {
 	hour, n := s.digits(2)
-	if n == 0 || !s.take(":") {
+	mark := ":"
+	if m.hasDate && strings.HasPrefix(s.rest, ".") {
+		mark = "."
+	}
+	if n == 0 || !s.take(mark) {
 		return false
 	}
 	minute, n := s.digits(2)
 	var second, micros int
-	if n == 2 && s.take(":") {
+	if n == 2 && s.take(mark) {
 		if second, n = s.digits(2); s.take(".") || s.take(",") {
 			var places int
 			micros, places = s.digits(6)
@@ -204,16 +213,47 @@ func (s *scanner) zone(m *moment) bool {
 	m.zoned = s.take("Z") || s.take("UTC") || s.take("GMT")
 	west := s.take("-")
 	if !west && !s.take("+") {
-		return true
+		return s.zoneName(m)
 	}
 	hours, n := s.digits(2)
 	s.take(":")
 	minutes, k := s.digits(2)
-	s.take(" UTC")
+	if s.skip(" "); isAbbreviation(s.rest) || (strings.HasPrefix(s.rest, "[") && strings.HasSuffix(s.rest, "]")) {
+		s.rest = "" // the offset says it all
+	}
 	if m.zoned, m.offset = true, int64(hours*3600+minutes*60); west {
 		m.offset = -m.offset
 	}
 	return n > 0 && k != 1 && hours <= 18 && minutes < 60
+}
+
+// zoneName reads EST or America/New_York, if either ends the field.
+func (s *scanner) zoneName(m *moment) bool {
+	name := strings.Trim(s.rest, "[]")
+	switch {
+	case name == "":
+		return true
+	case m.zoned: // Z[UTC]
+		if name != "UTC" {
+			return false
+		}
+	case isAbbreviation(name):
+		m.zoneName = name
+	case strings.Contains(name, "/"):
+		if m.location = zoneNamed(name); m.location == nil {
+			return false
+		}
+	default:
+		return false
+	}
+	m.zoned, s.rest = true, ""
+	return true
+}
+
+func isAbbreviation(text string) bool {
+	_, known := zoneHours[text]
+	endsAsZonesDo := strings.HasSuffix(text, "T") && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+	return known || text == "UTC" || (endsAsZonesDo && 3 <= len(text) && len(text) <= 4)
 }
 
 // momentAt returns the moment that lies so many microseconds after 1970-01-01 00:00.
@@ -234,7 +274,7 @@ const ExcelEpoch = 25569
 func momentParser(format string) (func(string) (moment, bool), error) {
 	switch format {
 	case "", "dmy", "mdy":
-		return parseMoment, nil
+		return parseField, nil
 	case "excel":
 		return countParser(ExcelEpoch, microsPerDay/1000, false), nil
 	case "unix":

@@ -87,7 +87,7 @@ func parseNumber(s string) (n number, ok bool) {
 	}
 	body, negative, unit := undress(plainForms(s))
 	if body == "" {
-		return n, false
+		return accountingZero(plainForms(s))
 	}
 	n.unit = unit
 	for i := range len(body) {
@@ -108,6 +108,19 @@ func parseNumber(s string) (n number, ok bool) {
 	n.code = s[0] == '0' && len(body) > 1 && (!n.marked || isDigit(body[1])) && unit == "" && !strings.ContainsAny(body, "+-")
 	n.bookkept = negative && unit == "" && (s[0] == '(' || s[len(s)-1] == '-')
 	return n, n.valid[point] || n.valid[comma]
+}
+
+// accountingZero reads a currency beside a dash, which is how a spreadsheet's accounting format shows zero.
+func accountingZero(s string) (n number, ok bool) {
+	before, after, found := strings.Cut(s, "-")
+	if !found || (before != "" && after != "") {
+		return n, false
+	}
+	unit := strings.TrimSpace(before + after)
+	if unit == "" || !isCurrency(unit) {
+		return n, false
+	}
+	return number{valid: [2]bool{true, true}, unit: unit}, true
 }
 
 // undress takes the sign and the unit from around the digits. The body is empty if anything else is there.

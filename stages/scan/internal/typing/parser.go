@@ -15,8 +15,10 @@ type Parser struct {
 	Kind arrowbn.Kind
 	// Zoned says that timestamps are instants.
 	Zoned bool
-	Unit  string
-	// Spelling is the decimal mark or the order of dates, if any field depends on it.
+	// Monthly says that the dates are months, which have no weekday.
+	Monthly bool
+	Unit    string
+	// Spelling is the decimal mark or the order of dates, if any field depends on it, or the markers of text.
 	Spelling string
 	// Note says how the column is read, where that is not plain. Doubtful says that the user should see it.
 	Note     string
@@ -26,11 +28,12 @@ type Parser struct {
 	// Markers counts the fields read as NULL so far.
 	Markers map[string]int64
 
-	forced bool
-	style  int
-	marked markerSet
-	moment func(string) (moment, bool)
-	zone   *time.Location
+	forced    bool
+	durations bool
+	style     int
+	marked    markerSet
+	moment    func(string) (moment, bool)
+	zone      *time.Location
 }
 
 // Verbatim returns a parser that keeps every field as text.
@@ -75,6 +78,10 @@ func (p *Parser) read(text string) (Value, bool) {
 	case arrowbn.Boolean:
 		return p.readBoolean(text)
 	case arrowbn.Integer, arrowbn.Number:
+		if p.durations {
+			seconds, ok := parseDuration(text)
+			return Value{Float: seconds}, ok
+		}
 		if x, ok := plainInteger(text); ok {
 			return Value{Int: x, Float: float64(x)}, true
 		}
@@ -94,9 +101,13 @@ func (p *Parser) read(text string) (Value, bool) {
 		return Value{Int: m.days[p.style]}, m.hasDate
 	}
 	micros := m.days[p.style]*microsPerDay + m.micros - m.offset*1_000_000
+	zone := m.location
 	if p.Zoned && !m.zoned {
+		zone = p.zone
+	}
+	if zone != nil {
 		t := time.UnixMicro(micros).UTC()
-		micros = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), p.zone).UnixMicro()
+		micros = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone).UnixMicro()
 	}
 	return Value{Int: micros}, m.hasDate
 }

@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,8 @@ import (
 
 // Rules are what is known of a column before it is read.
 type Rules struct {
+	// Name is the column's, which may tell a code from a measure.
+	Name string
 	// Kind is forced, and a field that does not fit it is an error. Prefer is taken if the fields allow.
 	Kind, Prefer arrowbn.Kind
 	// DateFormat is one that CheckDateFormat accepts. Decimal is "." or ",".
@@ -111,6 +114,14 @@ type Profile struct {
 	// hundredths says that some number is written like 2.05, as no version is.
 	hundredths bool
 
+	padding padding
+
+	durations, dottedClocks wholeForm
+	// months counts the dates that have no day, and seasons those of them that may be two years.
+	months, seasons witness
+	// unknownZone counts the timestamps whose zone's abbreviation has no one meaning.
+	unknownZone witness
+
 	// years has the evidence on dates whose year has two digits.
 	years shortYears
 
@@ -127,8 +138,14 @@ func NewProfile(rules Rules) (*Profile, error) {
 	if temporal(rules.Kind) && rules.DateFormat == "" {
 		p.moment = parseMomentOrDigits
 	}
+	p.moment = inZones(p.moment, cmp.Or(rules.Zone, time.UTC))
 	return p, err
 }
+
+// knownKind is the kind that the user or a model gave the column, if any.
+func (p *Profile) knownKind() arrowbn.Kind { return cmp.Or(p.rules.Kind, p.rules.Prefer) }
+
+func isNumeric(kind arrowbn.Kind) bool { return kind == arrowbn.Number || kind == arrowbn.Integer }
 
 func temporal(kind arrowbn.Kind) bool {
 	return kind == arrowbn.Date || kind == arrowbn.Timestamp || kind == arrowbn.Time
@@ -139,7 +156,7 @@ func parseMomentOrDigits(text string) (moment, bool) {
 	if _, ok := plainInteger(text); ok && len(text) == 8 {
 		text = text[:4] + "-" + text[4:6] + "-" + text[6:]
 	}
-	return parseMoment(text)
+	return parseField(text)
 }
 
 // Add takes a clean field that is not empty.
@@ -147,6 +164,8 @@ func (p *Profile) Add(text string, at *Position) {
 	if p.rules.Kind == arrowbn.Text || p.marked.has(text) {
 		return
 	}
+	p.durations.see(text, isDuration)
+	p.dottedClocks.see(text, isDottedClock)
 	if p.prose.count > 1000+10*(p.numbers.count+p.dates.count) {
 		return // plainly text, and not worth a remark
 	}
@@ -173,7 +192,7 @@ func (p *Profile) Add(text string, at *Position) {
 
 func (p *Profile) addWord(text string, at *Position) {
 	w := p.words[text]
-	if w == nil && len(p.words) == maxSpellings {
+	if w == nil && len(p.words) >= maxSpellings && !slices.Contains(programMarkers, text) {
 		w = &p.prose
 	} else if w == nil {
 		w = new(witness)
@@ -198,6 +217,7 @@ func (p *Profile) addNumber(n *number, text string, at *Position) {
 	} else {
 		p.hundreds, p.thousands = p.hundreds || 100 <= size && size < 1000, p.thousands || size >= 1000
 	}
+	p.padding.see(n, text)
 	if n.code {
 		p.code.see(text, at)
 	}
@@ -257,6 +277,15 @@ func (p *Profile) addMoment(m *moment, text string, at *Position) {
 		return
 	}
 	p.dates.see(text, at)
+	if m.wholeMonth {
+		p.months.see(text, at)
+	}
+	if m.maySpanYears {
+		p.seasons.see(text, at)
+	}
+	if m.zoneName != "" {
+		p.unknownZone.see(text, at)
+	}
 	p.order.see(m.valid, m.ambiguous(), text, at)
 	p.years.see(m, text, at)
 	p.hasTime = p.hasTime || m.hasTime

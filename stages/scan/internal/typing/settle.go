@@ -17,12 +17,16 @@ type Setting struct {
 	Delimiter byte
 	// DateOrder and Decimal are the user's word for the whole table.
 	DateOrder, Decimal string
+	// SharesMarkers says that the format writes a missing value alike in all columns, and markers has the spellings.
+	SharesMarkers bool
+	markers       []string
 	// shown records the decimal marks that other columns plainly use.
 	shown [2]bool
 }
 
-// Observe notes which decimal mark a column of numbers plainly uses.
+// Observe notes which decimal mark a column of numbers plainly uses, and how it writes a missing value.
 func (s *Setting) Observe(p *Profile) {
+	s.observeMarkers(p)
 	if p.rules.Decimal == "" && p.numbers.count > 0 && p.prose.count == 0 && p.sortWords().unknown.count*20 <= p.numbers.count {
 		for style, only := range p.decimal.only {
 			s.shown[style] = s.shown[style] || only.count > 0
@@ -66,6 +70,9 @@ func (p *Profile) sortWords() (sorts wordSorts) {
 // Settle chooses how to read the column. Its error names an ambiguity, and the option that settles it.
 func (p *Profile) Settle(s Setting) (*Parser, error) {
 	parser := &Parser{Kind: p.rules.Kind, forced: p.rules.Kind != "", marked: p.marked, moment: p.moment, zone: p.rules.Zone}
+	if p.rules.DateFormat == "" && p.settleWholeForm(parser) {
+		return parser, nil
+	}
 	var err error
 	if p.rules.DateFormat != "" && parser.Kind == "" {
 		parser.Kind, parser.forced = p.temporalKind(), true
@@ -80,6 +87,8 @@ func (p *Profile) Settle(s Setting) (*Parser, error) {
 		err = p.settleNumbers(parser, s)
 	case arrowbn.Date, arrowbn.Timestamp:
 		err = p.settleDates(parser, s)
+	case arrowbn.Text:
+		p.settleText(parser, s)
 	}
 	return parser, err
 }
@@ -109,7 +118,9 @@ func (p *Profile) infer(parser *Parser) error {
 	// A category such as "K" among grades is common, and stands beside few numbers.
 	rich := main != &p.numbers || len(p.distinct) > fewNumbers || p.fraction[point] || p.fraction[comma]
 	rare := odd*100 <= main.count || (rich && odd*20 <= main.count) || (odd == 1 && main.count >= 2*fewNumbers/3)
-	few := rare && p.prose.count == 0 && words.spellings <= maxUnknownMarkers && stray.count == 0
+	// One word may fill most of a column of measurements, as "not measured" does.
+	sparse := main == &p.numbers && words.spellings == 1 && words.numeric == nil && len(p.distinct) > manyCodes
+	few := (rare || sparse) && p.prose.count == 0 && words.spellings <= maxUnknownMarkers && stray.count == 0
 
 	switch {
 	case p.rules.Prefer == arrowbn.Text:
@@ -117,7 +128,12 @@ func (p *Profile) infer(parser *Parser) error {
 		if odd == 0 {
 			parser.Kind = cmp.Or(p.rules.Prefer, arrowbn.Text)
 		}
-	case main == &p.numbers && p.code.count > 0:
+	case main == &p.dates && p.rules.Prefer == "" && p.seasons.count == main.count:
+		parser.note("read as text, since %s may be a season; set its type to date to read months", &p.seasons)
+	case main == &p.dates && 0 < p.months.count && p.months.count < main.count:
+		parser.Doubtful = true
+		parser.note("read as text, since %s has no day; set its type to date to read it as the first", &p.months)
+	case main == &p.numbers && p.keepsZeros():
 		parser.note("read as text to keep leading zeros, as in %s", &p.code)
 	case main == &p.numbers && p.decades.count == main.count && p.rules.Prefer == "":
 		parser.Doubtful = true
@@ -146,14 +162,16 @@ func (p *Profile) wordsAreMarkers(values *witness, words wordSorts) bool {
 		return true
 	case values == &p.booleans:
 		return false
-	case p.rules.Prefer != "": // the model's own table has settled it
-		return true
-	case words.weak.count > values.count:
-		return false
 	case values != &p.numbers:
-		return true
+		return words.weak.count <= values.count || values.count > manyCodes
 	}
 	distinct := len(p.distinct)
+	if words.weak.count > values.count && distinct <= fewNumbers {
+		return false
+	}
+	if words.unknown.count == 0 && distinct > fewNumbers && slices.Min(p.distinct) < 0 {
+		return true // codes are not negative
+	}
 	if p.fraction[point] || p.fraction[comma] {
 		// Half sizes and grades are few, repeat, and have no zero, which an amount such as rainfall has.
 		return distinct > fewNumbers || int64(2*distinct) > values.count || slices.Contains(p.distinct, 0)
@@ -293,8 +311,15 @@ func (p *Profile) settleDates(parser *Parser, s Setting) error {
 	orders := []string{dayFirst: "dmy", monthFirst: "mdy"}
 	parser.style = slices.Index(orders, cmp.Or(p.rules.DateFormat, s.DateOrder))
 	ordered := parser.style >= 0 || slices.Contains(orders, p.rules.Spelling)
-	if err := p.years.check(p.dates.count, ordered); err != nil {
+	if err := p.years.check(p.dates.count, ordered, treat.NamesBirth(p.rules.Name)); err != nil {
 		return err
+	}
+	if p.unknownZone.count > 0 {
+		return fmt.Errorf("the zone of %s is not known by its letters alone; set time_zone to it, as in America/Chicago",
+			&p.unknownZone)
+	}
+	if parser.Monthly = p.months.count > 0 && p.months.count == p.dates.count; parser.Monthly {
+		parser.note("months, each read as its first day")
 	}
 	switch {
 	case parser.style >= 0 && only[1-parser.style].count > 0:
@@ -321,7 +346,7 @@ func (p *Profile) settleDates(parser *Parser, s Setting) error {
 	}
 	if p.years.seen.count > 0 {
 		parser.Doubtful = true
-		parser.note("the last two digits were read as a year from 1969 to 2034")
+		parser.note("the last two digits were read as a year from 1969 to 2029")
 	}
 	parser.Zoned = p.zonedTime && parser.Kind == arrowbn.Timestamp
 	if parser.Zoned && p.plainTime {

@@ -50,12 +50,12 @@ const (
 
 func markerStrength(text string) int {
 	switch strings.ToLower(text) {
-	case "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "(null)", `\n`, "nil", "none", "missing", "unknown",
+	case "na", "n/a", "n.a.", "n.d.", ":", "<na>", "nan", "-nan", "nat", "null", "(null)", `\n`, "nil", "none", "missing", "unknown",
 		"-", "--", "---", "–", "—", "?", ".", "..", "...", "0000-00-00", "0000-00-00 00:00:00",
 		"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞",
 		"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!":
 		return sureMarker
-	case "m", "t", "tr", "trace", "*", "**", "***":
+	case "m", "t", "tr", "trace", "nd", "bdl", "*", "**", "***":
 		return weakMarker
 	}
 	return notMarker
