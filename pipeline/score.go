@@ -28,6 +28,8 @@ type ScoreConfig struct {
 	SQL     string
 	Stdin   io.Reader
 	Dialect scan.Dialect
+	// RelatedTables gives, by name, another file for a related table that the model's job file listed.
+	RelatedTables map[string]string
 	infer.ScoreOptions
 	// Impute fills the NULLs of the modelled columns. The scores are still those of the rows as they came.
 	Impute bool
@@ -86,7 +88,11 @@ func Score(ctx context.Context, path string, c ScoreConfig) (*ScoreResult, error
 	if len(outputs) == 0 && !c.Impute {
 		return nil, rowscore.ErrNothingToScore
 	}
-	inputs := atomicfile.Inputs{Paths: []string{c.Table, model.Run().Path()}, SQL: c.SQL}
+	reading, err := c.scanOptions(model)
+	if err != nil {
+		return nil, err
+	}
+	inputs := atomicfile.Inputs{Paths: append(relatedPaths(reading.Related), c.Table, model.Run().Path()), SQL: c.SQL}
 	if err := inputs.Check(c.Out); err != nil {
 		return nil, err
 	}
@@ -139,6 +145,10 @@ func (c *ScoreConfig) scanOptions(model *infer.Model) (scan.Options, error) {
 	o := scan.Options{
 		Table: c.Table, SQL: c.SQL, Stdin: c.Stdin, Dialect: c.Dialect,
 		Columns: built.scanOptions().Columns, Treatments: model.Manifest().Columns,
+	}
+	o.RelatedSteps = built.RelatedSteps
+	if o.Related, err = relatedAsBuilt(built, model.Manifest(), c.RelatedTables); err != nil {
+		return scan.Options{}, err
 	}
 	o.Decimal = cmp.Or(o.Decimal, built.Dialect.Decimal)
 	o.DateOrder = cmp.Or(o.DateOrder, built.Dialect.DateOrder)

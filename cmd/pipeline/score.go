@@ -51,7 +51,7 @@ func (a *app) scoreCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&config.Table, "table", "", "the rows to score: a file, a glob, a folder, a bucket's URL, or - for standard input")
+	flags.Var(&oneTable{path: &config.Table}, "table", "the rows to score: a file, a glob, a folder, a bucket's URL, or - for standard input")
 	flags.StringVar(&config.SQL, "sql", "", "a SELECT that gives the rows")
 	flags.StringVar(&config.Target, "target", "", "add the probability of this condition, or of the declared target with this name")
 	flags.IntVar(&config.Reasons, "reasons", 0, "add the `N` columns that move the target's probability most")
@@ -61,6 +61,7 @@ func (a *app) scoreCommand() *cobra.Command {
 	flags.StringSliceVar(&config.GivenColumns, "given-columns", nil, "use only these columns as evidence (default: all)")
 	flags.StringVar(&config.Prefix, "prefix", "", "put this before the name of each added column")
 	flags.StringVarP(&config.Out, "out", "o", "", "the file to write: .parquet, .csv, .jsonl, .arrow, or .arrows for a stream")
+	flags.StringToStringVar(&config.RelatedTables, "related-table", nil, "NAME=PATH: read a related table from another file than the build did")
 	dialectFlags(flags, &config.Dialect)
 	cmd.MarkFlagsOneRequired("table", "sql")
 	cmd.MarkFlagsOneRequired("target", "predict", "surprise", "impute")
