@@ -23,8 +23,8 @@ func (u *update) checkSnapshot(counted *artifacts.Snapshot) error {
 	const rebuild = "rebuild the model with pipeline build"
 	for _, name := range slices.Sorted(maps.Keys(counted.Columns)) {
 		if key, found := now.Columns[name]; found && key != counted.Columns[name] {
-			return fault.Input("column %q of the %s table has been replaced by another of that name since snapshot %s, "+
-				"so the counted rows have other values now; %s", name, now.Format, counted.ID, rebuild)
+			return fault.Input("column %q of the %s table has been replaced by another of that name since "+
+				"snapshot %s, so the counted rows have other values now; %s", name, now.Format, counted.ID, rebuild)
 		}
 	}
 	added := map[string]bool{}

@@ -23,6 +23,8 @@ type Driver struct {
 	Open     func(ctx context.Context, bucket string, settings url.Values) (*blob.Bucket, error)
 	// IfUnchanged makes a write fail unless the object is still as it was seen. It reports whether it could.
 	IfUnchanged func(seen *blob.Attributes, write func(any) bool) bool
+	// Denied, if set, reports whether an error says that the user lacks a right.
+	Denied func(error) bool
 }
 
 // Drivers holds a driver for each scheme. It is filled during initialization.

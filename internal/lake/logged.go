@@ -36,10 +36,12 @@ type logKind struct {
 // IcebergMetadata matches the name of an Iceberg table's metadata file, and captures its number.
 var IcebergMetadata = regexp.MustCompile(`^v?(\d+)(?:-[0-9a-f-]+)?(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
 
+var anyName = regexp.MustCompile(``)
+
 // logKinds has first the formats that may also keep a copy of their log in a later one's form, which can lag behind.
 var logKinds = []logKind{
-	{Hudi, ".hoodie", regexp.MustCompile(``)},
-	{Delta, "_delta_log", regexp.MustCompile(``)},
+	{Hudi, ".hoodie", anyName},
+	{Delta, "_delta_log", anyName},
 	{Iceberg, "metadata", IcebergMetadata},
 }
 
@@ -91,32 +93,38 @@ func openLogged(ctx context.Context, s *store, place string) (*Logged, error) {
 	return l, nil
 }
 
-// formatAt returns the format of the log in a folder, or "". A folder that the user may not list is taken to have
-// none, since rights often end at the table.
+// formatAt returns the format of the log in a folder, or "".
 func (l *Logged) formatAt(ctx context.Context, dir string) (string, error) {
 	for _, kind := range logKinds {
-		found := false
-		err := l.walk(ctx, path.Join(dir, kind.folder), func(name string) bool {
-			found = kind.file.MatchString(name)
-			return !found
-		})
+		found, err := l.holds(ctx, path.Join(dir, kind.folder), kind.file)
+		if err != nil {
+			return "", err
+		}
 		if found {
 			return kind.format, nil
-		}
-		if err != nil && l.store != nil && !forbidden(err) {
-			return "", err
 		}
 	}
 	return "", nil
 }
 
-func forbidden(err error) bool {
-	var reply interface{ HTTPStatusCode() int }
-	if errors.As(err, &reply) {
-		return reply.HTTPStatusCode() == 403
+// holds reports whether a log's folder has a file of that name. A folder that the user may not list is taken to
+// have none, since rights often end at the table.
+func (l *Logged) holds(ctx context.Context, dir string, file *regexp.Regexp) (found bool, err error) {
+	if l.store == nil && file == anyName { // the folder says enough, even if it is empty or closed
+		info, err := os.Stat(dir)
+		return err == nil && info.IsDir(), nil
 	}
-	return gcerrors.Code(err) == gcerrors.PermissionDenied
+	err = l.walk(ctx, dir, func(name string) bool {
+		found = file.MatchString(name)
+		return !found
+	})
+	if l.store == nil || l.store.denied(err) {
+		err = nil
+	}
+	return found, err
 }
+
+func (s *store) denied(err error) bool { return s.driver.Denied != nil && s.driver.Denied(err) }
 
 // walk visits the names in a folder, until visit returns false.
 func (l *Logged) walk(ctx context.Context, dir string, visit func(name string) bool) error {
@@ -166,7 +174,8 @@ func (l *Logged) Show(file string) string {
 
 // hadoopSchemes gives the scheme of our URLs for each that a log may have.
 var hadoopSchemes = map[string]string{
-	"s3": "s3", "s3a": "s3", "s3n": "s3", "gs": "gs", "az": "az", "abfs": "az", "abfss": "az", "wasb": "az", "wasbs": "az",
+	"s3": "s3", "s3a": "s3", "s3n": "s3", "gs": "gs",
+	"az": "az", "abfs": "az", "abfss": "az", "wasb": "az", "wasbs": "az",
 }
 
 // Resolve finds a file that the log names by an absolute path or a URL. It must be on the table's own disk or in
@@ -211,7 +220,7 @@ func (l *Logged) Fetch(ctx context.Context, dir string, files ...string) ([]stri
 	return locals, each(ctx, distinct, func(ctx context.Context, file string) error {
 		err := l.fetch(ctx, dir, file)
 		if errors.Is(err, os.ErrNotExist) || gcerrors.Code(err) == gcerrors.NotFound {
-			return fault.Input("%s is missing from its %s table; if the snapshot is an old one, it has been cleaned away",
+			return fault.Input("%s is missing from its %s table; an old snapshot may have been cleaned away",
 				l.Show(file), l.Format)
 		}
 		return err
@@ -252,11 +261,14 @@ func CheckPlain(ctx context.Context, table string, files []string) error {
 	return disk.checkPlain(table, places, func(dir string) (string, error) { return disk.formatAt(ctx, dir) })
 }
 
+// dataExtensions are those that a logged table's data files may have.
+var dataExtensions = []string{".parquet", ".parq", ".pq", ".orc", ".avro", ""}
+
 // checkPlain asks formatAt about each folder above the files that could be a logged table's data.
 func (l *Logged) checkPlain(table string, files []string, formatAt func(dir string) (string, error)) error {
 	seen := map[string]bool{}
 	for _, file := range files {
-		if !slices.Contains([]string{".parquet", ".parq", ".pq", ".orc", ".avro", ""}, strings.ToLower(path.Ext(file))) {
+		if !slices.Contains(dataExtensions, strings.ToLower(path.Ext(file))) {
 			continue
 		}
 		for dir := path.Dir(file); !seen[dir]; dir = path.Dir(dir) {
@@ -288,9 +300,11 @@ func logOf(key string) (format, root string) {
 
 func partOf(table, format, root string) error {
 	if format == Hudi {
-		return fault.Input("%s holds files of the Hudi table %s, which may hold deleted rows, and Hudi's log is not read; "+
-			"give the table's name in a catalog, with %s", table, root, fault.Option("engine").Set("spark"))
+		return fault.Input("%s holds files of the Hudi table %s, which may hold deleted rows; Hudi's log is "+
+			"not read, so give the table's name in a catalog, with %s",
+			table, root, fault.Option("engine").Set("spark"))
 	}
 	return fault.Input("%s holds files of the %s table %s, which may hold deleted rows; "+
-		"give that folder as %s, and choose rows with %s", table, format, root, fault.Option("table"), fault.Option("sql"))
+		"give that folder as %s, and choose rows with %s",
+		table, format, root, fault.Option("table"), fault.Option("sql"))
 }

@@ -78,7 +78,8 @@ func (t *Table) list(ctx context.Context) error {
 	// The listing has shown the logs beneath the table's folder, and those above it take a look each.
 	bucket := &Logged{store: s}
 	return bucket.checkPlain(s.String(), keys, func(dir string) (string, error) {
-		if dir == "." || strings.HasPrefix(s.folder(), dir+"/") {
+		isAbove := dir == "." || strings.HasPrefix(s.folder(), dir+"/")
+		if isAbove && logs[dir] == "" {
 			return bucket.formatAt(ctx, dir)
 		}
 		return logs[dir], nil

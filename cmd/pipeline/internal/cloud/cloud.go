@@ -21,9 +21,18 @@ import (
 )
 
 func init() {
-	lake.Drivers["s3"] = lake.Driver{Settings: []string{"endpoint", "region", "profile", "path_style", "anonymous"}, Open: openS3, IfUnchanged: ifUnchangedS3}
-	lake.Drivers["gs"] = lake.Driver{Settings: []string{"endpoint", "anonymous"}, Open: openGoogle, IfUnchanged: ifUnchangedGoogle}
-	lake.Drivers["az"] = lake.Driver{Settings: []string{"storage_account", "domain"}, Open: openAzure, IfUnchanged: ifUnchangedAzure}
+	lake.Drivers["s3"] = lake.Driver{
+		Settings: []string{"endpoint", "region", "profile", "path_style", "anonymous"},
+		Open:     openS3, IfUnchanged: ifUnchangedS3, Denied: denied,
+	}
+	lake.Drivers["gs"] = lake.Driver{
+		Settings: []string{"endpoint", "anonymous"},
+		Open:     openGoogle, IfUnchanged: ifUnchangedGoogle, Denied: denied,
+	}
+	lake.Drivers["az"] = lake.Driver{
+		Settings: []string{"storage_account", "domain"},
+		Open:     openAzure, IfUnchanged: ifUnchangedAzure, Denied: denied,
+	}
 }
 
 func boolean(settings url.Values, name string, unset bool) (bool, error) {

@@ -70,6 +70,11 @@ func (s *site) deltaNights() {
 
 	s.run("job", 2, "update", model, "--table", "s3://lake/warehouse/delta_nigths")
 	s.run("job", 2, "build", "--table", "s3://lake/warehouse/delta_nights/*/*.parquet", "--out", "part.bn")
+	// An object can be read with no right to list the folders above it.
+	s.put("private/a.csv", []byte("a\n1\n2\n"))
+	s.during(func(r *http.Request) bool { return !r.URL.Query().Has("list-type") }, func() {
+		s.run("job", 0, "build", "--table", "s3://lake/private/a.csv", "--out", "private.bn")
+	})
 	s.putLakeTable("spark_iceberg_vectors", 0)
 	built, _ := s.run("job", 0, "build", "--table", "s3://lake/warehouse/spark_iceberg_vectors/", "--out", "iceberg.bn")
 	s.want("Iceberg's rows", built["total_rows"], 271)

@@ -43,8 +43,9 @@ func readFooters(ctx context.Context, db *duck.DB, locals []string) (map[string]
 	trees := map[string]*node{}
 	for start := 0; start < len(locals); start += batch {
 		list := fileList(locals[start:min(start+batch, len(locals))])
-		elements, err := db.Strings(ctx, "SELECT file_name, name, num_children, field_id, duckdb_type, repetition_type "+
-			"FROM parquet_schema("+list+") ORDER BY file_name, column_id")
+		const columns = "file_name, name, num_children, field_id, duckdb_type, repetition_type"
+		elements, err := db.Strings(ctx,
+			"SELECT "+columns+" FROM parquet_schema("+list+") ORDER BY file_name, column_id")
 		if err != nil {
 			return nil, err
 		}

@@ -311,7 +311,8 @@ func (t *Table) addDeletes(m *icebergMetadata, f *File, candidates []entry) erro
 			return err
 		}
 		f.deletes = append(f.deletes, deletion{
-			id: fmt.Sprint(d.path, "@", d.offset), place: place, isVector: d.format == "PUFFIN", offset: d.offset, rows: d.rows,
+			id: fmt.Sprint(d.path, "@", d.offset), place: place,
+			isVector: d.format == "PUFFIN", offset: d.offset, rows: d.rows,
 		})
 	}
 	return nil

@@ -22,6 +22,9 @@ type projection struct {
 func (p projection) member(f *field, stored []*node, access func(at int) string) (string, error) {
 	at := p.find(f, stored)
 	_, isKey := p.run.files[0].partition[f.key]
+	if p.folder.Format == lake.Delta && !slices.Contains(p.columns, f) {
+		isKey = false // a struct's field may have a partition column's name
+	}
 	// Iceberg trusts the file where it has the field's id. Delta always trusts the log.
 	trustsFile := p.folder.Format == lake.Iceberg && p.hasIDs && at >= 0
 	switch {

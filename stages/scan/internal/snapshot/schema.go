@@ -49,8 +49,8 @@ var deltaTypes = map[string]string{
 
 var icebergTypes = map[string]string{
 	"boolean": "BOOLEAN", "int": "INTEGER", "long": "BIGINT", "float": "FLOAT", "double": "DOUBLE", "string": "VARCHAR",
-	"uuid": "UUID", "binary": "BLOB", "date": "DATE", "time": "TIME", "timestamp": "TIMESTAMP", "timestamptz": zonedType,
-	"timestamp_ns": "TIMESTAMP_NS", "timestamptz_ns": zonedType, "unknown": "INTEGER",
+	"uuid": "UUID", "binary": "BLOB", "date": "DATE", "time": "TIME", "timestamp": "TIMESTAMP",
+	"timestamptz": zonedType, "timestamp_ns": "TIMESTAMP_NS", "timestamptz_ns": zonedType, "unknown": "INTEGER",
 }
 
 // deltaType gives a field its type and its parts, under a mode of column mapping.

@@ -127,7 +127,8 @@ func (t *Table) List(ctx context.Context) error {
 
 // Describe says which snapshot this is, once it has been listed.
 func (t *Table) Describe() *artifacts.Snapshot {
-	described := &artifacts.Snapshot{Format: t.folder.Format, TableID: t.tableID, ID: t.id, Columns: map[string]string{}}
+	described := &artifacts.Snapshot{Format: t.folder.Format, TableID: t.tableID, ID: t.id}
+	described.Columns = map[string]string{}
 	var add func(prefix string, fields []*field)
 	add = func(prefix string, fields []*field) {
 		for _, f := range fields {

@@ -158,6 +158,25 @@ func TestDeltaColumnsChange(t *testing.T) {
 	b.want("spark_delta_ids", "", "SELECT * RENAME (id AS file_index) FROM 'rows/spark_delta_ids.parquet'")
 }
 
+func TestDeltaFilesDifferFromTheSchema(t *testing.T) {
+	b := newBench(t)
+	b.edit(commit("spark_delta_vectors", 0), `{\"name\":\"y\"`, `{\"name\":\"region\"`)
+	b.want("spark_delta_vectors", "0", "SELECT * REPLACE ({x: point.x, region: NULL::VARCHAR} AS point) FROM "+orders)
+
+	// Spark's instants are by default INT96, which has no zone. Structs within lists and maps gain fields too.
+	must(0, os.MkdirAll("t/_delta_log", 0o700))
+	must(0, b.db.Exec(t.Context(), `COPY (SELECT TIMESTAMP '2024-01-01 12:00:00' AS seen, [{b: 1}, NULL] AS list,
+		MAP {'k': {b: 2}} AS map) TO 't/a[1].parquet'`))
+	const pair = `{"type":"struct","fields":[{"name":"a","type":"long"},{"name":"b","type":"long"}]}`
+	const schema = `{"type":"struct","fields":[{"name":"seen","type":"timestamp"},
+		{"name":"list","type":{"type":"array","elementType":` + pair + `}},
+		{"name":"map","type":{"type":"map","keyType":"string","valueType":` + pair + `}}]}`
+	b.write(commit("t", 0), fmt.Sprintf(`{"protocol":{"minReaderVersion":1}} {"add":{"path":"a%%5B1%%5D.parquet"}}
+		{"metaData":{"format":{"provider":"parquet"},"schemaString":%q}}`, schema))
+	b.want("t", "", `SELECT TIMESTAMPTZ '2024-01-01 12:00:00+00' AS seen, [{a: NULL::BIGINT, b: 1::BIGINT}, NULL] AS list,
+		MAP {'k': {a: NULL::BIGINT, b: 2::BIGINT}} AS map`)
+}
+
 func TestDeltaCheckpoints(t *testing.T) {
 	b := newBench(t)
 	const log, rows = "delta_nights/_delta_log/", "FROM 'rows/delta_nights.parquet'"

@@ -150,9 +150,11 @@ def with_spark() -> None:
         "iceberg",
         "imported",
         f"CREATE TABLE $T (id BIGINT, {keys}) USING iceberg PARTITIONED BY (flag, day, code, n)",
-        lambda _: spark.session.sql(f"SELECT id, flag, day, code, n FROM ({TYPED_KEYS})")
-        .write.partitionBy("flag", "day", "code", "n")
-        .parquet(str(hive)),
+        lambda _: (
+            spark.session.sql(f"SELECT id, flag, day, code, n FROM ({TYPED_KEYS})")
+            .write.partitionBy("flag", "day", "code", "n")
+            .parquet(str(hive))
+        ),
         f"CALL lake.system.add_files('$T', '`parquet`.`{hive}`')",
         "ALTER TABLE $T RENAME COLUMN id TO number",
     )
@@ -187,14 +189,14 @@ def typed() -> Any:
             "flag": [True, None],
             "day": [datetime.date(1969, 12, 31), None],
             "local": [moment, None],
-            "moment": [moment.replace(tzinfo=datetime.timezone.utc), None],
+            "moment": [moment.replace(tzinfo=datetime.UTC), None],
             "price": pa.array([decimal.Decimal("1.25"), None], pa.decimal128(9, 2)),
             "code": ["007", "1"],
             "tags": [["a", "b"], None],
             "parts": [[{"k": 1, "v": "x"}], []],
             "extra": pa.array([[("a", 1)], None], pa.map_(pa.string(), pa.int64())),
             "bytes": [b"\x00\x01", None],
-            "it's \"odd\"": [1.5, None],
+            'it\'s "odd"': [1.5, None],
         }
     )
 
