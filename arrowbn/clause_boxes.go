@@ -14,7 +14,7 @@ const maxSplitWork = 200_000
 // It is a Shannon expansion: with c the formula's first condition, f = (c AND f|c) OR (NOT c AND f|NOT c), where
 // f|c is what is left of f once c is known to hold. An OR of k columns thus gives k boxes, and not 2^k - 1.
 func (f *Formula) Boxes(most int) (boxes []Box, ok bool) {
-	if f.hasTest() {
+	if f.HasTest() {
 		return nil, false
 	}
 	s := splitter{most: most}
@@ -22,8 +22,9 @@ func (f *Formula) Boxes(most int) (boxes []Box, ok bool) {
 	return s.boxes, ok
 }
 
-func (f *Formula) hasTest() bool {
-	return f.Test != nil || slices.ContainsFunc(f.Parts, (*Formula).hasTest)
+// HasTest reports whether the formula computes with several variables at once, and so is no union of boxes.
+func (f *Formula) HasTest() bool {
+	return f.Test != nil || slices.ContainsFunc(f.Parts, (*Formula).HasTest)
 }
 
 type splitter struct {

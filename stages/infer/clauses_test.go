@@ -289,3 +289,34 @@ func TestConditionsFollowWhatTheFileSaidOfAColumn(t *testing.T) {
 		}
 	}
 }
+
+func TestTooManyCasesAreEstimated(t *testing.T) {
+	var pairs []string
+	for _, pair := range strings.Fields("de fg hi jk lm no") {
+		pairs = append(pairs, fmt.Sprintf("(%c < 3 OR %c < 3 OR %[1]c = 5 AND %[2]c = 6 OR %[1]c = 7 AND %[2]c = 8)", pair[0], pair[1]))
+	}
+	a := mustAnswer(t, modelOf(t, twins(t, 12)), "NOT ("+strings.Join(pairs, " AND ")+")", "")
+	if want := 1 - math.Pow(0.53, 6); !isEstimated(a) || math.Abs(a.Network-want) > 0.015 {
+		t.Errorf("got %v, %v; want %v", a.Network, a.Warnings, want)
+	}
+}
+
+func TestPartsOfADateUseItsDerivedVariables(t *testing.T) {
+	var days, weekdays, busy []arrowbn.Value
+	for day := range 2100 {
+		weekday := (day+3)%7 + 1 // 1970 began on a Thursday
+		days = append(days, arrowbn.Value{Number: float64(day)})
+		weekdays = append(weekdays, arrowbn.Value{Number: float64(weekday)})
+		busy = append(busy, arrowbn.Value{Number: float64(weekday / 6)})
+	}
+	m := modelOf(t, contentsOf(t, &arrowbn.Table{Columns: []*arrowbn.Column{
+		columnOf(arrowbn.Field{Name: "d", Kind: arrowbn.Date, SQLType: "DATE"}, days),
+		columnOf(arrowbn.Field{Name: "d_weekday", Kind: arrowbn.Integer, SQLType: "TINYINT", Source: "d", Derivation: arrowbn.Weekday}, weekdays),
+		columnOf(arrowbn.Field{Name: "busy", Kind: arrowbn.Boolean, SQLType: "BOOLEAN"}, busy),
+	}}, map[int][]int{2: {1}}))
+	for _, given := range []string{"isodow(d) = 7", "extract(dow FROM D) = 0", "dayname(d) LIKE 'Sun%'"} {
+		if a := mustAnswer(t, m, "busy = TRUE", given); *a.Matched != 300 || a.Network < 0.95 {
+			t.Errorf("%s: %d rows, and the network has %v", given, *a.Matched, a.Network)
+		}
+	}
+}

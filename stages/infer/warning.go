@@ -180,7 +180,10 @@ func (q *inquiry) checkSupport(found *counts) {
 		return
 	}
 	for i, c := range q.given {
-		const sliver = 0.05
+		sliver := 0.05
+		if c.Computed() {
+			sliver = 0.5 // such as minute(t) < 10, which takes a little of every state
+		}
 		if v := q.variable(c); v.Kind != arrowbn.Text && slices.Max(q.evidence[i].Weights) < sliver {
 			q.warn("coarse_state", "the network does not tell "+describe(c)+" from the rest of "+
 				few(labels(v, q.evidence[i], func(w float64) bool { return w > 0 })))
