@@ -320,3 +320,32 @@ func TestPartsOfADateUseItsDerivedVariables(t *testing.T) {
 		}
 	}
 }
+
+func TestGarbledExpressionsGiveAnAnswerOrAnError(t *testing.T) {
+	c := twins(t, 0)
+	c.Rows = nil
+	m, random := modelOf(t, c), rand.New(rand.NewPCG(5, 6))
+	words := strings.Fields(`a b c ( ) , + - * / // % :: = < 1 0 2.5 1e308 'x' '2013-01-01' NULL TRUE AND OR NOT IS IN
+		BETWEEN LIKE ESCAPE DATE INT TEXT TIMESTAMPTZ FROM AS CAST( abs( round( year( date( extract( date_part(
+		date_trunc( coalesce( nullif( least( lower( dayname(`)
+	valid := []string{
+		"abs( a - 1 ) < 2.5", "round( a , 1 ) IN ( 1 , NULL )", "a :: TEXT LIKE 'x' ESCAPE 'x'", "1 BETWEEN a AND c",
+		"extract( 'day' FROM DATE '2013-01-01' + c ) = 1", "NOT ( c OR coalesce( c , 1 ) = 0 ) IS NULL",
+		"year( date_trunc( 'day' , '2013-01-01' :: TIMESTAMPTZ ) ) = c", "dayname( NULL ) = 'x' OR c",
+	}
+	for range 4000 {
+		tokens := strings.Fields(valid[random.IntN(len(valid))])
+		for range 1 + random.IntN(2) {
+			at := random.IntN(len(tokens))
+			tokens = slices.Replace(tokens, at, at+random.IntN(2), words[random.IntN(len(words))])
+		}
+		target := strings.Join(tokens, " ")
+		a, err := m.Query(infer.Question{Target: target})
+		if err != nil && errors.Is(err, arrowbn.ErrInput) == errors.Is(err, arrowbn.ErrNoAnswer) {
+			t.Fatalf("%s: an error of no one kind: %v", target, err)
+		}
+		if err == nil && !(0 <= a.Probability && a.Probability <= 1) {
+			t.Fatalf("%s: the probability is %v", target, a.Probability)
+		}
+	}
+}

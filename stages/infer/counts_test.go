@@ -41,7 +41,8 @@ func TestEffectiveSampleSize(t *testing.T) {
 }
 
 func TestIntervalsOfWeightedRowsHoldTheTruth(t *testing.T) {
-	random, m := rand.New(rand.NewPCG(1, 2)), &Model{manifest: &artifacts.Manifest{}}
+	var random *rand.Rand
+	m := &Model{manifest: &artifacts.Manifest{}}
 	for name, c := range map[string]struct {
 		truth  float64
 		weight func(hit bool) float64
@@ -51,6 +52,7 @@ func TestIntervalsOfWeightedRowsHoldTheTruth(t *testing.T) {
 		"strata of no import": {0.3, func(bool) float64 { return float64(int(1) << random.IntN(6)) }},
 		"a weight for each":   {0.3, func(bool) float64 { return 1 + 30*random.Float64() }},
 	} {
+		random = rand.New(rand.NewPCG(1, 2)) // afresh, since a map gives the cases in any order
 		const trials = 400
 		held := 0
 		for range trials {

@@ -79,7 +79,11 @@ func (q *inquiry) newClauseEstimator(target event) (*clauseEstimator, error) {
 	e.sought = event{slices.DeleteFunc(slices.Clone(target.conditions), elsewhere), target.clauses}
 
 	q.estimated = true
-	q.warn("estimated", "the network's part is a seeded estimate, since it cannot follow "+clauses.quoted()+" exactly")
+	cause := "the conditions have too many cases to infer one by one"
+	if i := slices.IndexFunc(clauses.clauses, func(c *clause) bool { return c.True.HasTest() }); i >= 0 {
+		cause = event{clauses: clauses.clauses[i : i+1]}.quoted() + " cuts through the states of several columns"
+	}
+	q.warn("estimated", "the network's part is a seeded estimate, since "+cause)
 	return e, nil
 }
 
@@ -211,8 +215,9 @@ func (e *clauseEstimator) combinations(counted map[states]*tally) ([]combination
 }
 
 // thin drops the combinations that cannot happen, and samples the rest if they are more than maxBoxes. It is
-// systematic sampling: points at even steps along the summed probabilities choose combinations, and each point
-// carries one step's probability. So the total stays, and no combination's changes by a whole step.
+// stratified sampling: the summed probabilities are cut into even steps, and a random point in each chooses a
+// combination, which gets that step's probability. Evenly spaced points would keep time with states of equal size,
+// and choose the same one throughout.
 func (e *clauseEstimator) thin(combinations []combination) []combination {
 	combinations = slices.DeleteFunc(combinations, func(c combination) bool { return c.probability == 0 })
 	if len(combinations) <= maxBoxes {
@@ -220,12 +225,16 @@ func (e *clauseEstimator) thin(combinations []combination) []combination {
 	}
 	step := totalOf(combinations) / maxBoxes
 	var chosen []combination
-	position := e.random.Float64()
+	taken, point, reached := 0, e.random.Float64(), 0.0
 	for _, c := range combinations {
-		position += c.probability / step
-		if points := math.Floor(position); points > 0 {
-			position -= points
-			c.probability = points * step
+		reached += c.probability / step
+		before := taken
+		for taken < maxBoxes && point < reached {
+			taken++
+			point = float64(taken) + e.random.Float64()
+		}
+		if taken > before {
+			c.probability = float64(taken-before) * step
 			chosen = append(chosen, c)
 		}
 	}
