@@ -144,7 +144,11 @@ func TestGreedyReActBNIsHillClimbing(t *testing.T) {
 		now := askedAbout(t, r)
 		if now.Actions == nil {
 			return within(namesOf(now.Variables), nil)
-		} else if now.Actions[0].Change > 0 {
+		}
+		if now.Rows != 500 || now.ScoreName != "bic" || (len(now.Edges) > 0) != (len(now.LastMoves) > 0) {
+			t.Errorf("the LLM is told of %d rows, the score %q and the moves %v", now.Rows, now.ScoreName, now.LastMoves)
+		}
+		if now.Actions[0].Change > 0 {
 			return decide(0)
 		}
 		return decide(-1)

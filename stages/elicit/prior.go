@@ -34,6 +34,16 @@ func learnWithPrior(ctx context.Context, model LLM, data *arrowbn.Data, search s
 	}
 	advice := weigh(poll, o.Votes, len(o.Metadata), unaided.Graph.Edges)
 	search.EdgePrior = advice.logOdds(namesOf(o.Metadata))
+	if search.EdgePrior != nil {
+		trial := newTrial(data, advice)
+		trust, err := trial.trust(ctx, alone, advice.checked)
+		if err != nil {
+			return nil, err
+		}
+		for edge, waiver := range trial.waivers() {
+			search.EdgePrior[edge] += trust * waiver
+		}
+	}
 	found, err := structure.Learn(ctx, data, search)
 	if err != nil {
 		return nil, err

@@ -130,6 +130,14 @@ func TestPriorHelpsOnFewRowsAndYieldsOnMany(t *testing.T) {
 	}
 }
 
+func TestPriorKeepsAdviceThatFits(t *testing.T) {
+	for _, rows := range []int{100, 250} {
+		if shd := meanSHD(t, []string{"child", "insurance"}, 2, rows, 0); shd[2] > shd[1]/4 {
+			t.Errorf("on %d rows the true graph as adviser, the data and both give %.1f", rows, shd)
+		}
+	}
+}
+
 // BenchmarkSimulatedAdviser measures llm-prior on all the networks at hand.
 func BenchmarkSimulatedAdviser(b *testing.B) {
 	networks := []string{"asia", "cancer", "earthquake", "child", "insurance", "alarm", "hailfinder"}
@@ -137,7 +145,7 @@ func BenchmarkSimulatedAdviser(b *testing.B) {
 		name    string
 		rows    int
 		spoiled float64
-	}{{"100 rows, 30% wrong", 100, 0.3}, {"5000 rows, random", 5000, 1}} {
+	}{{"100 rows, true", 100, 0}, {"100 rows, 30% wrong", 100, 0.3}, {"5000 rows, random", 5000, 1}} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				for i, shd := range meanSHD(b, networks, 5, c.rows, c.spoiled) {

@@ -16,7 +16,7 @@ import (
 )
 
 const reactPrompt = `You refine the structure of a Bayesian network, one edge at a time. You are given its variables, its edges as [parent, child],
-its score on some data (higher is better), and numbered actions, each with the score that it would give and the change.
+the number of rows of data, the name of a score and its value on them (higher is better), your last moves, and numbered actions, each with the score that it would give and the change.
 "add" and "remove" act on the edge from parent to child; "flip" turns that edge round.
 
 The score is evidence, but with few rows it is noisy. Weigh it against what you know of how the variables cause each other.
@@ -98,9 +98,30 @@ type action struct {
 	Change    float64 `json:"change"`
 }
 
+// A pastMove is a move that the model chose.
+type pastMove struct {
+	Operation string `json:"operation"`
+	Parent    string `json:"parent"`
+	Child     string `json:"child"`
+}
+
+func (r *refinement) lastMoves() []pastMove {
+	const mostTold = 5
+	told := []pastMove{}
+	for _, step := range r.trace[max(0, len(r.trace)-mostTold):] {
+		chosen := step.Candidates[step.Choice]
+		told = append(told, pastMove{chosen.Operation, chosen.Parent, chosen.Child})
+	}
+	return told
+}
+
 // situation is one step's prompt. The variables come first, so that a server can reuse its work on them.
 type situation struct {
-	Variables []Variable  `json:"variables"`
+	Variables []Variable `json:"variables"`
+	Rows      int        `json:"rows"`
+	ScoreName string     `json:"score_name"`
+	// LastMoves holds the latest moves, the oldest first.
+	LastMoves []pastMove  `json:"last_moves"`
 	Edges     [][2]string `json:"edges"`
 	Score     float64     `json:"score"`
 	Actions   []action    `json:"actions"`
@@ -109,7 +130,11 @@ type situation struct {
 func (r *refinement) ask(ctx context.Context, model LLM, offered []moves.Move, o Options) (artifacts.Step, error) {
 	round := func(x float64) float64 { return math.Round(x*1000) / 1000 }
 	score := r.space.Score(r.walk.Graph())
-	step, now := artifacts.Step{Step: len(r.trace) + 1}, situation{Variables: o.Metadata, Edges: [][2]string{}, Score: round(score)}
+	step := artifacts.Step{Step: len(r.trace) + 1}
+	now := situation{
+		Variables: o.Metadata, Rows: r.space.Rows.Total(), ScoreName: r.space.Settings.Score,
+		LastMoves: r.lastMoves(), Edges: [][2]string{}, Score: round(score),
+	}
 	for _, e := range r.graph().Edges {
 		now.Edges = append(now.Edges, [2]string{e.Parent, e.Child})
 	}
