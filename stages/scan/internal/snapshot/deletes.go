@@ -139,7 +139,20 @@ func parseVector(vector []byte) (*roaring.Bitmap, error) {
 	if _, err := positions.ReadFrom(in); err != nil {
 		return nil, err
 	}
-	return positions, positions.Validate()
+	if err := positions.Validate(); err != nil {
+		return nil, err
+	}
+	// Validate passes a run of positions that overflows its block of 65,536.
+	last, ordered := int64(-1), true
+	positions.Iterate(func(row uint32) bool {
+		ordered = int64(row) > last && positions.Contains(row) && row <= positions.Maximum()
+		last = int64(row)
+		return ordered
+	})
+	if !ordered {
+		return nil, errors.New("its positions are out of order")
+	}
+	return positions, nil
 }
 
 func readVector(d deletion, local string) (*roaring.Bitmap, error) {
