@@ -108,9 +108,15 @@ func (j *job) writeLabels(ctx context.Context, vars []*arrowbn.Variable, inputs 
 	for _, v := range vars {
 		values, labels = append(values, valueSQL(v)+" AS "+duck.Quote(v.Name)), append(labels, labelSQL(v)+" AS "+duck.Quote(v.Name))
 	}
+	from := "(" + relation.SQL + ")"
+	if j.Weight != "" { // the labels mean nothing without their weights
+		weight := duck.Quote(j.Weight)
+		values, labels = append(values, weight), append(labels, weight)
+		from += " WHERE " + weight + " > 0"
+	}
 	return inputs.Write(out, func(f *os.File) error {
-		return db.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM (SELECT %s FROM (%s))) TO %s (FORMAT parquet, USE_TMP_FILE false)",
-			strings.Join(labels, ", "), strings.Join(values, ", "), relation.SQL, duck.Literal(f.Name())))
+		return db.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM (SELECT %s FROM %s)) TO %s (FORMAT parquet, USE_TMP_FILE false)",
+			strings.Join(labels, ", "), strings.Join(values, ", "), from, duck.Literal(f.Name())))
 	})
 }
 

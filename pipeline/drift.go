@@ -132,7 +132,7 @@ func (j *job) drift(ctx context.Context, run *artifacts.Run) (*DriftReport, erro
 		r.FailedChecks = append(r.FailedChecks, j.Drift.checkVariable(v)...)
 	}
 	j.Drift.excuseChanges(r.Variables)
-	_, misfits := j.makeRoom(nodes, sample.Table)
+	_, misfits := j.makeRoom(nodes, sample.Seen())
 	r.FailedChecks = append(r.FailedChecks, checkStrays(nodes, slices.Concat(fresh.Strays, misfits))...)
 	r.Drifted = append(r.failures(), unread...)
 	return r, nil

@@ -240,15 +240,15 @@ func asBuilt(c Config, model string, m artifacts.Manifest) (Config, error) {
 	if err != nil {
 		return c, err
 	}
+	if err := c.joinAsBuilt(built, m); err != nil {
+		return c, err
+	}
 	if extentOf(c.Table).root != extentOf(m.Source.Table).root {
 		built.Dialect.Format, built.Dialect.From = "", "" // the new rows may come in another kind of file
 	}
 	built.Dialect.Snapshot = "" // the build's choice is no default for later rows
 	c.KeepRuns = cmp.Or(c.KeepRuns, built.KeptRuns, keepAllRuns)
 	c.Dialect = overlay(built.Dialect, c.Dialect)
-	if err := c.joinAsBuilt(built, m); err != nil {
-		return c, err
-	}
 	c.Out = model
 	c.Columns, c.Discretize = built.Columns, built.Discretize
 	c.TimeZone, c.Seed = m.TimeZone, m.Seed
