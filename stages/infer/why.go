@@ -138,10 +138,7 @@ func (w *Why) search(ctx context.Context, p *population, variables []int) error 
 	}
 	for _, d := range found {
 		driver := Driver{Column: d.Column, Importance: d.Importance, Alone: d.Alone, Echoes: d.Echoes, OnlyWith: d.With}
-		if driver.Highest, err = p.driverValue(d.Highest); err != nil {
-			return err
-		}
-		if driver.Lowest, err = p.driverValue(d.Lowest); err != nil {
+		if driver.Highest, driver.Lowest, err = p.extremes(d.Parts); err != nil {
 			return err
 		}
 		w.Drivers = append(w.Drivers, driver)

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -150,9 +151,21 @@ func tableSQL(f *arrowbn.Field) string {
 	return string(f.Derivation) + "(" + predicate.QuoteName(f.Source) + ")"
 }
 
-func (p *population) driverValue(part drivers.Part) (DriverValue, error) {
-	subgroup, err := p.subgroup(part.Condition)
-	return DriverValue{part.Label, subgroup}, err
+// extremes measures the highest and the lowest of a driver's parts, which come in rising order. Drawn rows rank them
+// only roughly, so the network then measures them all.
+func (p *population) extremes(parts []drivers.Part) (highest, lowest DriverValue, err error) {
+	if p.found != nil {
+		parts = []drivers.Part{parts[0], parts[len(parts)-1]}
+	}
+	values := make([]DriverValue, len(parts))
+	for i, part := range parts {
+		values[i].Value = part.Label
+		if values[i].Subgroup, err = p.subgroup(part.Condition); err != nil {
+			return highest, lowest, err
+		}
+	}
+	slices.SortStableFunc(values, func(a, b DriverValue) int { return cmp.Compare(a.Rate, b.Rate) })
+	return values[len(values)-1], values[0], nil
 }
 
 // subgroup measures the rows that meet a condition, which may be empty.
@@ -176,15 +189,24 @@ func (p *population) subgroup(condition string) (Subgroup, error) {
 	s := Subgroup{Condition: condition, Rate: total / size.Weight, Share: size.Weight / p.weight}
 	if p.found != nil {
 		s.Rows = new(tableRows(size))
-	} else if p.outcome.number == nil {
-		// The network gives a rate exactly, where drawn rows only come near it.
-		a, err := p.asked.answer(Question{}, p.outcome.holds, p.given.and(e))
-		if err != nil {
-			return Subgroup{}, err
-		}
-		s.Rate = a.Probability
+		return s, nil
 	}
-	return s, nil
+	// The network's own answer is exact, where drawn rows only come near it.
+	if p.outcome.number == nil {
+		a, err := p.asked.answer(Question{}, p.outcome.holds, p.given.and(e))
+		if err == nil {
+			s.Rate = a.Probability
+		}
+		return s, err
+	}
+	if p.outcome.number.variable < 0 {
+		return s, nil // an expression's average would be drawn again for each condition
+	}
+	a, err := p.asked.aggregate(Question{Target: p.outcome.text, Given: p.given.and(e).String()})
+	if err == nil && a.Value != nil {
+		s.Rate = *a.Value
+	}
+	return s, err
 }
 
 // withDrawnRows returns a model that keeps rows drawn from the network, all of which meet the given. Together they

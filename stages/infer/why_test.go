@@ -258,6 +258,10 @@ func TestWhyWithoutKeptRows(t *testing.T) {
 	if err != nil || first.Rows != nil || first.Rate != answer.Probability || why.Warnings[0].Code != "network_only" {
 		t.Errorf("got %+v with %v, where a query gives %+v, %v", first, why.Warnings, answer, err)
 	}
+	average := askWhy(t, m, infer.Request{Target: "avg(y)"})
+	if got, want := average.Drivers[0].Highest, why.Drivers[0].Highest; math.Abs(got.Rate-want.Rate) > 1e-9 {
+		t.Errorf("the highest average is %+v, and the highest rate %+v", got, want)
+	}
 }
 
 func TestWhyOptionsAndRefusals(t *testing.T) {

@@ -43,8 +43,9 @@ type Driver struct {
 	// found before it. Alone is the share that it explains by itself.
 	Importance, Alone float64
 	// Echoes names the driver that it repeats, and With the one without which it tells nothing.
-	Echoes, With    string
-	Highest, Lowest Part
+	Echoes, With string
+	// Parts has its values, or ranges of them, from the lowest mean outcome to the highest.
+	Parts []Part
 }
 
 // A selection is a forward selection under way.
@@ -87,7 +88,7 @@ func (s *Study) Drivers(ctx context.Context) ([]Driver, error) {
 	slices.SortStableFunc(f.drivers, func(a, b Driver) int { return cmp.Compare(b.Importance, a.Importance) })
 	all := slices.Concat(f.drivers, echoes[:min(len(echoes), mostEchoes)])
 	err = parallel.For(ctx, len(all), func(_, i int) error {
-		all[i].Highest, all[i].Lowest = s.extremes(s.columns[all[i].Candidate], f.alone[all[i].Candidate].plain)
+		all[i].Parts = s.rankParts(s.columns[all[i].Candidate], f.alone[all[i].Candidate].plain)
 		return nil
 	})
 	return all, err
@@ -198,9 +199,9 @@ func (f *selection) echoes(ctx context.Context) ([]Driver, error) {
 	return echoes, nil
 }
 
-// extremes finds the values with the highest and the lowest mean outcome, over all the rows. A column of many numbers
-// has the ranges of g. Values that are rare, or on which the outcome is mostly NULL, are the last resort.
-func (s *Study) extremes(c *column, g grouping) (highest, lowest Part) {
+// rankParts sorts the values of a column by their mean outcome over all the rows. A column of many numbers has the
+// ranges of g. Values that are rare, or on which the outcome is mostly NULL, are the last resort.
+func (s *Study) rankParts(c *column, g grouping) []Part {
 	const fewValues, rowsEach, mostShown = 12, 500, 32
 	values := len(c.levels) - 1
 	switch {
@@ -232,5 +233,9 @@ func (s *Study) extremes(c *column, g grouping) (highest, lowest Part) {
 		sound = named
 	}
 	slices.SortStableFunc(sound, func(a, b int) int { return cmp.Compare(groups[a].mean(), groups[b].mean()) })
-	return c.describe(g.members(sound[len(sound)-1])), c.describe(g.members(sound[0]))
+	parts := make([]Part, len(sound))
+	for i, group := range sound {
+		parts[i] = c.describe(g.members(group))
+	}
+	return parts
 }
