@@ -1,15 +1,18 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/llm"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 	"github.com/tablebayes/tablebayes/stages/ask"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 func init() { commands = append(commands, (*app).askCommand) }
@@ -19,11 +22,14 @@ func (a *app) askCommand() *cobra.Command {
 	var options ask.Options
 	cmd := &cobra.Command{
 		Use:   "ask MODEL QUESTION",
-		Short: "Answer a probability question put in English",
+		Short: "Answer a question put in English",
 		Long: `Ask reads a question in English, shows the formal question that it took it for, and answers that.
-The built-in translator needs no LLM, and exits 4 naming any part that it cannot read.
+It may ask for a probability, a count, an average, groups, a ranking, a comparison, why, or what if.
+The built-in translator needs no LLM. It exits 4, naming any part that it cannot read, or the two
+likeliest readings if neither is clearly the better.
 With --llm-model or --llm-url an LLM translates instead. The number always comes from the model.`,
 		Example: `  pipeline ask airlines.bn "How likely is a United flight from Newark to arrive more than 15 minutes late?"
+  pipeline ask airlines.bn "average arrival delay by airline"
   pipeline ask airlines.bn "What share of JetBlue flights leave from JFK?" --json
   pipeline ask airlines.bn "Do Delta's evening flights tend to land late?" --llm-model gpt-4o`,
 		Args: cobra.MinimumNArgs(2),
@@ -44,6 +50,9 @@ With --llm-model or --llm-url an LLM translates instead. The number always comes
 			}
 			defer model.Close()
 			result, err := ask.New(model, options).Ask(cmd.Context(), strings.Join(args[1:], " "))
+			if tie := (*ask.Tie)(nil); errors.As(err, &tie) {
+				tie.Model = args[0]
+			}
 			if err != nil {
 				return err
 			}
@@ -52,19 +61,32 @@ With --llm-model or --llm-url an LLM translates instead. The number always comes
 	}
 	addLLMFlags(cmd.Flags(), &endpoint)
 	cmd.Flags().BoolVar(&options.Wording, "llm-wording", false, "let the LLM word the answer too; its numbers are checked")
+	cmd.Flags().BoolVar(&options.Explain, "explain", false, "show how much each condition moved a probability, and the premises behind it")
 	return cmd
 }
 
 func (a *app) printAsked(result *ask.Result) error {
-	var text strings.Builder
-	fmt.Fprintf(&text, "Read as %s\n%s\n", ask.Notation(result.Question), result.Answer)
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, state := range result.Distribution {
-		fmt.Fprintf(table, "  %s\t%.4f\n", state.State, state.Probability)
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "Read as %s\n", textutil.OneLine(result.Reading()))
+	if len(result.PassedOver) > 0 {
+		fmt.Fprintf(&text, "Passed over: %s\n", textutil.OneLine(strings.Join(result.PassedOver, ", ")))
 	}
-	_ = table.Flush() // a Builder cannot fail
-	for _, warning := range result.Warnings {
-		fmt.Fprintf(&text, "warning: %s\n", warning.Message)
+	fmt.Fprintln(&text, textutil.OneLine(result.Answer))
+	switch answered := result.Answered.(type) {
+	case *infer.Answer, *infer.Aggregate:
+		for _, warning := range result.Warnings {
+			fmt.Fprintf(&text, "warning (%s): %s\n", warning.Code, textutil.OneLine(warning.Message))
+		}
+	case *infer.Why:
+		text.Write(withoutHeading(whyText(answered, false)))
+	default:
+		text.Write(withoutHeading(answerText(result.Request, answered)))
 	}
 	return a.print(result, "%s", text.String())
+}
+
+// withoutHeading drops the line that repeats the question.
+func withoutHeading(text []byte) []byte {
+	_, rest, _ := bytes.Cut(text, []byte("\n"))
+	return rest
 }

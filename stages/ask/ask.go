@@ -1,4 +1,4 @@
-// Package ask answers probability questions put in English. A translator, built in or an LLM, turns
+// Package ask answers questions put in English. A translator, built in or an LLM, turns
 // the sentence into a formal question; the number always comes from the model.
 package ask
 
@@ -30,6 +30,9 @@ type Options struct {
 	Wording bool
 	// Explain adds to a probability how much each condition moved it, and the premises behind it.
 	Explain bool
+	// ExactLabels makes "high" mean the one state with that natural label, as in the LUCARIO paper, and not the upper
+	// tail. It is always so for a model that was built with that profile.
+	ExactLabels bool
 }
 
 // An Asker answers questions from one model. It is safe for concurrent use if its LLM is.
@@ -40,6 +43,9 @@ type Asker struct {
 	reader  func() *english.Reader
 	prompt  func() string
 }
+
+// A Tie is the error for a question that has two readings, neither clearly the better. It holds both.
+type Tie = english.Tie
 
 // New prepares to answer questions. The model must stay open while the Asker is used.
 func New(model *infer.Model, options Options) *Asker {
@@ -54,7 +60,13 @@ func New(model *infer.Model, options Options) *Asker {
 		if treatment.Action == "skipped" {
 			a.table.Skipped[treatment.Column] = lookup.Skipped(treatment)
 		}
+		if treatment.Constant != nil && !treatment.BuildOnly {
+			a.table.Constants = append(a.table.Constants, *treatment.Constant)
+		}
 	}
+	var built struct{ Profile string }
+	_ = json.Unmarshal(manifest.Options, &built) // an imported model has no options
+	a.table.ExactLabels = options.ExactLabels || built.Profile == "lucario"
 	a.reader = sync.OnceValue(func() *english.Reader { return english.NewReader(a.table) })
 	a.prompt = sync.OnceValue(func() string { return translationPrompt(a.table) })
 	return a
@@ -84,7 +96,7 @@ func (a *Asker) askBuiltIn(ctx context.Context, question string) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	formal := infer.Request{Target: reading.Target, Given: reading.Given}
+	formal := reading.Request
 	result, err := a.answer(ctx, formal)
 	if isQuestionFault(err) {
 		// The user wrote no SQL, so even a fault in it is only a question that has no answer.
@@ -92,6 +104,8 @@ func (a *Asker) askBuiltIn(ctx context.Context, question string) (*Result, error
 	} else if err != nil {
 		return nil, err
 	}
+	result.Answer = withVerdict(result, reading.Asks)
+	result.PassedOver = reading.PassedOver
 	for _, assumption := range reading.Assumptions {
 		result.warn("assumption", assumption)
 	}
@@ -104,15 +118,19 @@ func isQuestionFault(err error) bool {
 
 // answer puts a reading to the model, and words what it gives.
 func (a *Asker) answer(ctx context.Context, request infer.Request) (*Result, error) {
-	if a.options.Explain && request.Kind == "" {
-		request.Kind = infer.KindExplanation
-	}
 	answered, err := a.model.Answer(ctx, request)
+	if _, isProbability := answered.(*infer.Answer); isProbability && a.options.Explain {
+		request.Kind = infer.KindExplanation
+		answered, err = a.model.Answer(ctx, request)
+	}
 	if err != nil {
 		return nil, err
 	}
 	result := newResult(request, answered)
 	result.Answer = sentence(result)
+	if a.options.Explain && result.Estimate == nil {
+		result.warn("not_explained", "only a single probability has an explanation; ask what drives the target instead")
+	}
 	return result, nil
 }
 

@@ -148,7 +148,7 @@ func commonest(v *arrowbn.Variable) []string {
 	for _, cell := range v.Cells {
 		counts[cell.Text] += cell.Count
 	}
-	values := english.Categories(v)
+	values := v.Categories()
 	slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
 	return values
 }

@@ -3,6 +3,7 @@ package ask
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
@@ -48,6 +49,19 @@ func newResult(request infer.Request, answered infer.Result) *Result {
 	return r
 }
 
+// Reading writes the formal question, as in "P(target | given)".
+func (r *Result) Reading() string {
+	text := r.Request.String()
+	if r.Request.Kind == infer.KindWhy {
+		text = "what drives " + text
+	}
+	if r.Request.Limit > 0 {
+		end := map[bool]string{false: "highest", true: "lowest"}[r.Request.Order == infer.OrderAscending]
+		text += fmt.Sprintf(", the %d %s", r.Request.Limit, end)
+	}
+	return text
+}
+
 func (r *Result) warn(code, message string) {
 	r.Warnings = append(r.Warnings, infer.Warning{Code: code, Message: message})
 	r.Answered.Support().Warnings = r.Warnings
@@ -59,7 +73,7 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		Reading    string   `json:"reading"`
 		PassedOver []string `json:"passed_over"`
 		Answer     string   `json:"answer"`
-	}{r.Request.String(), append([]string{}, r.PassedOver...), r.Answer}
+	}{r.Reading(), append([]string{}, r.PassedOver...), r.Answer}
 
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

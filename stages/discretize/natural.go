@@ -1,7 +1,6 @@
 package discretize
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ var ladder = []rung{
 	{"quite high", 0.81, false}, {"very high", 0.9, true}, {"extremely high", 0.98, false}, {"highest", 0.998, false},
 }
 
-var timeWords = strings.NewReplacer("lower", "earlier", "upper", "later", "lowest", "earliest", "highest", "latest", "low", "early", "high", "late", "medium", "midway")
+var timeWords = strings.NewReplacer("lowest", "earliest", "highest", "latest", "low", "early", "high", "late", "medium", "midway")
 
 // nameRanges sets the natural labels of a variable of numbers. A state with one value is called by it where
 // that is clearer, and any other by where it lies among the rows.
@@ -56,11 +55,17 @@ func nameRanges(v *arrowbn.Variable, cells [][]arrowbn.Cell) {
 			ranked = append(ranked, state)
 		}
 	}
-	for i, word := range rankWords(ranked) {
+	signed := !temporal(&v.Field) && len(v.Cells) > 0 && v.Cells[0].Low < 0 && v.Cells[len(v.Cells)-1].High > 0
+	rungs := rankStates(ranked, signed)
+	for i, state := range ranked {
+		state.Natural = ladder[rungs[i]].word
 		if temporal(&v.Field) {
-			word = timeWords.Replace(word)
+			state.Natural = timeWords.Replace(state.Natural)
 		}
-		ranked[i].Natural = word
+		shared := (i > 0 && rungs[i-1] == rungs[i]) || (i+1 < len(rungs) && rungs[i+1] == rungs[i])
+		if shared {
+			state.Natural += " (" + state.Label + ")"
+		}
 	}
 }
 
@@ -82,56 +87,50 @@ func endNames(v *arrowbn.Variable, cells []arrowbn.Cell) (first, last string) {
 	return name(cells[0].Low), name(cells[len(cells)-1].High)
 }
 
-// rankWords gives rising states rising words, as near as may be to where their middle rows lie. States share
-// a word only when the ladder runs out.
-func rankWords(states []*arrowbn.State) []string {
-	const sharing = 100 // costs more than any misfit
-	n, total, below := len(states), 0.0, 0.0
+// rankStates gives rising states rising rungs, as near as may be to where their middle rows lie. A few states each
+// get a word of their own. Many share words, since a word that is far from a state's place would mislead. In a
+// signed column, a state at or below zero is no kind of high, unless it is the last.
+func rankStates(states []*arrowbn.State, signed bool) []int {
+	const few, forbidden = 7, 100
+	n := len(states)
+	sharing := 0.002
+	if n <= few {
+		sharing = forbidden / 10
+	}
+	total, below := 0.0, 0.0
 	for _, s := range states {
 		total += float64(s.Count) + 1
 	}
-	positions := make([]float64, n)
+	// costs[r] is the least cost of the states so far with the last on rung r, and previous[i][r] is then the rung
+	// of the state before the i-th.
+	costs := make([]float64, len(ladder))
+	previous := make([][]int, n)
 	for i, s := range states {
 		rows := float64(s.Count) + 1
-		positions[i], below = (below+rows/2)/total, below+rows
-	}
-	// costs[i] is the least cost of putting the first i states on the rungs so far, and sharers[r][i] how many
-	// of those are then on rung r.
-	costs, sharers := slices.Repeat([]float64{math.Inf(1)}, n+1), make([][]int, len(ladder))
-	costs[0] = 0
-	for r := range ladder {
-		sharers[r] = make([]int, n+1)
-		for i := n; i > 0; i-- {
-			misfits := 0.0
-			for k := 1; k <= min(i, n/len(ladder)+2); k++ {
-				misfits += misfit(r, positions[i-k], i-k, n)
-				if cost := costs[i-k] + misfits + float64(sharing*k*(k-1)); cost < costs[i] {
-					costs[i], sharers[r][i] = cost, k
-				}
+		position := (below + rows/2) / total
+		below += rows
+		next := make([]float64, len(ladder))
+		previous[i] = make([]int, len(ladder))
+		for r := range ladder {
+			reach := slices.Clone(costs[:r+1])
+			if i > 0 {
+				reach[r] += sharing
+			}
+			previous[i][r] = slices.Index(reach, slices.Min(reach))
+			next[r] = slices.Min(reach) + misfit(r, position, i, n)
+			if signed && r > len(ladder)/2 && s.High <= 1 && s.Low <= 0 && i < n-1 {
+				next[r] += forbidden
 			}
 		}
+		costs = next
 	}
-	words := make([]string, n)
-	for r, end := len(ladder)-1, n; end > 0; r-- {
-		k := sharers[r][end]
-		end -= k
-		for i := range k {
-			words[end+i] = ladder[r].word + place(i, k)
-		}
+	rungs := make([]int, n)
+	r := slices.Index(costs, slices.Min(costs))
+	for i := n - 1; i >= 0; i-- {
+		rungs[i] = r
+		r = previous[i][r]
 	}
-	return words
-}
-
-// place tells apart the i-th of k states that share a word.
-func place(i, k int) string {
-	switch k {
-	case 1:
-		return ""
-	case 2:
-		return []string{" (lower)", " (upper)"}[i]
-	default:
-		return fmt.Sprintf(" (%d of %d)", i+1, k)
-	}
+	return rungs
 }
 
 // misfit says how badly a rung suits the i-th of n states. The first state is always some kind of low, the

@@ -94,7 +94,7 @@ func Evaluate(ctx context.Context, model *infer.Model, items []Item, o Options) 
 	if o.ContextTokens < 0 {
 		return nil, fault.Input("--context-tokens is %d; it must be 1 or more", o.ContextTokens)
 	}
-	e := &evaluation{Options: o, model: model, builtIn: ask.New(model, ask.Options{})}
+	e := &evaluation{Options: o, model: model, builtIn: ask.New(model, ask.Options{ExactLabels: true})}
 	if err := errors.Join(e.settleMethods(), checkTruths(model, items)); err != nil {
 		return nil, err
 	}

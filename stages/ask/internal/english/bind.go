@@ -5,50 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/ask/internal/wordnet"
 )
-
-// A condition is a test of one column, or a term.
-type condition struct {
-	test
-	column *column // nil for a term
-	// first and last are the items that it spans, and anchor the one that says the most.
-	first, last, anchor int
-	// comparison is what made it, if one did; stems named its column.
-	comparison *comparison
-	stems      []string
-	early      bool
-	// isValue is set if it names a category, and isEvent if it is a flag or a term.
-	isValue, isEvent bool
-	// borrows is set if it took its verb from before another condition: "leaves JFK an hour late".
-	borrows bool
-	denied  bool
-	target  bool
-}
-
-func (s *sentence) addCondition(c *condition, mentions ...*mention) {
-	c.first, c.last = c.anchor, max(c.anchor, c.last)
-	for i := c.first; i <= c.last; i++ {
-		s.at(i).used = true
-	}
-	for _, m := range mentions {
-		s.use(m)
-		c.first, c.last = min(c.first, m.first), max(c.last, m.last)
-	}
-	at, _ := slices.BinarySearchFunc(s.conditions, c, func(a, b *condition) int { return a.anchor - b.anchor })
-	s.conditions = slices.Insert(s.conditions, at, c)
-}
-
-// conditionAt returns the condition that item i is a part of, or nil.
-func (s *sentence) conditionAt(i int) *condition {
-	for _, c := range s.conditions {
-		if s.at(i).used && c.first <= i && i <= c.last {
-			return c
-		}
-	}
-	return nil
-}
 
 func (s *sentence) bindComparisons() error {
 	for i, it := range s.items {
@@ -66,6 +25,9 @@ func (s *sentence) bindComparisons() error {
 // bindComparison tries the words around a comparison, the likeliest first, until some fit a column that can take it.
 func (s *sentence) bindComparison(i int) error {
 	c := s.at(i).comparison
+	if u := c.first().unit; u != nil && u.dimension == duration && listed("last past next first", s.at(i-1).text) && s.at(i-2).is(article) {
+		return fault.NoAnswer("cannot tell when %s begins; give dates", s.quote(i-2, i))
+	}
 	for _, b := range c.bounds {
 		if problem := cmp.Or(b.low.problem, cmp.Or(b.high, b.low).problem); problem != "" {
 			return fault.NoAnswer("%s %s", s.quote(i, i), problem)
@@ -79,7 +41,8 @@ func (s *sentence) bindComparison(i int) error {
 		stems := stemsOf(mentions)
 		columns := filter(s.columnsWith(stems), func(col *column) bool { return s.suits(col, i, mentions) })
 		if len(columns) > 0 {
-			return s.settle(i, columns, mentions)
+			s.settle(i, columns, mentions)
+			return nil
 		}
 		if m := mentions[0]; refusal == nil && len(mentions) == 1 && !m.weak && c.first().isNumber() {
 			refusal = s.misfit(i, m)
@@ -92,7 +55,8 @@ func (s *sentence) bindComparison(i int) error {
 		return fault.NoAnswer("%s does not fit the column %s", s.quote(m.first, i), m.columns[0].Name)
 	}
 	if columns := s.implied(i); len(columns) > 0 {
-		return s.settle(i, columns, nil)
+		s.settle(i, columns, nil)
+		return nil
 	}
 	return fault.NoAnswer("cannot tell which column %s is about; name the column", s.quote(i, i))
 }
@@ -151,30 +115,40 @@ func (s *sentence) suits(col *column, i int, mentions []*mention) bool {
 	if _, err := col.apply(c, false); err != nil || c.firm != "" && !slices.Contains(s.byStem[c.firm], col) {
 		return false
 	}
-	if slices.ContainsFunc(mentions, func(m *mention) bool { return !m.weak }) || !c.first().isNumber() {
+	m, o := mentions[0], c.first()
+	if s.isPointInTime(i) && m.first < i {
+		return col.calendar == years || col.isDated()
+	}
+	if o.ordinal && col.dimension == duration {
+		return false // "the first year" is not a length of 1
+	}
+	if slices.ContainsFunc(mentions, func(m *mention) bool { return !m.weak }) || !o.isNumber() {
 		return true
 	}
-	m, o := mentions[0], c.first()
 	if o.unit != nil && col.dimension != "" {
 		return true
 	}
 	if it := s.at(m.first); s.isNoun(m) {
-		// "flight 15", "the day is after 15" and "over 500 students", but not "flights over 500".
+		// "route 15", "the day is after 15" and "over 500 students", but not "routes over 500".
 		anyRow := s.at(m.first-1).is(some) && !s.at(m.first-2).is(have) && s.at(m.first-2).text != "with"
-		isName := m.first > i || s.at(m.last+1).text == "of" && m.last+2 == i || it.text == singular(it.text) && !anyRow && (it.named || c.isEquality())
+		isName := m.first > i || s.at(m.last+1).text == "of" && m.last+2 == i || (!it.isPlural() && !anyRow && (it.named || c.isEquality())) || s.standsForColumn(m)
 		return o.unit == nil && isName && len(col.fit(m.stems, nil).missing) == 0
 	}
-	if o.isYear() && c.first().number > 0 && s.at(i-1).text == "in" {
-		return col.calendar == years || col.isDated()
-	}
 	return !o.ordinal || col.calendar == days || m.first > i
+}
+
+// isPointInTime reports whether the comparison at i is a year, by its form and the word before it: "in 2014".
+func (s *sentence) isPointInTime(i int) bool {
+	it := s.at(i)
+	opened := listed("in during for", s.at(i-1).text) || listed("since before after", it.text)
+	return it.comparison.first().isYear() && opened
 }
 
 // implied lists the columns that a comparison is about when no word names one.
 func (s *sentence) implied(i int) []*column {
 	c := s.at(i).comparison
 	o := c.first()
-	able := filter(s.columns, func(col *column) bool { _, err := col.apply(c, false); return err == nil })
+	able := filter(s.columns, func(col *column) bool { return col.takes(c) })
 	keep := func(test func(*column) bool) []*column { return filter(able, test) }
 	cued := keep(func(col *column) bool {
 		return slices.ContainsFunc(c.cues, func(cue string) bool { return slices.Contains(s.byStem[cue], col) }) && (o.unit == nil || col.measures(o.unit))
@@ -182,13 +156,8 @@ func (s *sentence) implied(i int) []*column {
 	if c.firm != "" {
 		return keep(func(col *column) bool { return slices.Contains(s.byStem[c.firm], col) })
 	}
-	// "over 10 minutes but under 30"
-	if j := s.skip(i, -1, be|not|filler); s.at(j).is(and | or) {
-		if previous := s.conditionAt(s.skip(j, -1, comma)); previous != nil && !previous.isValue && !previous.isEvent && slices.Contains(able, previous.column) {
-			if o.unit == nil || previous.column.measures(o.unit) {
-				return []*column{previous.column}
-			}
-		}
+	if previous := s.listedBefore(i); slices.Contains(able, previous) && (o.unit == nil || previous.measures(o.unit)) {
+		return []*column{previous}
 	}
 	ages := keep(func(col *column) bool { return col.says("age") && len(col.fit([]string{"age"}, nil).missing) == 0 })
 	switch {
@@ -197,7 +166,9 @@ func (s *sentence) implied(i int) []*column {
 	case o.unit != nil && len(cued) > 0:
 		return cued
 	case o.unit != nil:
-		return keep(func(col *column) bool { return col.measures(o.unit) && (col.unit != nil || o.number <= col.high) })
+		return keep(func(col *column) bool {
+			return col.measures(o.unit) && (col.unit != nil || !col.says("age") || s.followsPerson(i))
+		})
 	case len(cued) > 0:
 		return cued
 	case o.isYear() && !s.at(i-1).is(be) || o.isYear() && len(ages) == 0 && listed("before after between since", s.at(i).text):
@@ -208,16 +179,29 @@ func (s *sentence) implied(i int) []*column {
 			})
 		}
 		return keep((*column).isDated)
-	case o.ordinal:
+	case o.ordinal && (s.past(i, -1, article).text == "on" && !s.at(i+1).is(noun) || s.at(i-1).from == s.at(i).from):
 		return keep(func(col *column) bool { return col.calendar == days })
-	case c.isEquality() && o.number > lastYear:
-		return keep(func(col *column) bool {
-			return col.says("zip code id") && col.CellOf(arrowbn.Value{Number: o.number}) >= 0
-		})
 	case o.width > 0 || !c.isEquality() && s.followsPerson(i):
-		return filter(ages, func(col *column) bool { return o.number <= col.high }) // "women over 60"
+		return ages // "women over 60"
 	}
 	return nil
+}
+
+// listedBefore returns the column of the comparison that the one at i goes on from, as in "over 10 but under 30"
+// and "in 2016 than in 2017", or nil.
+func (s *sentence) listedBefore(i int) *column {
+	j := s.skip(i, -1, be|not|filler|article)
+	if s.compares() {
+		j = s.skip(i, -1, be|not|filler|article|preposition|noun)
+	}
+	if !s.at(j).is(and | or | contrast) {
+		return nil
+	}
+	previous := s.conditionAt(s.skip(j, -1, comma|trend))
+	if previous == nil || previous.comparison == nil {
+		return nil
+	}
+	return previous.column
 }
 
 // calendarCues are the words of a name that an operand makes needless: nobody says "in the month June".
@@ -229,24 +213,26 @@ func calendarCues(o *operand) []string {
 }
 
 // settle picks among the columns, with the help of earlier words in the clause if need be, and makes the condition.
-func (s *sentence) settle(i int, columns []*column, mentions []*mention) error {
+func (s *sentence) settle(i int, columns []*column, mentions []*mention) *condition {
 	c := s.at(i).comparison
 	cond := &condition{anchor: i, comparison: c, stems: stemsOf(mentions)}
 	cues := append(calendarCues(c.first()), c.cues...)
 	first := i
 	for _, m := range mentions {
-		first, cond.early = min(first, m.first), cond.early || m.lean == "<"
+		first = min(first, m.first)
+		cond.mirrored = cond.mirrored || m.lean == "<"
 	}
-	chosen := best(columns, cond.stems, cues)
-	for j := first - 1; len(chosen) > 1 && j >= 0 && !s.at(j).is(barrier); j-- {
+	fittest := best(columns, cond.stems, cues)
+	for j := first - 1; len(fittest) > 1 && j >= 0 && !s.at(j).is(barrier); j-- {
 		m := s.at(j).mention
-		if m == nil || m.last != j || s.at(j).is(noun) && m.weak && s.at(j).text != "departure" && s.at(j).text != "departures" {
+		if m == nil || m.last != j || s.at(j).is(noun) && m.weak {
 			continue
 		}
 		stems := slices.Concat(cond.stems, m.stems)
 		if narrowed := filter(columns, func(col *column) bool { return slices.Contains(m.columns, col) }); len(narrowed) > 0 && (!m.used || m.weak) {
-			chosen, cond.stems = best(narrowed, stems, cues), stems
-			if cond.borrows = slices.ContainsFunc(s.items[j:first], func(it *item) bool { return it.values != nil || it.comparison != nil }); !m.weak {
+			fittest, cond.stems = best(narrowed, stems, cues), stems
+			cond.borrows = slices.ContainsFunc(s.items[j:first], func(it *item) bool { return it.values != nil || it.comparison != nil })
+			if !m.weak {
 				s.use(m)
 			}
 		}
@@ -254,32 +240,30 @@ func (s *sentence) settle(i int, columns []*column, mentions []*mention) error {
 			break
 		}
 	}
-	if finer := filter(chosen, func(col *column) bool { return col.calendar != hours }); c.first().calendar == hhmm && len(finer) > 0 {
-		chosen = finer
+	if finer := filter(fittest, func(col *column) bool { return col.calendar != hours }); c.first().calendar == hhmm && len(finer) > 0 {
+		fittest = finer
 	}
-	if len(chosen) != 1 {
-		last := i
-		for _, m := range mentions {
-			last = max(last, m.last)
-		}
-		return s.ambiguous(first, last, chosen)
+	last := i
+	for _, m := range mentions {
+		last = max(last, m.last)
 	}
-	cond.column = chosen[0]
-	cond.test, _ = cond.column.apply(c, cond.early) // suits has tried it
+	cond.column = s.chooseColumn(first, last, fittest)
+	cond.test, _ = cond.column.apply(c, cond.mirrored) // suits has tried it
+	cond.parts, cond.eachOf = cond.column.partsOf(c, cond.mirrored), c.eachOf
 	if u := c.first().unit; u != nil && cond.column.unit == nil && u.size > 0 && u.dimension != proportion {
 		s.assume("%s has no stated unit, and is taken to be in %s", cond.column.Name, u)
 	}
-	// In "flights over 3 hours" the noun has helped, but is still the subject.
+	// In "trips over 3 hours" the noun has helped, but is still the subject.
 	if len(mentions) == 1 && s.isNoun(mentions[0]) && first < i && !s.at(s.skip(first, -1, article)).is(have) &&
 		s.at(first-1).text != "with" && (c.first().unit != nil || !c.first().isNumber()) {
 		mentions = nil
 	}
 	s.addCondition(cond, mentions...)
-	return nil
+	return cond
 }
 
 // startsAfresh reports whether the mention after the comparison at i is the sentence's own verb or noun,
-// as in "over 5 leaves" and "over 5 for flights", but not "over 5 at departure".
+// as in "over 5 leaves" and "over 5 for orders", but not "over 5 at delivery".
 func (s *sentence) startsAfresh(i int, m *mention, via string) bool {
 	it := s.at(m.first)
 	if s.isNoun(m) && via != "" {
@@ -293,7 +277,7 @@ func (s *sentence) followsPerson(i int) bool {
 	previous := s.at(s.skip(i, -1, be|not|relative|filler|auxiliary|to))
 	switch {
 	case previous.is(noun):
-		return nounKinds()[singular(previous.text)] <= people
+		return previous.in("people", "callings", "ages") || previous.word.Is(wordnet.Person) || grammar()[previous.text].role != 0
 	case previous.is(and), previous.values != nil:
 		return true
 	case previous.mention != nil && slices.ContainsFunc(previous.mention.columns, (*column).isFlag):

@@ -29,6 +29,9 @@ type column struct {
 	*arrowbn.Variable
 	sql   string
 	names []name
+	// categories lists its values, if they are text, and inCapitals is set if even the long ones are in capitals.
+	categories []string
+	inCapitals bool
 	// low and high are the least and greatest value.
 	low, high float64
 	unit      *unit
@@ -40,31 +43,15 @@ type column struct {
 	yes, no []string
 }
 
-// A name is one way to call a column: its own name, its description or a synonym.
-type name []slot
-
-// A slot is one word of a name.
-type slot struct {
-	word string
-	// fits says how well each stem stands for the word.
-	fits     map[string]int
-	optional bool
-}
-
-const (
-	hinted = iota + 1
-	spelledOut
-	same
-)
-
-// idleWords may be left out of a name.
-const idleWords = "id value amount val count cnt ct num number no code name flag ind type status is has was of the per in at on for to by or and a an played"
-
 func newColumn(v *arrowbn.Variable) *column {
 	c := &column{Variable: v, sql: predicate.QuoteName(v.Name), low: math.Inf(-1), high: math.Inf(1)}
 	if n := len(v.Cells); n > 0 && v.Kind != arrowbn.Text {
 		c.low, c.high = v.Cells[0].Low, v.Cells[n-1].High
 	}
+	c.categories = v.Categories()
+	c.inCapitals = slices.ContainsFunc(c.categories, func(text string) bool {
+		return len(text) > 4 && text == strings.ToUpper(text) && isEnglish(strings.ToLower(text))
+	})
 	for _, text := range c.spellings() {
 		if n := newName(text); len(n) > 0 {
 			c.names = append(c.names, n)
@@ -78,93 +65,47 @@ func newColumn(v *arrowbn.Variable) *column {
 	return c
 }
 
-// spellings lists the texts that name the column.
-func (c *column) spellings() []string {
-	own := splitCamel(c.Name)
-	whole := tokenize(c.Name)
-	expanded := tokenize(own)
-	if len(whole) == 1 && words().long[whole[0].text] != nil {
-		expanded = whole
-	}
-	for i, t := range expanded {
-		// A lone letter is a word only where it is the name, or ends it as a capital.
-		if long := words().long[t.text]; long != nil && (len(t.text) > 1 || i == len(expanded)-1 && !strings.Contains(c.Name, "_")) {
-			expanded[i].text = long[0]
-		}
-	}
-	description, _, _ := strings.Cut(c.Description, "(")
-	all := []string{own, spaced(expanded), description}
-	if strings.Contains(own, "+/-") {
-		all = append(all, strings.ReplaceAll(own, "+/-", " plus minus"), strings.ReplaceAll(own, "+/-", " plus/minus"))
-	}
-	return append(all, c.Synonyms...)
-}
-
-func newName(text string) name {
-	var n name
-	tokens := tokenize(text)
-	for i, t := range tokens {
-		s := slot{word: t.text, fits: map[string]int{}}
-		isUnit := i > 0 && units()[t.text] != nil && (i == len(tokens)-1) && !listed("g month year day hour week", t.text)
-		s.optional = listed(idleWords, t.text) && (t.text != "a" || i < len(tokens)-1) || isUnit || listed(", . ; : ( )", t.text)
-		forms := []string{t.text}
-		for _, long := range words().long[t.text] {
-			if len(t.text) > 1 && !strings.Contains(long, " ") {
-				forms = append(forms, long)
-			}
-		}
-		for _, form := range forms {
-			for _, word := range words().related[stem(form)] {
-				s.fits[stem(word)] = hinted
-			}
-		}
-		for _, form := range forms {
-			s.fits[stem(form)] = spelledOut
-		}
-		s.fits[stem(t.text)] = same
-		n = append(n, s)
-	}
-	if !slices.ContainsFunc(n, func(s slot) bool { return !s.optional }) {
-		for i := range n {
-			n[i].optional = false
-		}
-	}
-	return n
-}
-
-// says reports whether a word of the list is in one of the column's names, perhaps shortened.
-func (c *column) says(list string) bool {
-	return slices.ContainsFunc(c.names, func(n name) bool { return n.says(list) })
-}
-
-func (n name) says(list string) bool {
-	for word := range strings.FieldsSeq(list) {
-		if root := stem(word); slices.ContainsFunc(n, func(s slot) bool { return s.fits[root] > hinted }) {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *column) isNumeric() bool { return c.Kind == arrowbn.Number || c.Kind == arrowbn.Integer }
 func (c *column) isDated() bool   { return c.Kind == arrowbn.Date || c.Kind == arrowbn.Timestamp }
 
 // isFlag reports whether the column only says yes or no.
 func (c *column) isFlag() bool { return c.yes != nil }
 
-// Categories lists a text variable's known values.
-func Categories(v *arrowbn.Variable) []string {
-	var all []string
-	for _, cell := range v.Cells {
-		if !cell.Rest && v.Kind == arrowbn.Text {
-			all = append(all, cell.Text)
-		}
+// isOrdered reports whether the column holds numbers or dates, other than a yes and a no.
+func (c *column) isOrdered() bool { return (c.isNumeric() || c.isDated()) && !c.isFlag() }
+
+// isQuantity reports whether the column's numbers can be averaged.
+func (c *column) isQuantity() bool { return c.isNumeric() && !c.isFlag() && c.ordinals == nil }
+
+// isSigned reports whether the column has numbers on both sides of zero.
+func (c *column) isSigned() bool {
+	return c.isQuantity() && len(c.Cells) > 0 && c.low < 0 && c.high > 0
+}
+
+// isSummed reports whether the column is an amount that people add up, such as sales.
+func (c *column) isSummed() bool {
+	return c.isQuantity() && c.saysAny(set("summed")) && !c.says("rate ratio margin percent price average mean")
+}
+
+// isTest reports whether the column is the result of a test.
+func (c *column) isTest() bool { return len(c.yes) == 1 && strings.EqualFold(c.yes[0], "'positive'") }
+
+func (c *column) hasFewValues() bool { return len(c.Cells) <= fewCategories }
+
+// isListed reports whether groups and distributions give the column's values one by one, and not in ranges.
+func (c *column) isListed() bool {
+	const few, fewWhole = 32, 128
+	fractional := func(cell arrowbn.Cell) bool { return cell.Low != math.Trunc(cell.Low) }
+	return !c.isOrdered() || len(c.Cells) <= few || len(c.Cells) <= fewWhole && !slices.ContainsFunc(c.Cells, fractional)
+}
+
+// isOftenZero reports whether a column is an amount of something that is often absent, such as rain.
+func (c *column) isOftenZero() bool {
+	var rows int64
+	for _, cell := range c.Cells {
+		rows += cell.Count
 	}
-	for _, state := range v.States {
-		all = append(all, state.Members...)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return c.low == 0 && c.Cells[0].High == 0 && 2*c.Cells[0].Count > rows
 }
 
 func (c *column) findTruth() {
@@ -173,12 +114,13 @@ func (c *column) findTruth() {
 	} else if c.isNumeric() && c.low == 0 && c.high == 1 && len(c.Cells) == 2 {
 		c.yes, c.no = []string{"1"}, []string{"0"}
 	}
-	all := Categories(c.Variable)
+	all := c.categories
 	for _, text := range all {
-		switch word := strings.ToLower(text); {
-		case listed("yes true", word), len(all) <= 2 && listed("y t 1", word), len(all) == 1 && word == "x":
+		word, two := strings.ToLower(text), len(all) <= 2
+		switch {
+		case listed("yes true", word), two && listed("y t 1 positive present", word), len(all) == 1 && word == "x":
 			c.yes = append(c.yes, predicate.Quote(text))
-		case listed("no false none", word), len(all) <= 2 && listed("n 0", word), word == "f" && slices.ContainsFunc(all, isT):
+		case listed("no false none", word), two && listed("n 0 negative absent", word), word == "f" && slices.ContainsFunc(all, isT):
 			c.no = append(c.no, predicate.Quote(text))
 		}
 	}
@@ -203,11 +145,11 @@ func (c *column) findCalendar() {
 		c.setOrdinals(quarters, 4)
 	case c.Derivation == arrowbn.Hour, (listed("hour hr", last) || own[0].word == "hour") && within(0, 24):
 		c.calendar = hours
-	case own.says("year season") && within(firstYear, lastYear):
+	case own.says([]string{"year", "season"}) && within(firstYear, lastYear):
 		c.calendar = years
-	case own.says("day") && within(1, 31) && c.high > 27:
+	case own.says([]string{"day"}) && within(1, 31) && c.high > 27:
 		c.calendar = days
-	case strings.EqualFold(c.Unit, "hhmm"), c.Unit == "" && own.says("time") && within(0, 2400) && c.high > 1300 && c.skipsSixtyToHundred():
+	case strings.EqualFold(c.Unit, "hhmm"), c.Unit == "" && own.says([]string{"time"}) && within(0, 2400) && c.high > 1300 && c.skipsSixtyToHundred():
 		c.calendar = hhmm
 	}
 }
@@ -225,7 +167,7 @@ func (c *column) setOrdinals(part calendar, count int) {
 
 // findNamedOrdinals reports whether every category or label is a month, or every one a weekday, and records them if so.
 func (c *column) findNamedOrdinals() bool {
-	raws := Categories(c.Variable)
+	raws := c.categories
 	if c.isNumeric() {
 		raws = slices.Sorted(maps.Keys(c.Labels))
 	}
@@ -275,9 +217,9 @@ func (c *column) findUnit() {
 		c.dimension = c.unit.dimension
 		return
 	}
-	for _, m := range measured {
-		if c.dimension == "" && c.says(m.words) && !c.says("percentile rate") {
-			c.dimension = m.dimension
+	for _, d := range guessable {
+		if c.dimension == "" && c.saysAny(set(string(d))) && !c.says("percentile rate") {
+			c.dimension = d
 		}
 	}
 }

@@ -12,6 +12,8 @@ type comparison struct {
 	bounds []bound
 	// either joins the bounds with OR.
 	either bool
+	// eachOf is set if they are values that "and" joins.
+	eachOf bool
 	// cues are stems that hint at the column: of a unit, or of a comparative.
 	cues []string
 	// firm is a cue that the column must fit: nothing but an age is "older".
@@ -61,10 +63,13 @@ func (s *sentence) findComparisons() {
 		}
 		s.items = slices.Replace(s.items, i, end, it)
 	}
-	for _, it := range s.items {
+	for i, it := range s.items {
 		// What is left of these is no part of a comparison.
 		switch {
 		case it.comparison != nil:
+		case it.text == "over" && s.at(i+1).in("periods"), it.text == "over" && s.at(i+2).in("periods"):
+			it.role = each
+		case it.is(compare) && s.comparesColumns(i):
 		case it.op == "=":
 			it.role = be
 		case it.text == "after":
@@ -116,7 +121,10 @@ func (s *sentence) readComparison(i int) (*comparison, int) {
 			break
 		}
 		c.either = c.either || s.at(next-1).is(or) || more.isEquality()
-		c.bounds, c.cues, end = append(c.bounds, more.bounds...), append(c.cues, more.cues...), after
+		c.eachOf = more.isEquality() && s.at(next-1).is(and)
+		c.bounds = append(c.bounds, more.bounds...)
+		c.cues = append(c.cues, more.cues...)
+		end = after
 	}
 	c.shareUnits()
 	return c, end
@@ -160,8 +168,8 @@ func (c *comparison) shareUnits() {
 // readBound adds the bound at i to c, and returns where it ends: at i if there is none.
 func (s *sentence) readBound(c *comparison, i int) int {
 	first, at := s.at(i), i
-	if first.text == "top" && s.at(i-1).is(article) {
-		return i // a rank, not a bound
+	if s.opensSecondSide(i) {
+		return i
 	}
 	if first.is(compare|opening) && s.at(i).operand == nil {
 		at = s.pastThe(i)
@@ -177,7 +185,7 @@ func (s *sentence) readBound(c *comparison, i int) int {
 		return i
 	}
 	b := bound{op: "=", low: low}
-	isRange := s.at(end).is(through) && (at == i || first.is(opening) || first.op == "=") || s.at(end).text == "and" && strings.HasSuffix(first.text, "between")
+	isRange := s.at(end).is(through) && (at == i || first.is(opening) || first.op == "=") || s.at(end).text == "and" && strings.HasSuffix(first.text, "between") && !s.between(-1, i, difference)
 	if high, after := s.readAmount(c, s.pastThe(end)); isRange && high != nil && agree(low, high) {
 		c.bounds = append(c.bounds, bound{"between", low, high})
 		if s.at(after).text == "inclusive" {
@@ -203,11 +211,26 @@ func (s *sentence) readBound(c *comparison, i int) int {
 	return end
 }
 
+// opensSecondSide reports whether a "more than" is followed by the other side of a comparison, and not by a bound:
+// "do 4 door cars cost more than 2 door cars".
+func (s *sentence) opensSecondSide(i int) bool {
+	if !strings.HasSuffix(s.at(i).text, "than") || s.at(i+1).operand == nil {
+		return false
+	}
+	for j := range i {
+		if c := s.at(j).comparison; c != nil && c.isEquality() && s.at(j+1).stems != nil && s.at(j+1).text == s.at(i+2).text {
+			return true
+		}
+	}
+	return s.at(i + 1).operand.ordinal
+}
+
 // isValueFirst reports whether the item is better read as a category, as "first" is where a class is 'First'.
 func (s *sentence) isValueFirst(i, end int) bool {
 	it := s.at(i)
 	return end == i+1 && !isDigits(it.text) && slices.ContainsFunc(it.values, func(v value) bool { return v.distance == 0 && v.state == nil }) ||
 		it.named && it.stems != nil && !isDigits(it.text) && it.operand.isNumber() ||
+		it.text == "one" && s.at(end).is(noun) && s.at(i-1).is(verb|filler) && !s.at(end).named ||
 		it.text == "one" && !s.at(end).is(suffix|or) && s.at(end).stems == nil && end == i+1 && !s.at(i-1).is(be|preposition)
 }
 

@@ -1,19 +1,26 @@
-// Package english reads a probability question in English, with no LLM.
+// Package english reads a question about a table in English, with no LLM.
 //
-// A sentence passes through these steps, each in the file of its name:
+// It works in three stages. First it links phrases to columns and values, on the evidence of the model's own
+// names, categories, units and terms, and of WordNet's word forms:
 //
-//	token       words, numbers and signs, with typos mended
-//	item        the longest phrases that the grammar or the table's lexicon knows
-//	comparison  "at least two hours", "from March to May"
-//	mention     runs of words that may name a column
-//	bind        comparisons tied to one column each: the conditions
-//	value, flag the same for categories and terms, and for names that stand alone
-//	logic       "not" and "or"
-//	leftover    what no condition has used must be idle
-//	clause      which conditions are the target, and which the given
+//	token, spelling    words, numbers and signs, with typos mended
+//	item, sense        the longest phrases that the grammar or the table's lexicon knows
+//	comparison         "at least two hours", "from March to May"
+//	mention            runs of words that may name a column
+//	bind, value, flag  conditions, from comparisons, categories, and names that stand alone
+//	logic              "not", "or", and lists
 //
-// Every item must be used by some step, and a tie between readings is an error, so that no part of a
-// question is dropped or guessed.
+// Then it settles the role of each link from the shape of the sentence:
+//
+//	head               the words that ask, and so the kind of question
+//	group              the columns to group by
+//	target             what is measured: a rate, a count, an aggregate or a distribution
+//	clause, pivot      for a rate, which conditions are its target and which are given
+//	request            the two sides of a comparison, a ranking, and the formal question
+//	passover           what nothing has used must be unable to state a condition
+//
+// Wherever the evidence allows more than one choice, a step calls choose. The last stage, in weigh, follows each
+// choice to a whole reading, and accepts the best only if it is clearly the best.
 package english
 
 import (
@@ -24,6 +31,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 // maxQuestion bounds a question's bytes. It is about 300 words, and the steps are quadratic in them.
@@ -36,18 +44,36 @@ type Table struct {
 	Variables []*arrowbn.Variable
 	// Skipped gives, for each column that is not modelled, the refusal of a question that names it.
 	Skipped map[string]error
+	// Constants lists the values that every row has.
+	Constants []string
 	// Subject is what one row stands for.
 	Subject string
 	// Terms gives names to conditions in SQL.
 	Terms map[string]string
+	// ExactLabels makes "high" the one state with that natural label, and not the upper tail.
+	ExactLabels bool
 }
 
 // A Reading is a sentence as a formal question.
 type Reading struct {
-	Target, Given string
+	infer.Request
+	Adjust []string
+	// Asks is what the sentence wants to be told of the answer, if that is more than its numbers.
+	Asks Asks
 	// Assumptions tell what was taken for granted, such as a unit or a mended typo.
 	Assumptions []string
+	// PassedOver lists the words that were taken to state no condition.
+	PassedOver []string
 }
+
+// Asks is a question of yes or no that a formal question settles.
+type Asks int
+
+// The questions of yes or no.
+const (
+	AsksAny        Asks = iota + 1 // whether any row meets the target
+	AsksDependence                 // whether the groups differ
+)
 
 // A Reader reads questions about one table. It is safe for concurrent use.
 type Reader struct{ lexicon *lexicon }
@@ -58,13 +84,29 @@ func NewReader(t Table) *Reader { return &Reader{newLexicon(t)} }
 // A sentence is the state of one reading.
 type sentence struct {
 	*lexicon
-	text        string
-	tokens      []token
-	items       []*item
-	head        int     // the item that asks: "how likely", "what share"
-	spread      *column // whose distribution is asked for
-	conditions  []*condition
-	assumptions []string
+	text   string
+	tokens []token
+	items  []*item
+	// head is the item that asks, such as "how likely", or -1 in a fragment that has none.
+	head int
+	// asksTwice is set by "what share of A and what share of B".
+	asksTwice  bool
+	conditions []*condition
+	// sides holds what a comparison compares, and againstRest is set if its second side is all other rows.
+	sides       *condition
+	againstRest bool
+	// weighsOutcomes is set by "more likely to be A or B".
+	weighsOutcomes bool
+	// groups are the columns to group by, and ranked is set if the first is what "which" or "top" asks for.
+	groups []*column
+	ranked bool
+	// loose lists the mentions that no condition has taken.
+	loose []*mention
+	// measured is the column whose aggregate or distribution is asked for.
+	measured *column
+
+	reading Reading
+	choices
 }
 
 // Check refuses a question that is empty or too long.
@@ -78,56 +120,66 @@ func Check(question string) error {
 	return nil
 }
 
-// Read translates a question. An error of kind fault.ErrNoAnswer names the part that it cannot read.
+// Read translates a question. An error of kind fault.ErrNoAnswer names the part that it cannot read, or is a *Tie.
 func (r *Reader) Read(question string) (Reading, error) {
 	if err := Check(question); err != nil {
 		return Reading{}, err
 	}
-	s := &sentence{lexicon: r.lexicon, text: question, tokens: tokenize(question)}
-	s.findItems()
-	if s.mendTypos() {
-		s.findItems()
-	}
-	s.findComparisons()
-	for _, step := range []func() error{
-		s.checkKnown, s.findHead, s.findMentions, s.bindComparisons, s.bindValues, s.bindMentions,
-		s.bindNegations, s.checkUsed, s.joinAlternatives, s.findTarget,
-	} {
-		if err := step(); err != nil {
-			return Reading{}, err
-		}
-	}
-	return s.reading(), nil
+	return weigh(r.split(question))
 }
 
-func (s *sentence) reading() Reading {
-	var target, given []string
-	for _, c := range s.conditions {
-		side := &given
-		if c.target {
-			side = &target
-		}
-		if !slices.Contains(*side, c.sql) {
-			*side = append(*side, c.sql)
+// split does the work that all readings of a question share.
+func (r *Reader) split(question string) *sentence {
+	s := &sentence{lexicon: r.lexicon, text: question, tokens: tokenize(question), head: -1}
+	s.findItems()
+	if s.respell() {
+		s.findItems()
+	}
+	s.findLimit()
+	s.findComparisons()
+	s.spellOutDegrees()
+	return s
+}
+
+// fork returns a copy of a split sentence, for one reading to change.
+func (s *sentence) fork(path []int) *sentence {
+	copied := *s
+	copied.path = path
+	copied.reading.Assumptions = slices.Clone(s.reading.Assumptions)
+	copied.items = make([]*item, len(s.items))
+	for i, it := range s.items {
+		copied.items[i] = new(*it)
+	}
+	return &copied
+}
+
+// read makes one whole reading.
+func (s *sentence) read() error {
+	s.settleOperators()
+	s.passOverUnknown()
+	for _, step := range []func() error{
+		s.checkKnown, s.findHead, s.findMentions, s.findGroups,
+		s.bindFindings, s.bindComparisons, s.bindValues, s.bindMentions, s.bindNegations, s.joinConditions,
+		s.findSides, s.findTarget, s.finishRequest, s.checkLeftovers,
+	} {
+		if err := step(); err != nil {
+			return err
 		}
 	}
-	r := Reading{Target: strings.Join(target, " AND "), Given: strings.Join(given, " AND "), Assumptions: s.assumptions}
-	if s.spread != nil {
-		r.Target = s.spread.sql
-	}
-	return r
+	return nil
 }
 
 func (s *sentence) assume(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(s.assumptions, text) {
-		s.assumptions = append(s.assumptions, text)
-	}
+	s.reading.Assumptions = appendNew(s.reading.Assumptions, fmt.Sprintf(format, args...))
 }
 
-// quote returns the user's own words for the items from first to last.
-func (s *sentence) quote(first, last int) string {
-	return strconv.Quote(s.text[s.at(first).from:s.at(last).to])
+// phrase returns the user's own words for the items from first to last.
+func (s *sentence) phrase(first, last int) string {
+	a, b := s.at(first), s.at(last)
+	return s.text[min(a.from, b.from):max(a.to, b.to)]
 }
+
+func (s *sentence) quote(first, last int) string { return strconv.Quote(s.phrase(first, last)) }
 
 // at returns an item, or past either end a full stop.
 func (s *sentence) at(i int) *item {
@@ -137,6 +189,23 @@ func (s *sentence) at(i int) *item {
 	return s.items[i]
 }
 
+// find returns the index of the first item that has one of the roles, or -1.
+func (s *sentence) find(roles role) int {
+	return slices.IndexFunc(s.items, func(it *item) bool { return it.is(roles) })
+}
+
+// findLast is find from the end.
+func (s *sentence) findLast(roles role) int {
+	for i, it := range slices.Backward(s.items) {
+		if it.is(roles) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (s *sentence) contains(roles role) bool { return s.find(roles) >= 0 }
+
 // skip returns the nearest index past i, going by step, whose item has none of the roles.
 func (s *sentence) skip(i, step int, roles role) int {
 	for i += step; i >= 0 && i < len(s.items) && s.at(i).is(roles); {
@@ -144,6 +213,9 @@ func (s *sentence) skip(i, step int, roles role) int {
 	}
 	return i
 }
+
+// past returns the item at the index that skip gives.
+func (s *sentence) past(i, step int, roles role) *item { return s.at(s.skip(i, step, roles)) }
 
 // between reports whether an item strictly between two others has one of the roles.
 func (s *sentence) between(first, last int, roles role) bool {
@@ -155,24 +227,18 @@ func (s *sentence) between(first, last int, roles role) bool {
 	return false
 }
 
-// reaches reports whether a condition lies next to item i, going by step past items with the roles.
-func (s *sentence) reaches(i, step int, roles role) bool {
-	for i += step; !s.at(i).used && s.at(i).is(roles); {
-		i += step
+// reaches reports whether something that the reading uses lies next to item i, going forward past the roles.
+func (s *sentence) reaches(i int, roles role) bool {
+	for i++; !s.at(i).used && s.at(i).is(roles); {
+		i++
 	}
 	return s.at(i).used
 }
 
-// linkLoosely runs the steps that link phrases, and leaves unlinked whatever one of them refuses.
-func (r *Reader) linkLoosely(question string) *sentence {
-	s := &sentence{lexicon: r.lexicon, text: question, tokens: tokenize(question), head: -1}
-	s.findItems()
-	s.findComparisons()
-	for _, step := range []func() error{s.findMentions, s.bindComparisons, s.bindValues, s.bindMentions} {
-		_ = step()
+// silence leaves the items from first to last with no part to play.
+func (s *sentence) silence(first, last int) {
+	for i := first; i <= last; i++ {
+		it := s.at(i)
+		*it = item{text: it.text, from: it.from, to: it.to, role: filler, passed: it.passed}
 	}
-	return s
 }
-
-// phrase returns the user's own words for the items from first to last.
-func (s *sentence) phrase(first, last int) string { return s.text[s.at(first).from:s.at(last).to] }

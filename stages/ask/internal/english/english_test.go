@@ -24,7 +24,7 @@ import (
 type corpus struct {
 	name      string
 	reader    *Reader
-	questions [][]string // question, target, given
+	questions [][]string // the sentence, and its reading
 }
 
 func corpora(t testing.TB) (all []corpus) {
@@ -39,7 +39,7 @@ func corpora(t testing.TB) (all []corpus) {
 		table.Name = strings.TrimSuffix(filepath.Base(path), ".txt")
 		c := corpus{name: table.Name, reader: NewReader(table)}
 		for line := range strings.Lines(questions) {
-			c.questions = append(c.questions, append(strings.Split(strings.TrimSpace(line), " ~ "), ""))
+			c.questions = append(c.questions, strings.SplitN(strings.TrimSpace(line), " ~ ", 2))
 		}
 		all = append(all, c)
 	}
@@ -57,6 +57,9 @@ func readOutline(t testing.TB, outline string) Table {
 				table.Skipped[name] = lookup.Skipped(artifacts.Treatment{Column: name, Reason: "an id"})
 			case "term":
 				table.Terms[name] = values
+			case "called":
+				named := func(v *arrowbn.Variable) bool { return v.Name == name }
+				table.Variables[slices.IndexFunc(table.Variables, named)].Synonyms = strings.Split(values, ",")
 			case "config":
 				configure(t, &table, values)
 			default:
@@ -78,7 +81,10 @@ func variable(name, kind, values string) *arrowbn.Variable {
 		case "NULL":
 			v.States = append(v.States, arrowbn.State{Null: true})
 		case "levels": // cut at 5 and 30
-			v.States = []arrowbn.State{{Natural: "low", Low: math.Inf(-1), High: 5}, {Natural: "high", Low: 5, High: 30}, {Natural: "very high", Low: 30, High: math.Inf(1)}}
+			v.States = []arrowbn.State{
+				{Natural: "low", Low: math.Inf(-1), High: 5, Count: 70}, {Natural: "high", Low: 5, High: 30, Count: 20},
+				{Natural: "very high", Low: 30, High: math.Inf(1), Count: 10},
+			}
 		default:
 			v.Cells = append(v.Cells, arrowbn.Cell{Low: x, High: x, Text: value})
 		}
@@ -111,16 +117,41 @@ func TestQuestions(t *testing.T) {
 	for _, c := range corpora(t) {
 		for _, q := range c.questions {
 			got, err := c.reader.Read(q[0])
-			if part, refused := strings.CutPrefix(q[1], "!"); refused && errors.Is(err, fault.ErrNoAnswer) && strings.Contains(err.Error(), part) {
+			if part, refused := strings.CutPrefix(q[1], "!"); refused && errors.Is(err, fault.ErrNoAnswer) && mentions(err, part) {
 				continue
 			}
 			if err != nil {
 				t.Errorf("%s: %s\n    refused: %v", c.name, q[0], err)
-			} else if got.Target != q[1] || got.Given != q[2] {
-				t.Errorf("%s: %s\n    WRONG: %s ~ %s", c.name, q[0], got.Target, got.Given)
+			} else if written(got) != q[1] {
+				t.Errorf("%s: %s\n    WRONG: %s", c.name, q[0], written(got))
 			}
 		}
 	}
+}
+
+// mentions reports whether an error has each of some words, which " or " parts.
+func mentions(err error, words string) bool {
+	lacks := func(word string) bool { return !strings.Contains(err.Error(), word) }
+	return !slices.ContainsFunc(strings.Split(words, " or "), lacks)
+}
+
+// written gives a reading as the files of testdata do.
+func written(r Reading) string {
+	parts := []string{r.Target}
+	add := func(label, text string) {
+		if text != "" && text != "0" {
+			parts = append(parts, label+text)
+		}
+	}
+	add("", r.Given)
+	add("versus ", r.Versus)
+	add("by ", strings.Join(r.By, ", "))
+	add("", r.Order)
+	add("limit ", strconv.Itoa(r.Limit))
+	add("do ", strings.Join(r.Do, ", "))
+	add("adjust ", strings.Join(r.Adjust, ", "))
+	add("", string(r.Kind))
+	return strings.Join(parts, " ~ ")
 }
 
 // TestNoWordIsDropped puts a meaningless word at a random place in each question.
@@ -148,7 +179,7 @@ func checkReading(t *testing.T, reader *Reader, question string) {
 	if got.Target == "" {
 		t.Errorf("%q has no target", question)
 	}
-	if _, err := arrowbn.ParsePredicate(got.Given); err != nil && got.Given != "" && !strings.Contains(got.Given, "NOT (dep_time") {
+	if _, err := arrowbn.ParsePredicate(got.Given); err != nil && got.Given != "" {
 		t.Errorf("%q gives %q: %v", question, got.Given, err)
 	}
 }

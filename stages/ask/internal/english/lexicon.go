@@ -7,6 +7,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/predicate"
+	"github.com/tablebayes/tablebayes/stages/ask/internal/wordnet"
 )
 
 const (
@@ -28,7 +29,14 @@ type lexicon struct {
 	// spellings holds the words that a typo may be mended to.
 	spellings map[string]bool
 	subject   string
-	title     string // the words of the table's name
+	// title has the stems of the table's name, and identified those of the things that a skipped column names one by
+	// one, as customer_id does.
+	title, identified map[string]bool
+	// clipped has the words of the columns' names that are no English words, and may be the start of one.
+	clipped map[string]bool
+	// hasCallings is set if a column could tell one kind of person from another.
+	// hasKinds is the same for things.
+	hasCallings, hasKinds bool
 	// longest is the most tokens worth looking up.
 	longest int
 }
@@ -44,16 +52,25 @@ type entry struct {
 	skipped error
 }
 
-// A value is a category, a labelled number, or a state by its natural label.
+// isCode reports whether an entry is a few capitals that may spell a word by chance, as AS and MAY do. OWN beside
+// MORTGAGE is a word.
+func (e entry) isCode() bool {
+	short := len(e.text) <= 3 && e.text == strings.ToUpper(e.text) && !isDigits(e.text)
+	return short && (e.value == nil || !e.value.column.inCapitals)
+}
+
+// A value is a category, a labelled number, or the range that a vague word stands for.
 type value struct {
 	column  *column
 	literal string
-	state   *arrowbn.State
+	state   *stretch
 	// distance is 0 for the value's own name or label, and more for a looser match.
 	distance int
 	// unsaid counts the words of its name that a partial match leaves out.
 	unsaid int
 }
+
+func (v value) isExact() bool { return v.distance == 0 && v.state == nil }
 
 const (
 	byOtherName = iota + 1
@@ -62,14 +79,23 @@ const (
 )
 
 func newLexicon(t Table) *lexicon {
-	l := &lexicon{entries: map[string][]entry{}, byStem: map[string][]*column{}, spellings: map[string]bool{}, subject: fold(t.Subject), longest: longestPhrase}
-	l.title = spaced(tokenize(splitCamel(t.Name)))
+	l := &lexicon{
+		entries: map[string][]entry{}, byStem: map[string][]*column{}, spellings: map[string]bool{},
+		title: map[string]bool{}, identified: map[string]bool{}, clipped: map[string]bool{},
+		subject: fold(t.Subject), longest: longestPhrase,
+	}
+	l.addTitle(t)
 	for _, v := range t.Variables {
-		c := newColumn(v)
-		l.columns = append(l.columns, c)
+		l.columns = append(l.columns, newColumn(v))
+	}
+	l.completeClipped()
+	for _, c := range l.columns {
 		l.addNames(c)
 		l.addValues(c)
+		l.addLevels(c, t.ExactLabels)
 		l.addUnit(c)
+		l.hasCallings = l.hasCallings || c.Kind == arrowbn.Text && c.saysAny(set("calling columns"))
+		l.hasKinds = l.hasKinds || c.Kind == arrowbn.Text && c.saysAny(set("kind columns"))
 	}
 	for _, term := range slices.Sorted(maps.Keys(t.Terms)) {
 		l.add(term, entry{term: t.Terms[term]})
@@ -82,12 +108,61 @@ func newLexicon(t Table) *lexicon {
 	for name, refusal := range t.Skipped {
 		l.add(name, entry{skipped: refusal})
 	}
-	l.add(t.Subject, entry{subject: true})
 	for word := range strings.FieldsSeq(`probability likelihood chance chances likely probable percentage percent fraction proportion
-		distribution between greater given assuming minutes hours miles missing exceeds ` + monthNames + " " + dayNames) {
+		distribution average median between greater given assuming minutes hours miles missing exceeds ` + monthNames + " " + dayNames) {
 		l.spellings[word] = true
 	}
 	return l
+}
+
+// addTitle enters the words that hold for every row.
+func (l *lexicon) addTitle(t Table) {
+	for _, token := range tokenize(splitCamel(t.Name)) {
+		if len(token.text) > 2 && token.isWord() {
+			l.title[token.root] = true
+			for _, kin := range wordnet.Look(token.text).Kin {
+				l.title[stem(kin)] = true
+			}
+		}
+	}
+	for name := range t.Skipped {
+		if tokens := tokenize(splitCamel(name)); len(tokens) == 2 && listed("id name number key", tokens[1].text) {
+			l.identified[tokens[0].root] = true
+		}
+	}
+	for _, text := range append(slices.Clone(t.Constants), t.Subject) {
+		if len(text) > 2 && !strings.ContainsAny(text, "0123456789") && grammar()[fold(text)].role&^noun == 0 {
+			l.add(text, entry{subject: true})
+		}
+	}
+}
+
+// completeClipped finds the words of names that are cut short, and lets the whole words that other names have stand
+// for them.
+func (l *lexicon) completeClipped() {
+	var slots []slot
+	whole := map[string]bool{}
+	for _, c := range l.columns {
+		for _, s := range slices.Concat(c.names...) {
+			switch {
+			case len(s.word) <= 2 || grammar()[s.word].role != 0 || words().long[s.word] != nil:
+			case isEnglish(s.word):
+				for root := range s.fits {
+					whole[root] = true
+				}
+			default:
+				l.clipped[s.word] = true
+				slots = append(slots, s)
+			}
+		}
+	}
+	for _, s := range slots {
+		for root := range whole {
+			if strings.HasPrefix(root, s.word) {
+				s.fits[root] = max(s.fits[root], spelledOut)
+			}
+		}
+	}
 }
 
 func (l *lexicon) add(text string, e entry) {
@@ -98,7 +173,7 @@ func (l *lexicon) add(text string, e entry) {
 	e.text, l.longest = text, max(l.longest, len(tokens)+1)
 	l.entries[key(tokens)] = append(l.entries[key(tokens)], e)
 	if e.name == nil {
-		if k := stemKey(tokens); e.value == nil || e.value.distance == 0 {
+		if k := stemKey(tokens); e.value == nil || e.value.distance == 0 || e.value.unsaid > 0 && e.value.column.hasFewValues() {
 			l.entries[k] = append(l.entries[k], e)
 		}
 	}
@@ -142,10 +217,11 @@ func (l *lexicon) addValues(c *column) {
 	if c.ordinals != nil {
 		return // its months or weekdays are operands
 	}
-	categories := Categories(c.Variable)
+	categories := c.categories
 	for _, text := range categories {
 		literal := predicate.Quote(text)
-		if slices.Contains(c.yes, literal) || slices.Contains(c.no, literal) && !strings.EqualFold(text, "none") {
+		onlyTruth := len(text) == 1 || listed("yes no true false", strings.ToLower(text))
+		if onlyTruth && (slices.Contains(c.yes, literal) || slices.Contains(c.no, literal)) {
 			continue
 		}
 		l.addValue(text, value{column: c, literal: literal}, len(categories))
@@ -160,12 +236,6 @@ func (l *lexicon) addValues(c *column) {
 	for _, raw := range slices.Sorted(maps.Keys(c.Labels)) {
 		for label := range strings.SplitSeq(c.Labels[raw], " / ") {
 			l.addValue(label, value{column: c, literal: c.rawLiteral(raw)}, len(c.Labels))
-		}
-	}
-	for i, state := range c.States {
-		natural, _, _ := strings.Cut(state.Natural, " (") // states may share a label: "high (1 of 2)"
-		if (c.isNumeric() || c.isDated()) && !c.isFlag() && len(c.Labels) == 0 && !state.Null && !strings.ContainsAny(natural, "0123456789") {
-			l.addValue(natural, value{column: c, state: &c.States[i]}, maxPartial+1)
 		}
 	}
 }
@@ -218,7 +288,7 @@ func isDistinctive(part []token) bool {
 	}
 	return slices.ContainsFunc(part, func(t token) bool {
 		_, isNumber := numberWords()[t.text]
-		return t.isWord() && !isNumber && grammar()[t.text].role == 0 && !isVerb(t.text) && nounKinds()[singular(t.text)] == 0 && units()[t.text] == nil
+		return t.isWord() && !isNumber && grammar()[t.text].role == 0 && units()[t.text] == nil && (len(part) > 1 || !isCommonWord(t.text))
 	})
 }
 

@@ -20,7 +20,12 @@ func (r *Reader) Links(question string) []Link {
 	if Check(question) != nil {
 		return nil
 	}
-	s := r.linkLoosely(question)
+	s := r.split(question)
+	s.settleOperators()
+	s.passOverUnknown()
+	for _, step := range []func() error{s.findHead, s.findMentions, s.bindFindings, s.bindComparisons, s.bindValues, s.bindMentions} {
+		_ = step() // what a step refuses stays unlinked
+	}
 	var links []Link
 	for i := 0; i < len(s.items); i++ {
 		it, c := s.at(i), s.conditionAt(i)
@@ -30,6 +35,9 @@ func (r *Reader) Links(question string) []Link {
 				link := Link{Phrase: s.phrase(c.first, c.last), Condition: c.sql}
 				if c.column != nil {
 					link.Columns = []string{c.column.Name}
+				}
+				if tied := s.tiedColumns(c); len(tied) > 1 {
+					link.Columns, link.Condition = namesOf(tied), ""
 				}
 				links = append(links, link)
 			}
@@ -55,4 +63,14 @@ func namesOf(columns []*column) []string {
 		names[i] = c.Name
 	}
 	return names
+}
+
+// tiedColumns lists the columns that fitted a condition's words as well as its own did.
+func (s *sentence) tiedColumns(c *condition) []*column {
+	for _, made := range s.made {
+		if slices.Contains(made.columns, c.column) && made.first <= c.last && made.last >= c.first {
+			return made.columns
+		}
+	}
+	return nil
 }

@@ -1,11 +1,6 @@
 package english
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/tablebayes/tablebayes/internal/fault"
-)
+import "slices"
 
 // A mention is a run of words that are all in the names of some columns.
 type mention struct {
@@ -13,7 +8,7 @@ type mention struct {
 	stems       []string
 	columns     []*column
 	lean        string
-	// weak is set if its words could all be there without meaning a column: "flights", "leaves".
+	// weak is set if its words could all be there without meaning a column: "orders", "leaves".
 	weak bool
 	used bool
 }
@@ -25,21 +20,18 @@ func (l *lexicon) columnsWith(stems []string) []*column {
 	})
 }
 
-func filter[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(x T) bool { return !keep(x) })
-}
-
 func (s *sentence) findMentions() error {
 	var open *mention
 	for i, it := range s.items {
 		if i == s.head || it.stems == nil && !it.is(measure|ratio) {
-			if !listed("of the in to per", it.text) && (it.text != "a" || s.at(i+1).unit == nil) && (open == nil || !slices.Contains(open.stems, "delay") || !listed("on at upon", it.text)) {
+			if !s.bridges(i) {
 				open = nil
 			}
 			continue
 		}
 		if open == nil || !s.extend(open, i) {
-			if open = nil; it.stems == nil {
+			open = nil
+			if it.stems == nil {
 				continue
 			}
 			open = &mention{first: i, stems: it.stems, columns: s.columnsWith(it.stems), weak: true}
@@ -48,10 +40,21 @@ func (s *sentence) findMentions() error {
 		open.lean = max(open.lean, it.lean)
 		open.weak = open.weak && it.is(openClasses|missing|present) && (!it.named || len(it.stems) == 1)
 	}
-	if s.at(s.head).is(spread) {
-		return s.findSpread()
-	}
 	return nil
+}
+
+// bridges reports whether item i may stand between the words of one name: "time in the air".
+func (s *sentence) bridges(i int) bool {
+	it := s.at(i)
+	if it.is(and | or) {
+		// Two words of one name, as in siblings_spouses, unless either names a column by itself.
+		alone := func(side *item) bool {
+			return slices.ContainsFunc(s.columnsWith(side.stems), func(c *column) bool { return c.isWhollyNamed(side.stems) })
+		}
+		left, right := s.at(i-1), s.at(i+1)
+		return s.continuesName(i-1, i+1) && !alone(left) && !alone(right) && left.values == nil && right.values == nil && !right.is(verb)
+	}
+	return listed("of the in to per on at upon", it.text) || it.text == "a" && s.at(i+1).unit != nil
 }
 
 // extend adds item i to a mention, if some column has all their words or the item adds no meaning.
@@ -68,8 +71,9 @@ func (s *sentence) extend(m *mention, i int) bool {
 			return n[end].fits[it.stems[0]] > 0
 		})
 	}
-	if it.stems != nil && len(both) > 0 && (!it.is(noun) || m.lean != "" || i > m.last+1 || slices.ContainsFunc(both, endsName)) {
-		// A row's noun, or a value, joins only a name that it completes: "flight time", but not "flights flown".
+	repeats := i > m.last+1 && len(both) > 0 && both[0].fit(stems, nil).matched == both[0].fit(m.stems, nil).matched
+	if it.stems != nil && len(both) > 0 && !repeats && (!it.is(noun) || m.lean != "" || i > m.last+1 || slices.ContainsFunc(both, endsName)) {
+		// A row's noun, or a value, joins only a name that it completes: "order date", but not "orders placed".
 		loose := last.is(noun) && m.first == m.last || it.is(noun) || last.values != nil || it.values != nil || i > m.last+1 && it.is(verb) && !last.is(verb)
 		if !loose || slices.ContainsFunc(both, func(c *column) bool {
 			f := c.fit(stems, nil)
@@ -82,79 +86,13 @@ func (s *sentence) extend(m *mention, i int) bool {
 	isRate := func(c *column) bool {
 		return c.low >= 0 && c.high <= 100 && (c.dimension == "" || c.dimension == proportion)
 	}
-	return i == m.last+1 && !m.weak && (it.is(measure) && !it.named || it.is(ratio) && slices.ContainsFunc(m.columns, isRate))
-}
-
-// A fit says how well some words name a column.
-type fit struct {
-	// missing are the words of its name that were not said.
-	missing []string
-	// matched counts the words of the name that were said, and strength adds up how exactly.
-	matched, strength int
-}
-
-// fit returns the best fit among the column's names. The cues fill slots, but need not.
-func (c *column) fit(stems, cues []string) fit {
-	var best fit
-	for i, n := range c.names {
-		var f fit
-		for _, s := range n {
-			strength := 0
-			for _, root := range stems {
-				strength = max(strength, s.fits[root])
-			}
-			f.strength += strength
-			switch {
-			case strength > 0:
-				f.matched++
-			case !s.optional && !slices.ContainsFunc(cues, func(cue string) bool { return s.fits[cue] > 0 }):
-				f.missing = append(f.missing, stem(s.word))
-			}
-		}
-		said := func(f fit) bool { return f.matched > 0 }
-		if i == 0 || said(f) && !said(best) || said(f) == said(best) &&
-			(len(f.missing) < len(best.missing) || len(f.missing) == len(best.missing) && f.strength > best.strength) {
-			best = f
-		}
-	}
-	return best
-}
-
-// beats reports whether f leaves out only part of what g does, or is as whole and more exact.
-func (f fit) beats(g fit) bool {
-	if len(f.missing) == 0 && len(g.missing) == 0 {
-		return f.strength > g.strength
-	}
-	return len(f.missing) < len(g.missing) && !slices.ContainsFunc(f.missing, func(word string) bool { return !slices.Contains(g.missing, word) })
-}
-
-// best keeps the columns that no other beats.
-func best(columns []*column, stems, cues []string) []*column {
-	fits := make(map[*column]fit, len(columns))
-	for _, c := range columns {
-		fits[c] = c.fit(stems, cues)
-	}
-	return filter(columns, func(c *column) bool {
-		return !slices.ContainsFunc(columns, func(other *column) bool { return fits[other].beats(fits[c]) })
-	})
-}
-
-func (s *sentence) ambiguous(first, last int, columns []*column) error {
-	const few = 6
-	var names []string
-	for _, c := range columns[:min(few, len(columns))] {
-		names = append(names, c.Name)
-	}
-	if len(columns) > few {
-		names = append(names, "another")
-	}
-	return fault.NoAnswer("%s could be about %s; name the column", s.quote(first, last), strings.Join(names, " or "))
+	return i == m.last+1 && (!m.weak || last.named && !last.is(verb)) && (it.is(measure) && !it.named || it.is(ratio) && slices.ContainsFunc(m.columns, isRate))
 }
 
 // links may stand between a column's name and what is said of it.
 const links = filler | article | be | auxiliary | have | preposition | not | measure | relative | verb
 
-// before returns the unused mention that item i is said of: "the delay is not over 5".
+// before returns the unused mention that item i is said of: "the price is not over 5".
 func (s *sentence) before(i int) *mention {
 	var weak *mention
 	for i--; i >= 0 && !s.at(i).used && i != s.head; i-- {
@@ -198,42 +136,14 @@ func (s *sentence) use(m *mention) {
 	}
 }
 
-// findSpread finds the column in "the distribution of X" and "which X is most likely".
-func (s *sentence) findSpread() error {
-	var m *mention
-	for i, it := range s.items[:s.head] {
-		if listed("which what how", it.text) && s.at(s.skip(i, 1, be|article)).mention != nil {
-			m = s.at(s.skip(i, 1, be|article)).mention
-		}
-	}
-	for i := s.head + 1; m == nil && (s.at(i).mention != nil || s.at(i).is(article|measure) || s.at(i).text == "of"); i++ {
-		if !s.at(i).is(noun) || s.at(i+1).mention == nil || s.at(i+1).mention == s.at(i).mention {
-			m = s.at(i).mention
-		}
-	}
-	if m == nil {
-		m = s.at(s.head - 1).mention
-	}
-	if m == nil {
-		return fault.NoAnswer("%s needs a column, as in \"the distribution of COLUMN\"", s.quote(s.head, s.head))
-	}
-	columns := best(m.columns, m.stems, nil)
-	if len(columns) != 1 {
-		return s.ambiguous(m.first, m.last, columns)
-	}
-	s.spread = columns[0]
-	s.use(m)
-	return nil
-}
-
 // isNoun reports whether a mention is only a word for a row.
 func (s *sentence) isNoun(m *mention) bool { return m.first == m.last && s.at(m.first).is(noun) }
 
 // owned lists the unused mentions, earlier in the clause of item i, that a phrase parts from their verb:
-// "the fare of a first-class passenger is".
+// "the price of a new car is".
 func (s *sentence) owned(i int) (all []*mention) {
 	for j := i - 1; j >= 0 && !s.at(j).is(barrier|joiner); j-- {
-		if m := s.at(j).mention; m != nil && !m.used && !m.weak && m.last == j && s.at(j+1).is(preposition) {
+		if m := s.at(j).mention; m != nil && !m.used && !m.weak && m.last == j && s.at(j+1).is(preposition) && !s.isMeasured(m) {
 			all = append(all, m)
 		}
 	}

@@ -184,6 +184,9 @@ func (s *sentence) readFraction(i int) (*operand, int) {
 			return &operand{number: f.size}, end
 		}
 	}
+	if s.word(i) == "single" && s.entries["single"] == nil && s.namesQuantityAt(i+1) {
+		return &operand{number: 1}, i + 1
+	}
 	if s.word(i) == "freezing" {
 		return &operand{unit: units()["celsius"]}, i + 1
 	}
@@ -197,4 +200,11 @@ func (s *sentence) readFraction(i int) (*operand, int) {
 		return &operand{number: 1}, i + 1
 	}
 	return nil, 0
+}
+
+// namesQuantityAt reports whether token i is the whole name of a column of numbers, and no word for a row.
+func (s *sentence) namesQuantityAt(i int) bool {
+	stems := []string{stem(s.word(i))}
+	named := func(c *column) bool { return c.isQuantity() && c.isWhollyNamed(stems) }
+	return !isCommonWord(s.word(i)) && slices.ContainsFunc(s.columnsWith(stems), named)
 }

@@ -18,24 +18,28 @@ type test struct {
 	sql, opposite string
 	// members are its literals, if it only lists values.
 	members []string
+	// others are the literals of its opposite, if that only lists values.
+	others []string
+	// alternatives are its parts, if it joins some with OR.
+	alternatives []string
 }
 
 func negatable(sql string) test { return test{sql: sql, opposite: "NOT (" + sql + ")"} }
 
-func (t test) negated() test { return test{sql: t.opposite, opposite: t.sql} }
+func (t test) negated() test {
+	return test{sql: t.opposite, opposite: t.sql, members: t.others, others: t.members}
+}
 
 func (c *column) oneOf(literals ...string) test {
 	var list []string
 	for _, literal := range literals {
-		if !slices.Contains(list, literal) {
-			list = append(list, literal)
-		}
+		list = appendNew(list, literal)
 	}
 	if len(list) == 1 {
-		return test{c.sql + " = " + list[0], c.sql + " <> " + list[0], list}
+		return test{sql: c.sql + " = " + list[0], opposite: c.sql + " <> " + list[0], members: list}
 	}
 	in := " IN (" + strings.Join(list, ", ") + ")"
-	return test{c.sql + in, c.sql + " NOT" + in, list}
+	return test{sql: c.sql + in, opposite: c.sql + " NOT" + in, members: list}
 }
 
 func (c *column) isNull() test {
@@ -75,10 +79,11 @@ func (c *column) within(s span) test {
 }
 
 func (c *column) anyOf(tests []test) test {
-	var members, parts []string
+	var members []string
 	listsValues := true
 	for _, t := range tests {
-		members, parts, listsValues = append(members, t.members...), append(parts, t.sql), listsValues && t.members != nil
+		members = append(members, t.members...)
+		listsValues = listsValues && t.members != nil
 	}
 	switch {
 	case len(tests) == 1:
@@ -86,8 +91,7 @@ func (c *column) anyOf(tests []test) test {
 	case listsValues:
 		return c.oneOf(members...)
 	}
-	sql := "(" + strings.Join(parts, " OR ") + ")"
-	return test{sql: sql, opposite: "NOT " + sql}
+	return anyTest(tests...)
 }
 
 var errMismatch = errors.New("it holds another kind of value")
@@ -107,6 +111,23 @@ func (c *column) apply(cmp *comparison, early bool) (test, error) {
 		return c.anyOf(tests), nil
 	}
 	return negatable(tests[0].sql + " AND " + tests[1].sql), nil
+}
+
+func (c *column) takes(cmp *comparison) bool {
+	_, err := c.apply(cmp, false)
+	return err == nil
+}
+
+// partsOf writes each value that a comparison lists as a test of its own, or returns nil if it is no such list.
+func (c *column) partsOf(cmp *comparison, early bool) (parts []test) {
+	if !cmp.either {
+		return nil
+	}
+	for _, b := range cmp.bounds {
+		t, _ := c.applyBound(b, early) // apply has tried it
+		parts = append(parts, t)
+	}
+	return parts
 }
 
 func (c *column) applyBound(b bound, early bool) (test, error) {
@@ -202,7 +223,7 @@ func (c *column) inOwnUnit(o *operand) (float64, error) {
 		return 0, fmt.Errorf("it is not in %s", u)
 	case u.dimension == proportion && c.low >= -1 && c.high <= 1:
 		return tidy(x / 100), nil
-	case u.dimension == proportion && c.high > 1000:
+	case u.dimension == proportion && !c.mayBePercentage():
 		return 0, errors.New("it is not a percentage")
 	case u.dimension == money && u.size != 0.01, u.dimension == proportion, u.dimension == angle, u.String() == "years" && c.says("age") && c.high <= u.ceiling:
 		return x, nil
@@ -214,6 +235,11 @@ func (c *column) inOwnUnit(o *operand) (float64, error) {
 		return 0, fmt.Errorf("its unit is not stated, and may not be %s; give the bare number, or a unit in the model's config", u)
 	}
 	return x, nil
+}
+
+// mayBePercentage reports whether a column with no stated unit is named as a percentage is, or runs to near 100.
+func (c *column) mayBePercentage() bool {
+	return c.says("rate ratio share margin percentile discount") || c.high > 60 && c.high <= 100
 }
 
 func (c *column) measures(u *unit) bool {

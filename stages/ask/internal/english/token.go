@@ -2,7 +2,6 @@ package english
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,8 +11,6 @@ import (
 	"github.com/blevesearch/snowballstem"
 	snowball "github.com/blevesearch/snowballstem/english"
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/tablebayes/tablebayes/internal/suggest"
 )
 
 // A token is a word, a number or a sign. Letters and digits are apart: "B6" is two tokens.
@@ -102,16 +99,6 @@ func expandContraction(word string) []string {
 	return []string{base + ending}
 }
 
-// listed reports whether word is in a list with spaces between.
-func listed(list, word string) bool {
-	for w := range strings.FieldsSeq(list) {
-		if w == word {
-			return true
-		}
-	}
-	return false
-}
-
 func stem(word string) string {
 	env := snowballstem.NewEnv(word)
 	snowball.Stem(env)
@@ -126,9 +113,13 @@ func key(tokens []token) string {
 		switch {
 		case isNumber:
 			b.WriteString(strconv.Itoa(int(n.number)))
+			if n.ordinal {
+				b.WriteString("th") // "first year" is not "one year"
+			}
 		case t.text == "&":
 			b.WriteString("and")
 		case i > 0 && !tokens[i-1].isWord() && listed("st nd rd th", t.text):
+			b.WriteString("th")
 		case t.text == "-" && i > 0 && i+1 < len(tokens) && tokens[i+1].isWord():
 		default:
 			// Two numbers stay apart, or "1 2" would meet "12".
@@ -154,44 +145,4 @@ func splitCamel(name string) string {
 		b.WriteRune(r)
 	}
 	return b.String()
-}
-
-// mendTypos replaces each unknown word that is one slip from a single known word.
-func (s *sentence) mendTypos() (mended bool) {
-	for _, it := range s.items {
-		i := slices.IndexFunc(s.tokens, func(t token) bool { return t.from == it.from })
-		if it.known() || !s.tokens[i].isWord() {
-			continue
-		}
-		var near []string
-		for word := range s.spellings {
-			if isSlip(it.text, word) || isSlip(singular(it.text), word) {
-				near = append(near, word)
-			}
-		}
-		slices.Sort(near)
-		if len(near) > 0 && !slices.ContainsFunc(near, func(w string) bool { return stem(w) != stem(near[0]) }) {
-			s.assume("%q is taken to be %q", it.text, near[0])
-			s.tokens[i].setText(near[0])
-			mended = true
-		}
-	}
-	return mended
-}
-
-// isSlip allows less in short words, where a small change often makes another real word.
-func isSlip(typed, word string) bool {
-	if len(word) < 5 || len(typed) < 4 || typed[0] != word[0] || max(len(typed)-len(word), len(word)-len(typed)) > 2 {
-		return false
-	}
-	a, b := []byte(typed), []byte(word)
-	slices.Sort(a)
-	slices.Sort(b)
-	switch suggest.Distance(typed, word) {
-	case 1:
-		return len(word) >= 7 || len(typed) != len(word) && len(typed) >= 5 || slices.Equal(a, b)
-	case 2:
-		return len(word) >= 10
-	}
-	return false
 }

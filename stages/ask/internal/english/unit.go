@@ -77,18 +77,8 @@ var units = sync.OnceValue(func() map[string]*unit {
 
 func (u *unit) String() string { return strings.Fields(u.names)[0] }
 
-// measured says what columns with these words in their names measure, when no unit is stated.
-var measured = []struct {
-	dimension dimension
-	words     string
-}{
-	{money, "price cost fare fee charge charges income salary wage revenue sales profit bill tip amount balance spend expense aid endowment"},
-	{duration, "delay duration age tenure time"},
-	{length, "distance length height width depth"},
-	{mass, "weight mass"},
-	{speed, "speed"},
-	{temperature, "temperature"},
-}
+// guessable lists the dimensions that words/sets.txt can tell from a column's name, when no unit is stated.
+var guessable = []dimension{money, duration, length, mass, speed, temperature}
 
 func (u *unit) convert(x float64, target *unit) (float64, bool) {
 	if u == target || u.dimension == angle && target.dimension == temperature {

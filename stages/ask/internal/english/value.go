@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/ask/internal/wordnet"
 )
 
 // bindValues makes conditions of terms, categories and the words for missing, yes and no. It goes from the
@@ -34,15 +35,9 @@ func (s *sentence) bindValues() error {
 
 func columnsOf(values []value) (columns []*column) {
 	for _, v := range values {
-		if !slices.Contains(columns, v.column) {
-			columns = append(columns, v.column)
-		}
+		columns = appendNew(columns, v.column)
 	}
 	return columns
-}
-
-func common(a, b []*column) []*column {
-	return filter(a, func(c *column) bool { return slices.Contains(b, c) })
 }
 
 // isValue reports whether an item that may be a value is one here.
@@ -55,11 +50,17 @@ func (s *sentence) isValue(i int) bool {
 	if left != nil && len(common(left.columns, columnsOf(it.values))) > 0 && !left.weak && left != it.mention {
 		return true
 	}
+	if it.values[0].state != nil && it.mention != nil && left == nil && s.at(i+1).mention == nil {
+		return false // "how long"
+	}
 	if m := it.mention; m != nil && (m.first < m.last || it.named && slices.ContainsFunc(best(m.columns, m.stems, nil), (*column).isFlag)) {
 		return false
 	}
-	if it.is(missing|present) && left != nil || it.named && s.listsColumns(i) {
+	if it.is(missing|present) && left != nil && !left.weak || it.named && s.listsColumns(i) {
 		return false
+	}
+	if it.named && len(common(s.columnsWith(it.stems), columnsOf(it.values))) > 0 {
+		return !it.is(noun|measure) || it.values[0].distance == 0 // "survived", where that column is alive or dead
 	}
 	// A part of some name, or a word that means little, must be written as the value is.
 	typed := s.text[it.from:it.to]
@@ -77,7 +78,7 @@ func (s *sentence) listsColumns(i int) bool {
 	return false
 }
 
-// bindList binds the list of values that ends at last: "American, Delta or United".
+// bindList binds the list of values that ends at last: "red, green or blue".
 func (s *sentence) bindList(last int) error {
 	first, values, columns := last, s.at(last).values, columnsOf(s.at(last).values)
 	for {
@@ -107,24 +108,26 @@ func (s *sentence) bindList(last int) error {
 	}
 	nearest := slices.MinFunc(values, nearer)
 	columns = columnsOf(filter(values, func(v value) bool { return nearer(v, nearest) == 0 }))
-	if len(columns) > 1 {
-		return s.ambiguous(first, last, columns)
-	}
-	var tests []test
+	c := &condition{column: s.chooseColumn(first, last, columns), anchor: first, last: last, isValue: true}
 	for i := first; i <= last; i++ {
-		more, err := s.valueTests(i, columns[0])
+		tests, err := s.valueTests(i, c.column)
 		if err != nil {
 			return err
 		}
-		tests = append(tests, more...)
+		if tests != nil {
+			c.parts = append(c.parts, c.column.anyOf(tests))
+		}
 		if m := s.at(i).mention; m != nil {
 			m.used = true
 		}
 	}
+	c.test = c.column.anyOf(c.parts)
+	c.eachOf = s.between(first, last, and) && !s.between(first, last, not)
+	c.isEvent = s.at(first).word.Mostly(wordnet.Verb) && s.at(first).isParticiple() || s.at(first).word.Is(wordnet.Event) && s.head == last+1
 	if s.at(last+1).text == "bound" {
-		last++
+		c.last++
 	}
-	s.addCondition(&condition{test: columns[0].anyOf(tests), column: columns[0], anchor: first, last: last, isValue: true}, mentions...)
+	s.addCondition(c, mentions...)
 	return nil
 }
 
@@ -153,8 +156,8 @@ func (s *sentence) narrow(first, last int, columns []*column) ([]*column, []*men
 
 // direct applies "from" and "to" in a table that has both an origin and a destination.
 func (s *sentence) direct(first, last int, columns []*column) ([]*column, error) {
-	origins := filter(s.columns, func(c *column) bool { return c.says("origin source from start pickup") })
-	destinations := filter(s.columns, func(c *column) bool { return c.says("destination end dropoff") || strings.HasPrefix(c.Name, "to_") })
+	origins := filter(s.columns, func(c *column) bool { return c.saysAny(set("origins")) })
+	destinations := filter(s.columns, func(c *column) bool { return c.saysAny(set("destinations")) || strings.HasPrefix(c.Name, "to_") })
 	if len(origins) == 0 || len(destinations) == 0 {
 		return columns, nil
 	}
@@ -167,8 +170,8 @@ func (s *sentence) direct(first, last int, columns []*column) ([]*column, error)
 	switch {
 	case s.at(last+1).text == "bound":
 		wanted, other = destinations, origins
-	case word.is(from), word.is(verb) && listed("depart leav left", stem(word.text)):
-	case word.is(to) && !listed("belong belongs belonged assigned", earlier.text), word.is(verb) && listed("arriv land", stem(word.text)):
+	case word.is(from), word.in("leaving"):
+	case word.is(to) && !listed("belong belongs belonged assigned", earlier.text), word.in("arriving"):
 		wanted, other = destinations, origins
 	default:
 		return columns, nil
@@ -191,14 +194,14 @@ func (s *sentence) valueTests(i int, c *column) ([]test, error) {
 	values := filter(s.at(i).values, func(v value) bool { return v.column == c })
 	for _, v := range values {
 		if v.state != nil {
-			s.assume("%s is taken to be the state of %s named %q, and no other", s.quote(i, i), c.Name, v.state.Natural)
-			tests = append(tests, c.within(span{v.state.Low, v.state.High, true}))
+			s.assume("%s is taken to be %s", s.quote(i, i), v.state.note)
+			tests = append(tests, c.within(v.state.span))
 		} else if !slices.Contains(literals, v.literal) {
 			tests, literals = append(tests, c.oneOf(v.literal)), append(literals, v.literal)
 		}
 	}
 	if len(literals) > 1 {
-		if values[0].distance >= byFirstWords && len(Categories(c.Variable)) > family {
+		if values[0].distance >= byFirstWords && len(c.categories) > family {
 			return nil, fault.NoAnswer("%s could be %s in %s; give the whole name", s.quote(i, i), strings.Join(literals[:min(len(literals), 6)], " or "), c.Name)
 		}
 		s.assume("%s is taken to be any of %s", s.quote(i, i), strings.Join(literals, ", "))
@@ -223,33 +226,45 @@ func (s *sentence) bindMissing(i int) error {
 	if m.weak && len(columns[0].fit(m.stems, nil).missing) > 0 {
 		return nil
 	}
-	if len(columns) > 1 {
-		return s.ambiguous(m.first, m.last, columns)
+	if s.at(i).is(present) && s.measured == nil && !s.asks(rating|count|exists) && s.at(i+1).is(stop) {
+		return nil
 	}
-	t := columns[0].isNull()
+	c := s.chooseColumn(m.first, m.last, columns)
+	t := c.isNull()
+	if s.at(i).text == "absent" && c.isFlag() {
+		t = c.truth().negated()
+	}
 	if s.at(i).is(present) {
-		if columns[0].isFlag() || columns[0].low == 0 && s.at(i).is(occur) {
+		if c.isFlag() || c.low == 0 && s.at(i).is(occur) {
 			s.at(i).role |= filler // "rain is recorded" says that there was some
 			return nil
 		}
 		t = t.negated()
 	}
-	s.addCondition(&condition{test: t, column: columns[0], anchor: i}, m)
+	s.addCondition(&condition{test: t, column: c, anchor: i}, m)
 	return nil
 }
 
-// splitLevel takes "long" out of the mention "long air time", once no comparison has claimed it.
+// splitLevel takes "long" out of the mention "long waiting time", once no comparison has claimed it.
 func (s *sentence) splitLevel(i int) {
 	it, m := s.at(i), s.at(i).mention
-	if m == nil || m.used || m.first != i || m.last == i || !slices.ContainsFunc(it.values, func(v value) bool { return v.state != nil }) {
+	if m == nil || m.used || m.first != i || m.last == i || len(it.stems) >= len(m.stems) {
 		return
 	}
-	m.first, m.stems, it.mention = i+1, m.stems[len(it.stems):], nil
+	// A category that only hints at its column's name is split off too: "an old battery", where that is battery_age.
+	describes := func(v value) bool {
+		return v.state != nil || v.isExact() && slices.Contains(m.columns, v.column) && !v.column.says(it.text)
+	}
+	if !slices.ContainsFunc(it.values, describes) {
+		return
+	}
+	m.first, m.stems = i+1, m.stems[len(it.stems):]
+	it.mention = nil
 	m.columns = s.columnsWith(m.stems)
 }
 
 // bindTerm makes a condition of a term, unless it is part of a phrase about some other column: a term
-// "late" for arrivals says nothing of "departs late".
+// "late" for payments says nothing of "ships late".
 func (s *sentence) bindTerm(i int) {
 	it := s.at(i)
 	var mentions []*mention
