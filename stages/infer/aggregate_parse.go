@@ -28,6 +28,12 @@ var functionsByName = map[string]function{
 	"median": quantileFunction, "quantile_cont": quantileFunction, "min": minFunction, "max": maxFunction,
 }
 
+// otherAggregates are common aggregate functions of SQL that a target cannot use. They are known so as to say so.
+var otherAggregates = []string{
+	"stddev", "stddev_pop", "stddev_samp", "variance", "var_pop", "var_samp", "corr", "mode", "quantile",
+	"quantile_disc", "percentile_cont", "count_if", "countif", "arg_min", "arg_max", "average",
+}
+
 // An aggregation is a call of an aggregate function that is bound to the model.
 type aggregation struct {
 	function function
@@ -47,7 +53,7 @@ func startsWithAggregate(text string) (name, rest string, ok bool) {
 	}
 	name = strings.ToLower(strings.TrimSpace(name))
 	_, ok = functionsByName[name]
-	return name, rest, ok
+	return name, rest, ok || slices.Contains(otherAggregates, name)
 }
 
 // isAggregate reports whether a target is meant as an aggregate. A table may have a column called "count (weekly)".
@@ -86,10 +92,10 @@ func splitList(text string) (items []string, rest string) {
 // parseAggregation binds a target such as avg(a - b).
 func (m *Model) parseAggregation(text string) (*aggregation, error) {
 	shown := predicate.Shorten(text)
-	name, inside, ok := startsWithAggregate(text)
-	if !ok {
-		return nil, fault.Input("the target `%s` is no aggregate; the choices are count, sum, avg, median, "+
-			"quantile_cont, min and max", shown)
+	name, inside, _ := startsWithAggregate(text)
+	if _, ok := functionsByName[name]; !ok {
+		return nil, fault.Input("the target `%s` is no aggregate that a model can answer; the choices are count, sum, "+
+			"avg, median, quantile_cont, min and max", shown)
 	}
 	arguments, rest := splitList(inside)
 	if rest == "" {

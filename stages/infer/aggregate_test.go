@@ -240,6 +240,7 @@ func TestBadAggregatesAndGroups(t *testing.T) {
 		"one argument":       {Target: "max(amount, region)"},
 		"only with count":    {Target: "sum(DISTINCT amount)"},
 		"needs a column":     {Target: "avg(*)"},
+		"a model can answer": {Target: "stddev(amount)"},
 		"twice":              {Target: "count(*)", By: []string{"shop, SHOP"}},
 		"empty item":         {Target: "count(*)", By: []string{"shop,"}},
 		"cannot be used":     {Target: "count(*)", By: by, Versus: "region = 1"},

@@ -339,7 +339,11 @@ func (e estimator) product(s sources) Measure {
 	}
 	below := math.Hypot(fewer, (*mean.Value-*mean.Low)**count.Value*unknown)
 	above := math.Hypot(more, (*mean.High-*mean.Value)**count.Value*unknown)
-	m.setInterval(*m.Value-below, *m.Value+above)
+	low, high := *m.Value-below, *m.Value+above
+	if len(s.network) > 0 && s.network.least() >= 0 {
+		low = max(low, 0)
+	}
+	m.setInterval(low, high)
 	return m
 }
 

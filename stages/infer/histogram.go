@@ -59,14 +59,24 @@ func (h histogram) sum() float64 {
 func (h histogram) least() float64    { return h[0].value }
 func (h histogram) greatest() float64 { return h[len(h)-1].value }
 
-func (h histogram) mean() float64 { return min(max(h.sum()/h.weight(), h.least()), h.greatest()) }
+// mean stays between the least and the greatest value, whatever is lost in rounding.
+func (h histogram) mean() float64 {
+	var total, weight float64
+	for _, b := range h {
+		total += float64(b.value * b.weight)
+		weight += b.weight
+	}
+	return within(total/weight, h.least(), h.greatest())
+}
 
 // spread is the mean squared distance of the values from a centre.
-func (h histogram) spread(centre float64) (total float64) {
+func (h histogram) spread(centre float64) float64 {
+	var total, weight float64
 	for _, b := range h {
 		total += b.weight * (b.value - centre) * (b.value - centre)
+		weight += b.weight
 	}
-	return total / h.weight()
+	return total / weight
 }
 
 // squaredError is the variance of the rows' weighted mean, as the rows themselves show it.

@@ -68,7 +68,12 @@ func (s *Set) crossByCounting(axes []Axis, combinations int, visit func([]uint32
 	}
 	var rowBuffer, placeBuffer [blockWords * 64]uint32
 	for from := 0; from < len(s.rows); from += blockWords {
-		rows := s.appendRows(rowBuffer[:0], from, min(from+blockWords, len(s.rows)))
+		to := min(from+blockWords, len(s.rows))
+		if sums == nil && s.rows[from:to].isFull() {
+			countRun(counts, placeBuffer[:(to-from)*64], axes, from*64)
+			continue
+		}
+		rows := s.appendRows(rowBuffer[:0], from, to)
 		places := placeBuffer[:len(rows)]
 		clear(places)
 		for _, axis := range axes {
@@ -98,6 +103,24 @@ func (s *Set) crossByCounting(axes []Axis, combinations int, visit func([]uint32
 		} else {
 			visit(classes, plainRow.times(int64(count)))
 		}
+	}
+}
+
+func (b bitmap) isFull() bool {
+	return !slices.ContainsFunc(b, func(word uint64) bool { return word != ^uint64(0) })
+}
+
+// countRun counts as many consecutive rows as there are places, which needs no row numbers.
+func countRun(counts, places []uint32, axes []Axis, first int) {
+	clear(places)
+	for _, axis := range axes {
+		classes, size := axis.Classes, uint32(axis.Size)
+		for i, code := range axis.Column.codes[first:][:len(places)] {
+			places[i] = places[i]*size + classes[code]
+		}
+	}
+	for _, place := range places {
+		counts[place]++
 	}
 }
 
