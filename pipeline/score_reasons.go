@@ -19,7 +19,8 @@ func reasonsCall(output rowscore.Output, arguments string) (call, parts string) 
 	var selected []string
 	for i, name := range output.Names {
 		rank, field := i/len(fields)+1, fields[i%len(fields)]
-		selected = append(selected, fmt.Sprintf("struct_extract(%s[%d], '%s') AS %s", list, rank, field, duck.Quote(name)))
+		part := fmt.Sprintf("struct_extract(%s[%d], '%s')", list, rank, field)
+		selected = append(selected, part+" AS "+duck.Quote(name))
 	}
 	return call, strings.Join(selected, ", ")
 }

@@ -61,7 +61,7 @@ condition, an average such as avg(x), or a column. A driver goes with the target
 	flags := cmd.Flags()
 	flags.StringArrayVar(&given, "given", nil, "look only at the rows that meet this SQL `CONDITION`")
 	flags.StringSliceVar(&request.Columns, "columns", nil, "let only these `COLUMNS` be drivers (default: all)")
-	flags.StringSliceVar(&request.Exclude, "exclude", nil, "leave out these `COLUMNS`, such as those known only afterwards")
+	flags.StringSliceVar(&request.Exclude, "exclude", nil, "leave out these `COLUMNS`, such as ones known too late")
 	return cmd
 }
 
@@ -95,7 +95,8 @@ func writeDrivers(w io.Writer, why *infer.Why, bars bool) {
 	echoes := [][]string{{"echo", "of", "highest", "lowest", "alone", ""}}
 	for _, d := range why.Drivers {
 		if d.Echoes != "" {
-			echoes = append(echoes, []string{d.Column, d.Echoes, value(d.Highest), value(d.Lowest), shareText(d.Alone), ""})
+			row := []string{d.Column, d.Echoes, value(d.Highest), value(d.Lowest), shareText(d.Alone), ""}
+			echoes = append(echoes, row)
 			continue
 		}
 		name, drawn := d.Column, ""

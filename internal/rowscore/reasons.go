@@ -60,7 +60,8 @@ func (s *Scorer) Explain(batch Batch, rows []int32) ([][]Reason, error) {
 		if err != nil {
 			return nil, err
 		}
-		hasTrees := s.trees != nil && !slices.ContainsFunc(s.trees.variables, func(v int) bool { return pattern[v] == 0 })
+		isUnobserved := func(variable int) bool { return pattern[variable] == 0 }
+		hasTrees := s.trees != nil && !slices.ContainsFunc(s.trees.variables, isUnobserved)
 		for i, row := range *group {
 			contributions := byNetwork[i].probability
 			if hasTrees {

@@ -10,10 +10,13 @@ import (
 )
 
 // Each column but the noise raises the chance that an account is lost. Their names and values need quotes in SQL.
-const accountsSQL = `SELECT *, hash(10 * i + 0) % 100 < 3 + 30 * ("order" = 'it''s')::INT + 20 * ("load %" >= 0.7)::INT +
+const accountsSQL = `SELECT *, hash(10 * i) % 100 < 3 +
+		30 * ("order" = 'it''s')::INT + 20 * ("load %" >= 0.7)::INT +
 		15 * (isodow(opened) = 7)::INT + 22 * (seats IS NULL)::INT + 12 * paid::INT AS lost
-	FROM (SELECT i, ['a', 'b', 'it''s'][1 + (hash(10 * i + 1) % 3)::INT] AS "order", (hash(10 * i + 2) % 1000 / 1000)::FLOAT AS "load %",
-		DATE '2020-01-01' + (hash(10 * i + 3) % 700)::INT AS opened, nullif(hash(10 * i + 4) % 5, 0)::INT AS seats, hash(10 * i + 5) % 4 = 0 AS paid,
+	FROM (SELECT i, ['a', 'b', 'it''s'][1 + (hash(10 * i + 1) % 3)::INT] AS "order",
+		(hash(10 * i + 2) % 1000 / 1000)::FLOAT AS "load %",
+		DATE '2020-01-01' + (hash(10 * i + 3) % 700)::INT AS opened, nullif(hash(10 * i + 4) % 5, 0)::INT AS seats,
+		hash(10 * i + 5) % 4 = 0 AS paid,
 		hash(10 * i + 6) % 2 AS n1, hash(10 * i + 7) % 3 AS n2, hash(10 * i + 8) % 4 AS n3, hash(10 * i + 9) % 5 AS n4
 		FROM range(9000) AS r(i))`
 
@@ -21,7 +24,8 @@ var needAccounts = sync.OnceFunc(func() {
 	table := "SELECT * EXCLUDE (i) FROM (" + accountsSQL + ")"
 	build(pipeline.Config{SQL: table, Out: "accounts.bn"})
 	build(pipeline.Config{SQL: table, Out: "declared.bn", Targets: []pipeline.Target{
-		{Condition: "lost = true"}, {Name: "gone and paid", Condition: "lost AND paid", Evidence: []string{"seats", "n1"}},
+		{Condition: "lost = true"},
+		{Name: "gone and paid", Condition: "lost AND paid", Evidence: []string{"seats", "n1"}},
 	}})
 })
 
@@ -41,7 +45,8 @@ func TestGroupByConfirmsWhy(t *testing.T) {
 		{"lost AND NOT paid", "n1 = 0", "(lost AND NOT paid)::INT"},
 		{`avg("load %")`, "lost", `"load %"`},
 	} {
-		s.exec(fmt.Sprintf("CREATE OR REPLACE TABLE why AS FROM bn_why('accounts.bn', '%s', given := '%s')", c.target, c.given))
+		s.exec(fmt.Sprintf("CREATE OR REPLACE TABLE why AS FROM bn_why('accounts.bn', '%s', given := '%s')",
+			c.target, c.given))
 		claims, err := s.text(`SELECT condition, rate, rows FROM why WHERE kind = 'segment'
 			UNION ALL SELECT highest, highest_rate, NULL FROM why WHERE kind = 'driver'
 			UNION ALL SELECT lowest, lowest_rate, NULL FROM why WHERE kind = 'driver'
@@ -51,8 +56,8 @@ func TestGroupByConfirmsWhy(t *testing.T) {
 		}
 		for claim := range strings.SplitSeq(claims, ";") {
 			parts := strings.Split(claim, "|")
-			s.want(fmt.Sprintf("SELECT abs(avg(%s) - %s) < 1e-9, coalesce(count(*) = %s, true) FROM accounts WHERE %s AND %s",
-				c.number, parts[1], parts[2], c.given, parts[0]), "true|true")
+			s.want(fmt.Sprintf(`SELECT abs(avg(%s) - %s) < 1e-9, coalesce(count(*) = %s, true)
+				FROM accounts WHERE %s AND %s`, c.number, parts[1], parts[2], c.given, parts[0]), "true|true")
 		}
 	}
 }
@@ -61,7 +66,8 @@ func TestWhyArguments(t *testing.T) {
 	s := openAccounts(t)
 	s.want(`SELECT "column" FROM bn_why('accounts.bn', 'lost', only_columns := 'paid, seats, n1', exclude := 'seats')
 		WHERE kind = 'driver'`, "paid")
-	s.want(`SELECT "column", outcome FROM bn_why('declared.bn', 'gone and paid') WHERE kind = 'driver'`, "seats|lost AND paid")
+	s.want(`SELECT "column", outcome FROM bn_why('declared.bn', 'gone and paid') WHERE kind = 'driver'`,
+		"seats|lost AND paid")
 	s.want("SELECT count(*) FROM bn_why('accounts.bn', NULL)", "0")
 	s.want("SELECT count(*) FROM bn_why('accounts.bn', 'n1 = 1')", "0")
 	s.fails("FROM bn_why('accounts.bn', 'lots')", `did you mean "lost"`)
@@ -87,14 +93,14 @@ func TestReasonsAddUpToTheServedScore(t *testing.T) {
 	for _, model := range []string{"accounts.bn", "declared.bn"} {
 		for _, target := range []string{"lost = true", "NOT lost"} {
 			arguments := fmt.Sprintf("('%s', '%s', some_rows)", model, target)
-			s.exec("CREATE OR REPLACE TABLE scored AS SELECT *, bn_score" + arguments + " AS p, bn_explain" + arguments +
-				" AS reasons FROM some_rows")
-			s.same("list_sum([r.contribution FOR r IN reasons])", fmt.Sprintf("p - bn_answer('%s', '%s').network", model, target),
-				"scored")
+			s.exec("CREATE OR REPLACE TABLE scored AS SELECT *, bn_score" + arguments + " AS p, " +
+				"bn_explain" + arguments + " AS reasons FROM some_rows")
+			s.same("list_sum([r.contribution FOR r IN reasons])",
+				fmt.Sprintf("p - bn_answer('%s', '%s').network", model, target), "scored")
 			s.want(`SELECT bool_and(sizes = list_reverse_sort(sizes))
 				FROM (SELECT [abs(r.contribution) FOR r IN reasons] AS sizes FROM scored)`, "true")
-			s.want(`SELECT mode(reasons[1].column), mode(reasons[1].contribution > 0) FROM scored WHERE "order" = 'it''s'`,
-				fmt.Sprint("order|", target != "NOT lost"))
+			s.want(`SELECT mode(reasons[1].column), mode(reasons[1].contribution > 0)
+				FROM scored WHERE "order" = 'it''s'`, fmt.Sprint("order|", target != "NOT lost"))
 		}
 	}
 }

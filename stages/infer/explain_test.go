@@ -55,7 +55,8 @@ func TestExplainAddsUp(t *testing.T) {
 func TestScorerGivesReasons(t *testing.T) {
 	text := arrow.BinaryTypes.String
 	schema := arrow.NewSchema([]arrow.Field{{Name: "asia", Type: text}, {Name: "smoke", Type: text}}, nil)
-	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"asia": "yes", "smoke": "yes"}]`))
+	rows := strings.NewReader(`[{"asia": "yes", "smoke": "yes"}]`)
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, rows)
 	if err != nil {
 		t.Fatal(err)
 	}

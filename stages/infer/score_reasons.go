@@ -20,7 +20,9 @@ func reasonType() arrow.DataType {
 }
 
 // reasonsColumn gives each row a list of its largest reasons.
-func reasonsColumn(ctx context.Context, s *rowscore.Scorer, batch recordBatch, rows []int32, most int) (arrow.Array, error) {
+func reasonsColumn(
+	ctx context.Context, s *rowscore.Scorer, batch recordBatch, rows []int32, most int,
+) (arrow.Array, error) {
 	lists := make([][]rowscore.Reason, len(rows))
 	err := parallel.For(ctx, (len(rows)+batchRows-1)/batchRows, func(_, i int) error {
 		from, to := i*batchRows, min((i+1)*batchRows, len(rows))

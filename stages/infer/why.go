@@ -68,7 +68,7 @@ type Subgroup struct {
 	Condition string `json:"condition"`
 	// Rate is the share of them that meet the target, or their average.
 	Rate float64 `json:"rate"`
-	// Rows counts them, as Matched is counted but without those that an average leaves out. It is nil without kept rows.
+	// Rows counts them, as Matched does, less those that an average leaves out. It is nil without kept rows.
 	Rows *int64 `json:"rows"`
 	// Share is their part of the rows that meet the given.
 	Share float64 `json:"share"`

@@ -122,7 +122,8 @@ func TestWhyFindsPlantedCausesFirst(t *testing.T) {
 		wantDrivers(t, why, "plan age brochure<plan guess<age")
 		plan := why.Drivers[0]
 		// The plan's effect has the variance 0.4² × 2/9, out of about 0.185.
-		if plan.Highest.Value != "v1" || math.Abs(plan.Highest.Rate-0.5125) > 0.04 || math.Abs(plan.Importance-0.19) > 0.03 {
+		isHighest := plan.Highest.Value == "v1" && math.Abs(plan.Highest.Rate-0.5125) < 0.04
+		if !isHighest || math.Abs(plan.Importance-0.19) > 0.03 {
 			t.Errorf("the first driver is %+v", plan)
 		}
 		if why.Outcome != "y = 1" || len(why.Segments) < 2 || why.Segments[0].Condition != "plan = 'v1'" ||

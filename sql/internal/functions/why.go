@@ -19,7 +19,8 @@ func whyColumns() []capi.Field {
 		field("kind", varchar), field("rank", bigint),
 		field("column", varchar), field("importance", double), field("alone", double),
 		field("echoes", varchar), field("only_with", varchar),
-		field("highest", varchar), field("highest_rate", double), field("lowest", varchar), field("lowest_rate", double),
+		field("highest", varchar), field("highest_rate", double),
+		field("lowest", varchar), field("lowest_rate", double),
 		field("condition", varchar), field("rate", double), field("rows", bigint), field("share", double),
 		field("overall", double), field("outcome", varchar), field("warnings", varchar),
 	}
@@ -90,8 +91,10 @@ func findingsOf(w *infer.Why) []finding {
 	}
 	for i, s := range w.Segments {
 		findings = append(findings, finding{
-			texts:   map[string]string{"kind": "segment", "condition": s.Condition},
-			numbers: map[string]float64{"rank": float64(i + 1), "rate": s.Rate, "rows": orNull(s.Rows), "share": s.Share},
+			texts: map[string]string{"kind": "segment", "condition": s.Condition},
+			numbers: map[string]float64{
+				"rank": float64(i + 1), "rate": s.Rate, "rows": orNull(s.Rows), "share": s.Share,
+			},
 		})
 	}
 	var warnings []string

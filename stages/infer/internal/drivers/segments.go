@@ -78,8 +78,8 @@ func (s *Study) Segments(ctx context.Context, drivers []Driver) ([]string, error
 	}
 	var conditions []string
 	for len(c.taken) < mostSegments {
-		// Against the rows that are left, a second cause stands out whole. But the best such segment may be no better than
-		// the overall mean, and then a narrower one is sought against that.
+		// Against the rows that are left, a second cause stands out whole. But the best such segment may be no
+		// better than the overall mean, and then a narrower one is sought against that.
 		centres := []float64{0}
 		if len(c.taken) > 0 {
 			centres = []float64{c.meanLeft(), 0}
