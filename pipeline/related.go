@@ -107,5 +107,7 @@ func changedRelated(counted, now artifacts.Source) string {
 		}
 		return ""
 	}
-	return cmp.Or(missing(now.Related, counted.Related, counted.Files), missing(counted.Related, now.Related, counted.Files))
+	arrived := missing(now.Related, counted.Related, counted.Files)
+	gone := missing(counted.Related, now.Related, counted.Files)
+	return cmp.Or(arrived, gone)
 }

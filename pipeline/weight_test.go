@@ -143,7 +143,7 @@ func TestSurveyTotalsAreThePopulations(t *testing.T) {
 	table := tableOf(t, "SELECT i % 2 AS x, i % 3 AS y, 900.5 + 200 * (i % 2) AS w FROM range(600) t(i)")
 	for _, kept := range []int{600, 300, 0} {
 		m := must(infer.Open(built(t, Config{Table: table, Weight: "w", KeepRows: &kept}).Model))
-		defer m.Close()
+		t.Cleanup(func() { m.Close() })
 		sum := must(infer.As[*infer.Aggregate](m.Answer(t.Context(), infer.Request{Target: "sum(x)"})))
 		if want := 300 * 1100.5; math.Abs(*sum.Value/want-1) > 0.1 {
 			t.Errorf("with %d rows kept the sum is %v, want %v", kept, *sum.Value, want)

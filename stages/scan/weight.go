@@ -120,7 +120,8 @@ func (t *table) weightColumn(ctx context.Context) (*source.Column, error) {
 	if (kind == arrowbn.Integer || kind == arrowbn.Number) && column.SQLType != "INTERVAL" {
 		return column, nil
 	}
-	const query = "SELECT %[1]s::VARCHAR FROM (%[2]s) WHERE %[1]s IS NOT NULL AND TRY_CAST(%[1]s::VARCHAR AS DOUBLE) IS NULL LIMIT 1"
+	const query = "SELECT %[1]s::VARCHAR FROM (%[2]s) " +
+		"WHERE %[1]s IS NOT NULL AND TRY_CAST(%[1]s::VARCHAR AS DOUBLE) IS NULL LIMIT 1"
 	words, err := t.db.Strings(ctx, fmt.Sprintf(query, duck.Quote(column.Name), t.relation.SQL))
 	if err != nil {
 		return nil, err
@@ -236,12 +237,13 @@ func (t *table) suggestWeight(sample *arrowbn.Table) []string {
 
 func (w *weighing) notes() (notes []string) {
 	rows, total := humanize.Comma(w.Rows), humanize.Comma(int64(math.Round(w.Total)))
+	effective := humanize.Comma(int64(math.Round(w.EffectiveRows)))
 	if w.Kind == artifacts.WeightCounts {
 		notes = append(notes, fmt.Sprintf("the weights in %q were taken as counts, so %s rows stand for %s; "+
 			"if they are a survey's, build with --weight-kind survey", w.Column, rows, total))
 	} else {
 		notes = append(notes, fmt.Sprintf("the weights in %q were taken as survey weights, so %s rows stand for %s, "+
-			"with an effective sample size of %s", w.Column, rows, total, humanize.Comma(int64(math.Round(w.EffectiveRows)))))
+			"with an effective sample size of %s", w.Column, rows, total, effective))
 	}
 	if w.scale != 1 {
 		notes = append(notes, fmt.Sprintf("the weights in %q are small, and were scaled to a mean of 1", w.Column))

@@ -62,8 +62,9 @@ func (j *joiner) sumUp(ctx context.Context, children *wide, key keyPair, n *node
 			add(column{Column: averaged, summary: mean, leftOut: unwanted}, average)
 		}
 	}
+	grouped := fmt.Sprintf("SELECT %s FROM (%s) AS child GROUP BY ALL", selected, children.sql)
 	var err error
-	lent.sql, err = j.storeSerially(ctx, fmt.Sprintf("SELECT %s FROM (%s) AS child GROUP BY ALL", selected, children.sql))
+	lent.sql, err = j.storeSerially(ctx, grouped)
 	return lent, err
 }
 

@@ -54,10 +54,10 @@ func matchKeys(host, other *wide, n *node) (key keyPair, err error) {
 			return key, fault.Input("the table that it joins has no column %q%s; if that has another name, "+
 				`give it as "on"`, n.On[i], strings.TrimSuffix(suggest.Hint(n.On[i], host.names()), "?"))
 		}
-		cast, comparable := commonForm(left.SQLType, right.SQLType)
-		if !comparable {
-			return key, fault.Input("its key %q is %s, and %q is %s, so they cannot be compared; give both one type under columns",
-				n.prefix+right.Name, right.SQLType, left.Name, left.SQLType)
+		cast, ok := commonForm(left.SQLType, right.SQLType)
+		if !ok {
+			return key, fault.Input("its key %q is %s, and %q is %s, so they cannot be compared; "+
+				"give both one type under columns", n.prefix+right.Name, right.SQLType, left.Name, left.SQLType)
 		}
 		key.host = append(key.host, duck.Quote(left.Name)+cast)
 		key.other = append(key.other, duck.Quote(right.Name)+cast)
@@ -67,7 +67,7 @@ func matchKeys(host, other *wide, n *node) (key keyPair, err error) {
 
 // commonForm returns the cast under which two keys are compared. Codes are text in one file and whole numbers in
 // another as soon as one of them has a letter, and so are dates in a file that keeps them as text.
-func commonForm(a, b string) (cast string, comparable bool) {
+func commonForm(a, b string) (cast string, ok bool) {
 	kindA, _ := treat.KindOf(a)
 	kindB, _ := treat.KindOf(b)
 	either := func(kind arrowbn.Kind) bool { return kindA == kind || kindB == kind }
@@ -84,7 +84,8 @@ func commonForm(a, b string) (cast string, comparable bool) {
 
 // checkUnique refuses a parent in which a key names several rows.
 func (j *joiner) checkUnique(ctx context.Context, parent *wide, key keyPair, n *node) error {
-	const query = "SELECT concat_ws(', ', %[1]s), count(*) FROM (%[2]s) WHERE %[3]s GROUP BY %[1]s HAVING count(*) > 1 ORDER BY 1 LIMIT 1"
+	const query = "SELECT concat_ws(', ', %[1]s), count(*) FROM (%[2]s) WHERE %[3]s " +
+		"GROUP BY %[1]s HAVING count(*) > 1 ORDER BY 1 LIMIT 1"
 	repeated, err := j.db.Strings(ctx, fmt.Sprintf(query, strings.Join(key.other, ", "), parent.sql, filled(key.other)))
 	if err != nil || len(repeated) == 0 {
 		return err

@@ -125,7 +125,7 @@ func (p *Plan) locate(ctx context.Context, host *node, links []Link) error {
 		n := &node{Link: link, prefix: host.prefix + link.Name + "."}
 		var err error
 		if n.input, err = p.find(ctx, n); err != nil {
-			return fault.Input("the related table %q: %v", n.title(), err)
+			return fault.Input("the related table %q: %w", n.title(), err)
 		}
 		n.input.Need(link.Key...)
 		if host.input != nil {

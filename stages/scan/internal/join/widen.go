@@ -78,8 +78,9 @@ func (p *Plan) Widen(ctx context.Context, base *source.Relation) (*Result, error
 	if err := j.joinAll(ctx, table, &p.root); err != nil {
 		return nil, err
 	}
+	ordered := fmt.Sprintf("SELECT * EXCLUDE (%[1]s) FROM (%[2]s) ORDER BY %[1]s", position, table.sql)
 	var err error
-	relation.SQL, err = j.store(ctx, fmt.Sprintf("SELECT * EXCLUDE (%[1]s) FROM (%[2]s) ORDER BY %[1]s", position, table.sql))
+	relation.SQL, err = j.store(ctx, ordered)
 	if err != nil {
 		return nil, fmt.Errorf("joining the related tables: %w", err)
 	}
