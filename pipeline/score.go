@@ -223,8 +223,10 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 		inner, outer = inner+", "+call, outer+", "+parts
 	}
 	var kept []string
-	for _, name := range names {
-		kept = append(kept, duck.Quote(name))
+	for _, column := range relation.Columns {
+		if column.List == nil { // the members of lists come last, and are not the table's own
+			kept = append(kept, duck.Quote(column.Name))
+		}
 	}
 	if c.Impute {
 		// A surprise reads every field, so this checks the names even if there is no gap.

@@ -30,7 +30,7 @@ func findGaps(ctx context.Context, db *duck.DB, network *arrowbn.Network, relati
 	var modelled []gap
 	counts := []string{"count(*)"}
 	for place, column := range relation.Columns {
-		if i := network.Index(column.Name); i >= 0 {
+		if i := network.Index(column.Name); i >= 0 && column.List == nil {
 			modelled = append(modelled, gap{Imputed{Column: column.Name}, place, column.SQLType, network.Nodes()[i].Variable})
 			counts = append(counts, "count(*) - count("+duck.Quote(column.Name)+")")
 		}

@@ -122,6 +122,10 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 		s.Treatments = append(s.Treatments, c.treatment())
 		if c.cause == "" {
 			s.Table.Columns = append(s.Table.Columns, c.sampled)
+			isUnordered := func(text string) bool { return !slices.Contains(c.sampled.Order, text) }
+			if slices.ContainsFunc(c.sampled.Texts, isUnordered) {
+				c.sampled.Order = nil // the files do not agree on the categories
+			}
 			c.sampled.Doubts = treat.Doubts(c.sampled)
 			if remark := treat.Remark(c.sampled); remark != "" {
 				s.Notes = append(s.Notes, fmt.Sprintf("column %q %s", c.field.Name, remark))

@@ -98,6 +98,8 @@ func TestLayoutsOfOtherPrograms(t *testing.T) {
 		"Sales by the region\n\ng   x\n--- ---\nn   1\ns  20\nn   3\n":  sales,
 		"g y x\nn  1\ns a 20\n":                                         "; n,,1; s,a,20",
 		"g x\nn 1,5\ns 2,25\n":                                          "; n,1.5; s,2.25",
+		"test\na = b\nx > 1\ny > 2\nz > 3\n":                            "test VARCHAR; a = b; x > 1",
+		"street address\n12 Main St\n7 High St\n9 Low Rd\n":             "street address VARCHAR; 12 Main St",
 		"full name\nAnn Lee\nBo Chan\n":                                 "full name VARCHAR; Ann Lee; Bo Chan",
 		"net weight\n5 kg\n7 kg\n":                                      "net weight BIGINT; 5; 7",
 		"seen at\n2024-01-02 10:00\n2024-01-03 11:00\n":                 "seen at TIMESTAMP",

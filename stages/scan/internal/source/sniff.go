@@ -167,10 +167,8 @@ func (s *splitter) splitsAtSpaces() bool {
 	if t.width == 0 || t.fitting < 2 || 4*t.fitting < 3*(len(t.records)-first) || (commas.width > 0 && t.misfits() > 0) {
 		return false
 	}
-	// The names may be one fewer than the fields, as R writes them.
-	isNames := func(r record) bool { return len(r.fields) == t.width || len(r.fields) == t.width-1 }
-	hasNames := first == 0 || isNames(t.records[first-1]) || t.records[first].wordy()
-	if !hasNames || (t.width == 2 && len(t.records[0].fields) == 1 && !t.records[first].wordy()) {
+	isAligned := strings.Count(s.text, "  ") > t.fitting/2
+	if !t.startsTable(first, isAligned) {
 		return false
 	}
 	rows := trial{records: t.records[first+1:]}
@@ -183,6 +181,19 @@ func (s *splitter) splitsAtSpaces() bool {
 	if most(endsInComma) || most(func(r record) bool { return len(r.fields) > 0 && isOneValue(r) }) {
 		return false
 	}
-	isAligned := strings.Count(s.text, "  ") > len(rows.records)/2
 	return isAligned || most(func(r record) bool { return r.quoted > 0 || (r.flaw == "" && !r.wordy()) })
+}
+
+// startsTable reports whether the first record of the table's width is its header, or stands under one that is a
+// name short, as R writes it. Otherwise what stands above is the name of a single column, whose fields have spaces.
+func (t trial) startsTable(first int, isAligned bool) bool {
+	if first == 0 {
+		return true
+	}
+	above, r := t.records[first-1], t.records[first]
+	if r.line > above.line+above.spans || strings.HasPrefix(above.first(), "#") {
+		return true
+	}
+	hasRowNames := isAligned || r.quoted > 0 || r.first() == "1" || t.width > 3
+	return len(above.fields) == t.width-1 && hasRowNames
 }

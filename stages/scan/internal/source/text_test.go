@@ -7,6 +7,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -217,28 +218,52 @@ func FuzzSplitter(f *testing.F) {
 
 // Any text gives whole batches or an error, as CSV and as JSON, and never a panic.
 func FuzzText(f *testing.F) {
-	for _, seed := range []string{cleanCSV, "T\n\na;b\nkg;m\n1;2\n3;4\nTotal;6", `{"a":{"b":[1]},"c":NaN}` + "\n{}", `[{"a":"\""}]`} {
+	for _, seed := range textSeeds {
 		f.Add(seed, false)
 		f.Add(seed, true)
 	}
-	f.Fuzz(func(t *testing.T, text string, skip bool) {
-		for _, isJSON := range []bool{false, true} {
-			in := &Input{spec: Spec{Dialect: Dialect{SkipBadRows: skip}}}
-			g := &grid{in: in, byName: map[string]int{}}
-			_, _ = g.pass(t.Context(), []File{{}}, func(ctx context.Context, f File, g *grid) error {
-				var file textFile
-				if file.wrap(strings.NewReader(text)); isJSON {
-					return in.readJSON(ctx, f, &file, g)
-				}
-				return in.readCSV(ctx, f, &file, g)
-			}, func() error {
-				for _, c := range g.columns {
-					if len(c.fields) != len(g.lines) {
-						t.Fatalf("column %q has %d fields in %d rows", c.name, len(c.fields), len(g.lines))
-					}
-				}
-				return nil
-			})
+	f.Fuzz(checkText)
+}
+
+var textSeeds = []string{
+	cleanCSV, "T\n\na;b\nkg;m\n1;2\n3;4\nTotal;6", `{"a":{"b":[1]},"c":NaN}` + "\n{}", `[{"a":"\""}]`,
+	`{"a":{"0":1,"1":{}},"b":{"1":"x"}}`, `{"columns":["a",{"name":1}],"data":[[1,[]],[]]}`, `{"a":[1,2],"b":[{},null]}`,
+	`[["a"],[1],2]`, `{"r":{"s":[{"a":1}]},"t":[]}`, "a b\n1  'x' 2\n2 \"y\" 3\n3 z 4\n", "a,b\n'x\\'',1\nc\\,d,2\n",
+	"a,b,\n,Response,c\n1,2,3\n\n* note,,\n",
+}
+
+// The seeds, with a few pieces cut out or put in, stand in for a long run of the fuzzer.
+func TestDamagedText(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 8000 {
+		text := textSeeds[random.IntN(len(textSeeds))]
+		for range 1 + random.IntN(3) {
+			other := textSeeds[random.IntN(len(textSeeds))]
+			piece := other[random.IntN(len(other)):]
+			at := random.IntN(len(text) + 1)
+			text = text[:at] + piece[:min(len(piece), random.IntN(4))] + text[min(len(text), at+random.IntN(6)):]
 		}
-	})
+		checkText(t, text, random.IntN(2) == 0)
+	}
+}
+
+func checkText(t *testing.T, text string, skip bool) {
+	for _, isJSON := range []bool{false, true} {
+		in := &Input{spec: Spec{Dialect: Dialect{SkipBadRows: skip}}}
+		g := &grid{in: in, byName: map[string]int{}}
+		_, _ = g.pass(t.Context(), []File{{}}, func(ctx context.Context, f File, g *grid) error {
+			var file textFile
+			if file.wrap(strings.NewReader(text)); isJSON {
+				return in.readJSON(ctx, f, &file, g)
+			}
+			return in.readCSV(ctx, f, &file, g)
+		}, func() error {
+			for _, c := range g.columns {
+				if len(c.fields) != len(g.lines) {
+					t.Fatalf("column %q has %d fields in %d rows", c.name, len(c.fields), len(g.lines))
+				}
+			}
+			return nil
+		})
+	}
 }
