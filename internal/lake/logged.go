@@ -146,7 +146,8 @@ func (l *Logged) walk(ctx context.Context, dir string, visit func(name string) b
 		if err != nil {
 			return l.store.failed("listing", dir, err)
 		}
-		if name := strings.TrimPrefix(object.Key, folder(dir)); name != "" && !visit(name) {
+		name, inside := strings.CutPrefix(object.Key, folder(dir))
+		if inside && name != "" && !visit(name) {
 			return nil
 		}
 	}
