@@ -20,6 +20,7 @@ type queryFlags struct {
 	batch   string
 	explain bool
 	do      []string
+	adjust  []string
 	by      []string
 	versus  []string
 	order   string
@@ -39,6 +40,7 @@ column's name, which gives its distribution. --by answers for each group, and --
   pipeline query airlines.bn "arr_delay > 15" --given "carrier = 'EV' AND hour >= 18" --explain
   pipeline query airlines.bn "avg(arr_delay)" --by carrier,origin --limit 5
   pipeline query airlines.bn "avg(arr_delay)" --given "carrier = 'DL'" --versus "carrier = 'UA'"
+  pipeline query airlines.bn "arr_delay > 15" --do hour=7 --versus hour=18 --adjust carrier,origin,month
   pipeline query asia.bn "dysp = 'yes'" --do smoke=no
   pipeline query airlines.bn --batch questions.csv --json`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -60,9 +62,10 @@ column's name, which gives its distribution. --by answers for each group, and --
 	flags.StringArrayVar(&f.given, "given", nil, "what is known, as a SQL `CONDITION`")
 	flags.StringVar(&f.batch, "batch", "", "answer a CSV, Parquet or JSON Lines `FILE` with columns target and given (- for stdin)")
 	flags.BoolVar(&f.explain, "explain", false, "show how much each condition moved the answer, and the premises behind it")
-	flags.StringArrayVar(&f.do, "do", nil, "impose `COLUMN=VALUE` instead of observing it, in a graph that you gave (repeatable)")
+	flags.StringArrayVar(&f.do, "do", nil, "impose `COLUMN=VALUE` instead of observing it (repeatable)")
+	flags.StringArrayVar(&f.adjust, "adjust", nil, "with --do, the `COLUMNS` that come before the imposed one and may move the target too")
 	flags.StringArrayVar(&f.by, "by", nil, "answer for each group of these `COLUMNS` or expressions, with commas between")
-	flags.StringArrayVar(&f.versus, "versus", nil, "compare the given with this other `CONDITION`")
+	flags.StringArrayVar(&f.versus, "versus", nil, "compare the given with this other `CONDITION`, or an imposed value with another")
 	flags.StringVar(&f.order, "order", "", "list groups or values in this `ORDER`: desc (highest first), asc or group")
 	flags.IntVar(&f.limit, "limit", 0, "list only the first `N` groups or values")
 	cmd.MarkFlagsMutuallyExclusive("batch", "given")
@@ -81,7 +84,7 @@ func (a *app) query(ctx context.Context, args []string, f queryFlags) error {
 		return err
 	}
 	defer model.Close()
-	request := infer.Request{Do: f.do, By: f.by, Order: f.order, Limit: f.limit}
+	request := infer.Request{Do: f.do, Adjust: f.adjust, By: f.by, Order: f.order, Limit: f.limit}
 	if len(f.versus) > 0 {
 		request.Versus = f.versus[0]
 	}

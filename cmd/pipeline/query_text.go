@@ -80,6 +80,9 @@ func writeAnswer(w *tabwriter.Writer, a *infer.Answer) {
 		fmt.Fprintf(w, "; the target is NULL in %s", humanize.Comma(*a.TargetNulls))
 	}
 	fmt.Fprintf(w, "\n  network\t%s\n", chanceText(a.Network))
+	if a.Prior != nil {
+		fmt.Fprintf(w, "  corrected\t%s, by the rows that meet some of the conditions\n", chanceText(*a.Prior))
+	}
 }
 
 func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
@@ -100,6 +103,9 @@ func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 
 func matchedText(b infer.Basis) string {
 	text := humanize.Comma(*b.Matched) + " matching rows"
+	if b.AdjustedFor != nil {
+		text += ", before adjusting"
+	}
 	if b.KeptRows < b.TotalRows {
 		text += fmt.Sprintf(", estimated from a sample (%s rows of %s)", humanize.Comma(b.KeptRows), humanize.Comma(b.TotalRows))
 	}

@@ -44,7 +44,7 @@ func (t *trial) trust(ctx context.Context, search structure.Options, checked flo
 	// edges fail to show on 100 rows, and that share falls slowly as the rows grow.
 	const (
 		manyMissing, fewMissing = 0.2, 0.1
-		hiddenOn100Rows, slack  = 0.32, 0.1
+		hiddenOn100Rows, slack  = 0.32, 0.07
 		unshakeable             = 1e5 // log-odds that no table's charge outweighs
 	)
 	mostShow := 1 - min(0.5, hiddenOn100Rows*math.Pow(100/float64(t.data.Rows()), 0.25))

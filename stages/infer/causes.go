@@ -21,21 +21,29 @@ func (m *Model) checkCausal(v *arrowbn.Variable) error {
 	if err != nil {
 		return err
 	}
+	options, err := m.graphOptions()
+	if err != nil {
+		return err
+	}
+	doubt := m.doubtAbout(v.Name, edges, options)
+	if doubt == "" {
+		return nil
+	}
+	return fault.NoAnswer("this model cannot tell what imposing %q would do: %s. Name the columns that come before it "+
+		"and move the target too with %s, or only observe the value with %s", v.Name, doubt,
+		fault.Option("adjust"), fault.Option("given"))
+}
+
+func (m *Model) graphOptions() (graphOptions, error) {
 	var options struct {
 		Structure graphOptions `json:"structure"`
 	}
 	if len(m.manifest.Options) > 0 {
 		if err := json.Unmarshal(m.manifest.Options, &options); err != nil {
-			return fmt.Errorf("the model is damaged: its options cannot be read: %w", err)
+			return graphOptions{}, fmt.Errorf("the model is damaged: its options cannot be read: %w", err)
 		}
 	}
-	doubt := m.doubtAbout(v.Name, edges, options.Structure)
-	if doubt == "" {
-		return nil
-	}
-	return fault.NoAnswer("this model cannot tell what imposing %q would do: %s. Observe the value with %s, "+
-		"or build on a graph of causes that you give whole, with %s and %s", v.Name, doubt,
-		fault.Option("given"), fault.Option("init").Set("FILE"), fault.Option("structure.search").Set("none"))
+	return options.Structure, nil
 }
 
 // doubtAbout says why the graph is not the user's own word on a column's causes, or returns "" if it is.
@@ -70,6 +78,7 @@ type graphOptions struct {
 	Init      arrowbn.Graph  `json:"init"`
 	Required  []arrowbn.Edge `json:"required"`
 	Forbidden []arrowbn.Edge `json:"forbidden"`
+	Tiers     [][]string     `json:"tiers"`
 }
 
 // leavesChoice reports whether a search was free to decide on some pair of variables.

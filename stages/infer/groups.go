@@ -195,6 +195,8 @@ func (m *Model) probabilityGroups(question Question, keys []key) ([]Group, Basis
 		return nil, Basis{}, err
 	}
 	estimate := q.estimatorOfShares()
+	thin := &subQuestions{Model: m, target: target}
+	backsOff := m.kept != nil && len(given.conjuncts())+len(keys) > 1
 	groups := make([]Group, len(tallies))
 	for i, t := range tallies {
 		network, chance := overall, all.chance(t.classes)
@@ -202,6 +204,9 @@ func (m *Model) probabilityGroups(question Question, keys []key) ([]Group, Basis
 			network = min(1, overall*hitting.chance(t.classes)/chance)
 		}
 		e := estimate(network, chance, t.matched, t.hits)
+		if found := countsOf(t.matched, t.hits); backsOff && found.sampleRows < plentyOfRows {
+			e = thin.estimate(m.withGroup(given, keys, t.classes), network, found)
+		}
 		groups[i] = m.newGroup(keys, t, Measure{})
 		groups[i].setProbability(e)
 	}

@@ -15,7 +15,7 @@ type Question struct {
 
 // An Estimate is a probability with its interval and its two sources.
 type Estimate struct {
-	// Probability is the best estimate: (hits + m*network) / (matched + m). Where rows have weights, hits and
+	// Probability is the best estimate: (hits + m*prior) / (matched + m). Where rows have weights, hits and
 	// matched are first scaled to the effective sample size.
 	Probability float64 `json:"probability"`
 	// Low and High bound a 90% interval that holds Probability. They are nil where no sample is behind the network.
@@ -23,6 +23,9 @@ type Estimate struct {
 	High *float64 `json:"high"`
 	// Network is the network's own answer, by exact inference unless a warning says that it is estimated.
 	Network float64 `json:"network"`
+	// Prior is the network's answer as the sub-questions correct it, where few rows match several conditions.
+	// Elsewhere it is nil, and the prior is Network.
+	Prior *float64 `json:"prior,omitempty"`
 	// Hits counts the rows that meet the given and the target, as Matched is counted.
 	Hits *int64 `json:"hits"`
 }
@@ -36,6 +39,9 @@ type Basis struct {
 	TotalRows int64     `json:"total_rows"`
 	Warnings  []Warning `json:"warnings"`
 	RunID     string    `json:"run_id"`
+	// AdjustedFor names the columns that an effect was adjusted for. The counts are then those of the rows that
+	// have the imposed value, with no adjustment.
+	AdjustedFor []string `json:"adjusted_for,omitempty"`
 }
 
 // Support returns the basis itself, which makes a Result of each type that embeds it.
@@ -86,8 +92,9 @@ func (m *Model) answer(question Question, target, given event) (*Answer, error) 
 	var found *counts
 	if m.kept != nil {
 		found = new(m.kept.counts(target, given))
-		a.Estimate, a.TargetNulls = m.blend(network, *found), &found.nulls
-		q.checkAgreement(network, found)
+		a.Estimate = (&subQuestions{Model: m, target: target}).estimate(given, network, *found)
+		a.TargetNulls = &found.nulls
+		q.checkAgreement(*cmp.Or(a.Prior, &network), found)
 	} else {
 		a.Estimate = alone(network, q.networkRows())
 	}

@@ -17,10 +17,14 @@ type Request struct {
 	Given string `json:"given,omitempty"`
 	// Do lists settings, COLUMN=VALUE, that are imposed and not merely observed.
 	Do []string `json:"do,omitempty"`
+	// Adjust lists the columns that come before the imposed ones and may move the target too. One blank item says that
+	// there are none. Without it, a model that was built with tiers adjusts for the earlier ones.
+	Adjust []string `json:"adjust,omitempty"`
 	// By lists columns or expressions, and asks for an answer in each group of their values. An item may itself be a
 	// list, with commas.
 	By []string `json:"by,omitempty"`
-	// Versus is a SQL condition that takes the place of Given in a second answer, to compare the two.
+	// Versus is a SQL condition that takes the place of Given in a second answer, to compare the two. If it
+	// sets an imposed column, that value is imposed in the second answer instead.
 	Versus string `json:"versus,omitempty"`
 	// Order is OrderDescending, OrderAscending or OrderNatural, for groups or a distribution. By default, groups and
 	// categories are listed highest first.
@@ -65,12 +69,15 @@ func (m *Model) Answer(ctx context.Context, r Request) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	world, err := m.worldOf(r)
-	if err != nil {
-		return nil, err
-	}
 	kind := m.kindOf(r)
 	if err := checkFields(r, kind); err != nil {
+		return nil, err
+	}
+	if m.adjusts(r) || (kind == KindComparison && len(r.Do) > 0) {
+		return m.effect(ctx, r, kind)
+	}
+	world, err := m.worldOf(r)
+	if err != nil {
 		return nil, err
 	}
 	question := Question{Target: r.Target, Given: r.Given}
@@ -121,8 +128,14 @@ func (r Request) hasVersus() bool { return strings.TrimSpace(r.Versus) != "" }
 // share those parts can fail once.
 func (m *Model) Check(r Request) error {
 	_, worldErr := m.worldOf(r)
+	if m.adjusts(r) {
+		_, worldErr = m.parseAdjustment(r)
+	}
 	_, keysErr := m.parseKeys(r.By)
 	_, versusErr := m.parseEvent(r.Versus)
+	if _, imposes := m.otherSide(r); imposes {
+		versusErr = nil
+	}
 	return cmp.Or(worldErr, keysErr, versusErr, checkListing(r))
 }
 
@@ -237,6 +250,9 @@ func (r Request) String() string {
 	}
 	if r.hasVersus() {
 		text += " versus " + strings.TrimSpace(r.Versus)
+	}
+	if adjusted := strings.TrimSpace(strings.Join(r.Adjust, ", ")); adjusted != "" {
+		text += ", adjusted for " + adjusted
 	}
 	return text
 }

@@ -18,13 +18,15 @@ const (
 type answer struct {
 	*question
 	network, base float64
+	// prior is what the counts are blended with.
+	prior float64
 }
 
 func (a answer) truth() float64 { return a.heldOut.hits / a.heldOut.matched }
 
 // estimate is what a model that kept the training rows would answer. The exam has counted them already.
 func (a answer) estimate(weight float64) float64 {
-	return infer.BestEstimate(a.network, a.train.hits, a.train.matched, weight)
+	return infer.BestEstimate(a.prior, a.train.hits, a.train.matched, weight)
 }
 
 func (a answer) counting() float64 {

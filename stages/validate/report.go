@@ -24,6 +24,15 @@ type grading struct {
 // The weight is how many matching rows the network's answer is worth in the best estimate. If it is 0, the
 // one that does best is chosen. The card has it either way.
 func (e *Exam) Report(ctx context.Context, net *arrowbn.Network, weight float64) (*artifacts.ReportCard, error) {
+	return e.report(ctx, net, weight, true)
+}
+
+// Screen is a quicker Report, for choosing among networks. It does not correct thin questions by their sub-questions.
+func (e *Exam) Screen(ctx context.Context, net *arrowbn.Network, weight float64) (*artifacts.ReportCard, error) {
+	return e.report(ctx, net, weight, false)
+}
+
+func (e *Exam) report(ctx context.Context, net *arrowbn.Network, weight float64, corrects bool) (*artifacts.ReportCard, error) {
 	g, err := e.newGrading(ctx, net)
 	if err != nil {
 		return nil, err
@@ -32,7 +41,7 @@ func (e *Exam) Report(ctx context.Context, net *arrowbn.Network, weight float64)
 	if err := g.gradeRows(ctx, card); err != nil {
 		return nil, err
 	}
-	answers, err := g.answer(ctx)
+	answers, err := g.answer(ctx, corrects)
 	if err != nil {
 		return nil, err
 	}
@@ -164,16 +173,35 @@ func gain(loss, baseline float64) float64 {
 
 // answer puts the questions to the network as they are put to a published model. It leaves out those that are
 // refused, as some may be with an unbounded graph, since that is no fault of the build.
-func (g *grading) answer(ctx context.Context) ([]answer, error) {
+func (g *grading) answer(ctx context.Context, corrects bool) ([]answer, error) {
 	model, err := infer.New(&artifacts.Contents{Network: g.net})
 	if err != nil {
 		return nil, err
 	}
+	tally := func(q *question) (t infer.Tally, answered bool) {
+		a, refusal := infer.As[*infer.Answer](model.Answer(ctx, g.request(q)))
+		if refusal != nil {
+			return t, false
+		}
+		return infer.Tally{Network: a.Network, Hits: q.train.hits, Rows: q.train.matched}, true
+	}
 	answers := make([]answer, len(g.questions))
 	err = parallel.For(ctx, len(answers), func(_, i int) error {
 		q := &g.questions[i]
-		if a, refusal := infer.As[*infer.Answer](model.Answer(ctx, g.request(q))); refusal == nil {
-			answers[i] = answer{question: q, network: a.Network, base: g.baseRate(q.target)}
+		whole, answered := tally(q)
+		if answered {
+			answers[i] = answer{question: q, network: whole.Network, prior: whole.Network, base: g.baseRate(q.target)}
+		}
+		if answered && corrects {
+			answers[i].prior = infer.Prior(whole, len(q.given), func(kept []int) infer.Tally {
+				sub := &question{target: q.target}
+				for _, c := range kept {
+					sub.given = append(sub.given, q.given[c])
+				}
+				g.count(sub)
+				t, _ := tally(sub)
+				return t
+			})
 		}
 		return ctx.Err()
 	})

@@ -135,7 +135,7 @@ func TestCardGradesTheServedEstimate(t *testing.T) {
 	variables := must(discretize.Table(t.Context(), table, discretize.Options{}))
 	counts := must(tally.Table(t.Context(), table, variables, [][]int{nil, {0}, {1}, {2}, nil, nil, {2}}))
 	g := must(exam.newGrading(t.Context(), must(fit.Network(t.Context(), counts, fit.Options{}))))
-	answers := must(g.answer(t.Context()))
+	answers := must(g.answer(t.Context(), false))
 	if len(answers) != examQuestions {
 		t.Fatalf("%d questions were refused", examQuestions-len(answers))
 	}

@@ -141,7 +141,8 @@ func (t *tuner) bestCandidate(ctx context.Context, first *candidate, heldOut []i
 			best = c
 		}
 	}
-	return best, nil
+	best.card, err = exam.Report(ctx, best.network, t.NetworkWeight)
+	return best, err
 }
 
 // evaluate finds a candidate's graph, fits its tables to the training rows, and grades the network.
@@ -167,6 +168,6 @@ func (t *tuner) evaluate(ctx context.Context, c *candidate, exam *validate.Exam)
 	if err != nil {
 		return err
 	}
-	c.card, err = exam.Report(ctx, c.network, t.NetworkWeight)
+	c.card, err = exam.Screen(ctx, c.network, t.NetworkWeight)
 	return err
 }
