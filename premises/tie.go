@@ -1,6 +1,7 @@
 package premises
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -32,9 +33,18 @@ func tieOf(nodes []arrowbn.Node, t *crosstab) tie {
 		correlation := math.Abs(known.rankCorrelation())
 		result.same = result.same || correlation > inStep || (correlation > siblings && builtAlike(a.Name, b.Name))
 	}
-	oneSource := a.Source != "" && a.Source == b.Source
+	// Two members of one list may well go together, but each follows from the list.
+	oneSource := sourceOf(a) == sourceOf(b) && (a.List == nil || b.List == nil)
 	result.settled = result.same || oneSource || follows(a, b, ofA) || follows(b, a, ofB)
 	return result
+}
+
+// sourceOf names the table's column that a variable comes from.
+func sourceOf(v *arrowbn.Variable) string {
+	if v.List != nil {
+		return v.List.Column
+	}
+	return cmp.Or(v.Source, v.Name)
 }
 
 // follows reports whether a is settled by b, which explains that share of its entropy. The states of two

@@ -303,7 +303,8 @@ func (s *strata) unsupportedShare(ctx context.Context, share func(*stratum) floa
 	}, func(z *stratum) float64 {
 		chance, err := s.networkAnswer(s.imposed, s.eventOf(z))
 		if s.kept != nil {
-			chance = BestEstimate(chance, 0, effectiveRows(z.all), s.networkWeight())
+			// Rows that lack the value count against it only as far as it was expected among them.
+			chance /= 1 + chance*effectiveRows(z.all)
 		}
 		if err != nil || chance < rareChance*usual {
 			return 1
