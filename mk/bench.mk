@@ -46,9 +46,10 @@ $(PEERS)/installed:
 	$(@D)/bin/python $(PIP) pyagrum==3.3.1 pgmpy==1.1.2 duckdb==1.5.6 duckdb-cli==1.5.6 pandas pyarrow
 	touch $@
 
-$(ACCURACY)/installed:
+$(ACCURACY)/installed: mk/bench.mk
 	python3 -m venv $(@D)
-	$(@D)/bin/python $(PIP) pyagrum==3.3.1 duckdb==1.5.6 numpy==2.4.6 pandas==3.1.2 pyarrow==27.0.0
+	$(@D)/bin/python $(PIP) pyagrum==3.3.1 duckdb==1.5.6 numpy==2.4.6 pandas==3.1.2 pyarrow==27.0.0 \
+		lightgbm==4.7.0 scikit-learn==1.9.1
 	touch $@
 
 # Only these packages' data files are read, so what they depend on is not installed.

@@ -127,7 +127,9 @@ func namedEvidence(columns lookup.Columns, names, own []string) (evidence []stri
 	for _, name := range names {
 		var found []string
 		for _, node := range columns.Network.Nodes() {
-			if v := node.Variable; strings.EqualFold(v.Name, name) || strings.EqualFold(v.Source, name) {
+			v := node.Variable
+			listed := v.List != nil && strings.EqualFold(v.List.Column, name)
+			if strings.EqualFold(v.Name, name) || strings.EqualFold(v.Source, name) || listed {
 				found = append(found, v.Name)
 			}
 		}
@@ -196,7 +198,7 @@ func (t *declaredTarget) chooseEvidence(network *arrowbn.Network) {
 		var part, tied bool
 		for _, name := range t.Columns {
 			own := network.Nodes()[network.Index(name)].Variable
-			part = part || (v.Name == own.Source) || (v.Derivation != "" && v.Source == own.Name)
+			part = part || v.PartOf(&own.Field) || own.PartOf(&v.Field)
 			tied = tied || slices.Contains(v.FunctionOf, own.Name) || slices.Contains(own.FunctionOf, v.Name)
 		}
 		switch {

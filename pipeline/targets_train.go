@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/pipeline/internal/tune"
+	"github.com/tablebayes/tablebayes/stages/scan"
 )
 
 // addTargets gives contents that have their network the targets, each with its scorer and its card.
@@ -82,18 +84,20 @@ func targetNotes(t artifacts.Target, card *artifacts.TargetCard) (notes []string
 // learned from, it stays as it is, and a note says that a rebuild is due.
 func (j *job) refreshTargets(ctx context.Context, c *artifacts.Contents) (notes []string, err error) {
 	m := &c.Manifest
-	if len(m.Targets) > 0 {
-		j.stage("targets")
+	if len(m.Targets) == 0 {
+		return nil, nil
 	}
+	j.stage("targets")
 	m.Targets = slices.Clone(m.Targets)
+	rows, whole := j.trainingRows(c)
 	for i, target := range m.Targets {
-		if target.Scorer != nil && (c.Rows == nil || int64(c.Rows.Rows()) < target.Scorer.Rows) {
+		if target.Scorer != nil && !whole && (rows == nil || int64(rows.Rows()) < target.Scorer.Rows) {
 			notes = append(notes, fmt.Sprintf("a rebuild is due: the model keeps too few rows to train the scorer of the "+
 				"target %s again, so it has not learned from the newest %s of the table's %s rows",
 				target.Name, humanize.Comma(m.TotalRows-target.Scorer.TableRows), humanize.Comma(m.TotalRows)))
 			continue
 		}
-		if c.Rows == nil {
+		if rows == nil {
 			continue
 		}
 		t, err := bindTarget(lookup.Columns{Network: c.Network, Treatments: m.Columns}, target.Name, target.Condition)
@@ -101,10 +105,25 @@ func (j *job) refreshTargets(ctx context.Context, c *artifacts.Contents) (notes 
 			return nil, fmt.Errorf("the target %q: %w", target.Name, err)
 		}
 		t.Target = target
-		if _, err := j.learnScorer(ctx, c, &t, tune.ScorerTask{Table: c.Rows}); err != nil {
+		if _, err := j.learnScorer(ctx, c, &t, tune.ScorerTask{Table: rows}); err != nil {
 			return nil, err
 		}
 		m.Targets[i] = t.Target
 	}
 	return notes, nil
+}
+
+// trainingRows returns the kept rows as trees can learn from them, or nil, and whether they are the whole table.
+func (j *job) trainingRows(c *artifacts.Contents) (rows *arrowbn.Table, whole bool) {
+	m := &c.Manifest
+	switch {
+	case c.Rows == nil:
+		return nil, false
+	case m.Weight == nil || m.Weight.Kind != artifacts.WeightCounts:
+		return c.Rows, int64(c.Rows.Rows()) >= m.TotalRows
+	case int64(c.Rows.Rows()) < m.Weight.Rows:
+		return nil, false
+	}
+	// The records behind one row of counts must be able to fall into different folds.
+	return scan.Unweighted(c.Rows, m.Weight.Kind, j.Seed, cmp.Or(j.SampleRows, scan.MaxSampleRows)), true
 }

@@ -11,6 +11,8 @@ import (
 const (
 	// maxTreeFeatures bounds the features that one tree may use, and so the time and memory that it takes.
 	maxTreeFeatures = 128
+	// maxStep bounds a leaf's value. Where an outcome is rare, the curvature is small and Newton's step overshoots.
+	maxStep = 1
 	// lanes is how many features are counted in one pass over a leaf's rows, so that their additions overlap.
 	lanes = 4
 	// parallelRows is the size from which a leaf is worth counting on several threads.
@@ -23,8 +25,16 @@ type moments struct{ g, h float64 }
 func (m moments) plus(n moments) moments  { return moments{m.g + n.g, m.h + n.h} }
 func (m moments) minus(n moments) moments { return moments{m.g - n.g, m.h - n.h} }
 
+// packed is moments as two whole numbers, the gradient in the high 32 bits and the curvature in the low. One
+// addition then adds both, and exactly.
+type packed int64
+
+func (p packed) unpack(unit moments) moments {
+	return moments{float64(p>>32) * unit.g, float64(uint32(p)) * unit.h}
+}
+
 // A histogram has the moments of each bin, for each of a tree's features.
-type histogram [][256]moments
+type histogram [][256]packed
 
 // A grower grows trees on one set of rows.
 type grower struct {
@@ -35,7 +45,9 @@ type grower struct {
 	// train has the rows to learn from, and own those that only follow the splits. Both rise.
 	train, own  []int32
 	trainWeight float64
-	gradients   []moments // by row
+	// gradients has each training row's moments, as multiples of unit.
+	gradients []packed
+	unit      moments
 
 	// features are those of the tree being grown.
 	features []int
@@ -43,6 +55,7 @@ type grower struct {
 	rows, overflow []int32
 	spare          []histogram
 	ranked         []rankedBin
+	unpacked       [256]moments
 }
 
 // A leaf is a node that may yet be split.
@@ -59,9 +72,11 @@ func (g *grower) grow(ctx context.Context) (Tree, []*leaf, error) {
 	g.chooseFeatures()
 	g.rows = append(append(g.rows[:0], g.train...), g.own...)
 	root := &leaf{train: g.rows[:len(g.train)], own: g.rows[len(g.train):]}
+	var total packed
 	for _, row := range root.train {
-		root.total = root.total.plus(g.gradients[row])
+		total += g.gradients[row]
 	}
+	root.total = total.unpack(g.unit)
 	if err := g.count(ctx, root); err != nil {
 		return nil, nil, err
 	}
@@ -108,7 +123,8 @@ func (g *grower) finish(tree Tree, leaves []*leaf) {
 				weight += g.weights[row]
 			}
 		}
-		tree[l.node] = Node{Value: -g.rate * l.total.g / (l.total.h + ridge), Share: weight / g.trainWeight}
+		step := -g.rate * l.total.g / (l.total.h + ridge)
+		tree[l.node] = Node{Value: min(max(step, -maxStep), maxStep), Share: weight / g.trainWeight}
 		g.spare = append(g.spare, l.histogram)
 	}
 	for i, node := range slices.Backward(tree) {
@@ -135,7 +151,7 @@ func (g *grower) divide(ctx context.Context, parent *leaf) (left, right *leaf, e
 	for i, feature := range g.features {
 		from := &large.histogram[i]
 		for bin, m := range small.histogram[i][:g.Features[feature].Size()] {
-			from[bin] = from[bin].minus(m)
+			from[bin] -= m
 		}
 	}
 	left.best, right.best = g.bestSplit(left), g.bestSplit(right)
@@ -157,7 +173,7 @@ func (g *grower) partition(rows []int32, s *split) (left, right []int32) {
 	return rows[:lefts], rows[lefts:]
 }
 
-// count gives a leaf its histogram. Each feature's sums are taken in the rows' order, by one thread.
+// count gives a leaf its histogram.
 func (g *grower) count(ctx context.Context, l *leaf) error {
 	passes := (len(g.features) + lanes - 1) / lanes
 	if last := len(g.spare) - 1; last >= 0 {
@@ -180,7 +196,7 @@ func (g *grower) count(ctx context.Context, l *leaf) error {
 // countLanes counts the features from first on. Lanes beyond the last feature count it again, and are never read.
 func (g *grower) countLanes(l *leaf, first int) {
 	gradients := g.gradients
-	lane := func(i int) (*[256]moments, []uint8) {
+	lane := func(i int) (*[256]packed, []uint8) {
 		feature := g.features[min(first+i, len(g.features)-1)]
 		sums := &l.histogram[first+i]
 		clear(sums[:g.Features[feature].Size()])
@@ -195,14 +211,9 @@ func (g *grower) countLanes(l *leaf, first int) {
 	bins2, bins3 = bins2[:len(gradients)], bins3[:len(gradients)]
 	for _, row := range l.train {
 		m := gradients[row]
-		sums0[bins0[row]].add(m)
-		sums1[bins1[row]].add(m)
-		sums2[bins2[row]].add(m)
-		sums3[bins3[row]].add(m)
+		sums0[bins0[row]] += m
+		sums1[bins1[row]] += m
+		sums2[bins2[row]] += m
+		sums3[bins3[row]] += m
 	}
-}
-
-func (m *moments) add(n moments) {
-	m.g += n.g
-	m.h += n.h
 }

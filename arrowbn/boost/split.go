@@ -52,7 +52,7 @@ func (s *search) improves(left moments) bool {
 
 // bestSplit returns a leaf's best split among a random share of the features. It has no gain if there is none.
 func (g *grower) bestSplit(l *leaf) split {
-	const leastCurvature = 1e-3 // far above what rounding leaves in an empty bin
+	const leastCurvature = 1e-3 // so that no leaf is empty
 	if l.depth == MaxDepth || len(l.train) < 2 || len(g.features) == 0 {
 		return split{}
 	}
@@ -65,7 +65,10 @@ func (g *grower) bestSplit(l *leaf) split {
 		if i != certain && g.random.Float64() >= featureShare {
 			continue
 		}
-		bins := l.histogram[i][:g.Features[feature].Size()]
+		bins := g.unpacked[:g.Features[feature].Size()]
+		for bin := range bins {
+			bins[bin] = l.histogram[i][bin].unpack(g.unit)
+		}
 		if g.Features[feature].Categorical {
 			g.ranked = s.tryCategories(feature, bins, g.ranked[:0])
 		} else {

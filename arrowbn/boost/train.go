@@ -120,7 +120,7 @@ func Train(ctx context.Context, d *Data, o Options) (*Result, error) {
 	}
 	for _, m := range members {
 		for i, row := range m.own {
-			result.OutOfFold[row] = m.kept[i]
+			result.OutOfFold[row] = math.Log(m.kept[i])
 		}
 	}
 	return result, nil
@@ -189,18 +189,20 @@ type member struct {
 	grower
 	intercept float64
 	trees     []Tree
-	// logOdds has every row's so far.
-	logOdds []float64
-	// loss is the weighted sum over the member's own fold, and kept that fold's log-odds after the best round.
+	// odds has every row's so far. Unlike log-odds, they give a probability with no call of Exp.
+	odds []float64
+	// loss is the weighted sum over the member's own fold, and kept that fold's odds after the best round.
 	loss, ownWeight float64
 	kept            []float64
+	// exact has the training rows' moments before they are packed.
+	exact []moments
 }
 
 func newMember(d *Data, weights []float64, foldOf []uint8, fold int, s settings, seed uint64) *member {
 	m := &member{grower: grower{
 		Data: d, settings: s, weights: weights,
 		random:    rand.New(rand.NewPCG(seed, uint64(fold))),
-		gradients: make([]moments, len(d.Hits)),
+		gradients: make([]packed, len(d.Hits)),
 	}}
 	var hits float64
 	for row, weight := range weights {
@@ -214,7 +216,8 @@ func newMember(d *Data, weights []float64, foldOf []uint8, fold int, s settings,
 		}
 	}
 	m.intercept = LogOdds((hits + 0.5) / (m.trainWeight + 1))
-	m.logOdds = slices.Repeat([]float64{m.intercept}, len(d.Hits))
+	m.odds = slices.Repeat([]float64{math.Exp(m.intercept)}, len(d.Hits))
+	m.exact = make([]moments, len(m.train))
 	m.measure()
 	m.keep()
 	return m
@@ -222,25 +225,18 @@ func newMember(d *Data, weights []float64, foldOf []uint8, fold int, s settings,
 
 // boost adds one tree.
 func (m *member) boost(ctx context.Context) error {
-	for _, row := range m.train {
-		p, weight := Logistic(m.logOdds[row]), m.weights[row]
-		residual := p
-		if m.Hits[row] {
-			residual--
-		}
-		m.gradients[row] = moments{weight * residual, weight * p * (1 - p)}
-	}
+	m.setGradients()
 	tree, leaves, err := m.grow(ctx)
 	if err != nil {
 		return err
 	}
 	for _, leaf := range leaves {
-		value := tree[leaf.node].Value
+		factor := math.Exp(tree[leaf.node].Value)
 		for _, row := range leaf.train {
-			m.logOdds[row] += value
+			m.odds[row] *= factor
 		}
 		for _, row := range leaf.own {
-			m.logOdds[row] += value
+			m.odds[row] *= factor
 		}
 	}
 	m.trees = append(m.trees, tree)
@@ -248,16 +244,40 @@ func (m *member) boost(ctx context.Context) error {
 	return nil
 }
 
+// setGradients packs each training row's moments, in units so small that any sum of them only just fits.
+func (m *member) setGradients() {
+	var sum moments
+	for i, row := range m.train {
+		p, weight := m.odds[row]/(1+m.odds[row]), m.weights[row]
+		residual := p
+		if m.Hits[row] {
+			residual--
+		}
+		m.exact[i] = moments{weight * residual, weight * p * (1 - p)}
+		sum = sum.plus(moments{math.Abs(m.exact[i].g), m.exact[i].h})
+	}
+	const units, least = 1 << 30, 1e-100 // half of the room is left for rounding
+	m.unit = moments{max(sum.g, least) / units, max(sum.h, least) / units}
+	perG, perH := 1/m.unit.g, 1/m.unit.h
+	for i, row := range m.train {
+		m.gradients[row] = packed(math.RoundToEven(m.exact[i].g*perG))<<32 + packed(m.exact[i].h*perH+0.5)
+	}
+}
+
 func (m *member) measure() {
 	m.loss = 0
 	for _, row := range m.own {
-		m.loss += m.weights[row] * LogLoss(m.logOdds[row], m.Hits[row])
+		against := m.odds[row]
+		if m.Hits[row] {
+			against = 1 / against
+		}
+		m.loss += m.weights[row] * math.Log(1+against)
 	}
 }
 
 func (m *member) keep() {
 	m.kept = m.kept[:0]
 	for _, row := range m.own {
-		m.kept = append(m.kept, m.logOdds[row])
+		m.kept = append(m.kept, m.odds[row])
 	}
 }

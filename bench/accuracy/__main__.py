@@ -8,13 +8,14 @@ from pathlib import Path
 
 from common import PIPELINE
 
-from accuracy import averages, graphs, probabilities
+from accuracy import averages, graphs, probabilities, scores
 from accuracy.tables import TABLES, Run
 
 # A section is a module with a function that prints its tables. The sections share the splits and their models.
 SECTIONS: dict[str, Callable[[Run], None]] = {
     "probabilities": probabilities.report,
     "averages": averages.report,
+    "scores": scores.report,
     "graphs": graphs.report,
 }
 

@@ -87,10 +87,14 @@ func (e *Engine) bindProbability(g *goal) (err error) {
 			if err != nil {
 				return err
 			}
-			if sameEvent(g.targets, findings, sign) {
-				g.declared, g.sign = d, sign
-				return nil
+			if !e.sameEvent(g.targets, findings, sign) {
+				continue
 			}
+			g.declared, g.sign = d, sign
+			if sign > 0 {
+				g.targets = findings // so that every spelling rounds alike
+			}
+			return nil
 		}
 	}
 	return nil
@@ -103,24 +107,6 @@ func (e *Engine) Declared(text string) *artifacts.Target {
 		return &g.declared.Target
 	}
 	return nil
-}
-
-// sameEvent reports whether two targets take the same share of every state or, if sign is -1, opposite shares.
-func sameEvent(a, b []arrowbn.Finding, sign float64) bool {
-	// The complement of a target on several variables is no list of findings.
-	if len(a) != len(b) || (sign < 0 && len(a) > 1) {
-		return false
-	}
-	sameShare := func(x, y float64) bool { return math.Abs((x-0.5)-sign*(y-0.5)) < 1e-12 }
-	for _, f := range a {
-		same := slices.ContainsFunc(b, func(g arrowbn.Finding) bool {
-			return f.Variable == g.Variable && slices.EqualFunc(f.Weights, g.Weights, sameShare)
-		})
-		if !same {
-			return false
-		}
-	}
-	return true
 }
 
 // admits reports whether a variable may be evidence for the goal.

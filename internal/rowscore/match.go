@@ -34,7 +34,7 @@ func (e *Engine) match(g *goal, columns []Column) ([]*reader, error) {
 			}
 		}
 		switch {
-		case g.asksAbout(index), v.Derivation != "" && g.asksAbout(e.net.Index(v.Source)), !g.admits(v):
+		case g.asksAbout(index), e.restates(v, g), !g.admits(v):
 		case !given:
 			absent = append(absent, v.Name)
 		default:
@@ -52,6 +52,14 @@ func (e *Engine) match(g *goal, columns []Column) ([]*reader, error) {
 		}
 	}
 	return readers, e.checkExtras(columns, known, absent)
+}
+
+// restates reports whether a variable is a part of one that the goal asks about, or the list that such a one is from.
+func (e *Engine) restates(v *arrowbn.Variable, g *goal) bool {
+	return slices.ContainsFunc(g.targets, func(f arrowbn.Finding) bool {
+		asked := e.variable(f.Variable)
+		return v.PartOf(&asked.Field) || (asked.List != nil && asked.PartOf(&v.Field))
+	})
 }
 
 // checkExtras refuses columns that suggest that the user meant to give more than they did.

@@ -50,6 +50,7 @@ func (v *View) WriteText(w io.Writer) error {
 		v.writeVariable(p, v.Variables[0])
 	} else {
 		v.writeSummary(p)
+		v.writeTargets(p)
 		v.writeVariables(p)
 		v.writeTreatments(p)
 	}
