@@ -134,6 +134,9 @@ func (c *Client) chat(ctx context.Context, all []openai.ChatCompletionMessage, s
 		c.mu.Lock()
 		c.dialect = d
 		c.mu.Unlock()
+		if err := c.checkWhole(ctx, request, response.Usage.PromptTokens); err != nil {
+			return nil, err
+		}
 		choice := &response.Choices[0]
 		if d.thinks || !cutOff(choice) || !showsThinking(response) {
 			return choice, nil

@@ -41,7 +41,6 @@ type Asker struct {
 	options Options
 	table   english.Table
 	reader  func() *english.Reader
-	prompt  func() string
 }
 
 // A Tie is the error for a question that has two readings, neither clearly the better. It holds both.
@@ -68,7 +67,6 @@ func New(model *infer.Model, options Options) *Asker {
 	_ = json.Unmarshal(manifest.Options, &built) // an imported model has no options
 	a.table.ExactLabels = options.ExactLabels || built.Profile == "lucario"
 	a.reader = sync.OnceValue(func() *english.Reader { return english.NewReader(a.table) })
-	a.prompt = sync.OnceValue(func() string { return translationPrompt(a.table) })
 	return a
 }
 

@@ -3,6 +3,7 @@ package ask_test
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,7 +60,8 @@ func TestBuiltIn(t *testing.T) {
 	}
 }
 
-const right = `{"given":"smoker = 'yes'","target":"cancer = 'yes'","problem":"","probability":0.99}`
+const right = `{"given":"smoker = 'yes'","target":"cancer = 'yes'","problem":"","probability":0.99,` +
+	`"inferred":[{"words":"tobacco","column":"smoker"},{"words":"risky","column":"cancer"}]}`
 
 func TestLLMIsCorrected(t *testing.T) {
 	server := llmtest.Say(t, `{"target":"cancer = 'yes'"}`, strings.Replace(right, "smoker", "smokes", 1), "Sure! "+right)
@@ -80,7 +82,7 @@ func TestLLMGivesNoAnswer(t *testing.T) {
 		`{"given":"smoker = 'yes' AND smoker = 'no'","target":"cancer = 'yes'","problem":""}`: 1,
 	} {
 		server := llmtest.Say(t, reply)
-		_, err := asker(t, ask.Options{LLM: server.Client(t)}).Ask(t.Context(), "Is it risky?")
+		_, err := asker(t, ask.Options{LLM: server.Client(t)}).Ask(t.Context(), "Can a smoker who is no smoker get cancer?")
 		if !errors.Is(err, arrowbn.ErrNoAnswer) || len(server.Requests()) != calls {
 			t.Errorf("%s: %v after %d calls", reply, err, len(server.Requests()))
 		}
@@ -88,6 +90,7 @@ func TestLLMGivesNoAnswer(t *testing.T) {
 }
 
 func TestLLMWordingIsChecked(t *testing.T) {
+	rejected := func(w infer.Warning) bool { return w.Code == "wording_rejected" }
 	for sentence, kept := range map[string]bool{
 		"In 2020, smokers had a 20.0% chance.":  true,
 		"Smokers have a 25.0% chance.":          false,
@@ -100,7 +103,7 @@ func TestLLMWordingIsChecked(t *testing.T) {
 	} {
 		server := llmtest.Say(t, right, sentence)
 		got, err := asker(t, ask.Options{LLM: server.Client(t), Wording: true}).Ask(t.Context(), "Was tobacco risky in 2020?")
-		if err != nil || (got.Answer == sentence) != kept || (len(got.Warnings) == 0) != kept || !strings.Contains(got.Answer, " 20.0%") {
+		if err != nil || (got.Answer == sentence) != kept || slices.ContainsFunc(got.Warnings, rejected) == kept || !strings.Contains(got.Answer, " 20.0%") {
 			t.Errorf("%s: got %+v, %v", sentence, got, err)
 		}
 	}

@@ -23,6 +23,8 @@ type Reply struct {
 	Content      string
 	FinishReason string // "stop" if empty
 	Refusal      string
+	// PromptTokens is the count to report: by default, one for four bytes of the request.
+	PromptTokens int
 
 	// Status and Body, if either is set, are sent as they are.
 	Status int
@@ -149,7 +151,8 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
 
 func success(request Request, reply Reply) map[string]any {
 	type object = map[string]any
-	usage := object{"prompt_tokens": len(request.Body) / 4, "completion_tokens": len(reply.Content) / 4}
+	promptTokens := cmp.Or(reply.PromptTokens, len(request.Body)/4)
+	usage := object{"prompt_tokens": promptTokens, "completion_tokens": len(reply.Content) / 4}
 	if request.Input == nil {
 		message := object{"role": "assistant", "content": reply.Content, "refusal": reply.Refusal}
 		return object{"usage": usage, "choices": []object{{"message": message, "finish_reason": cmp.Or(reply.FinishReason, "stop")}}}
