@@ -44,6 +44,9 @@ func TestStoredFormatsOpen(t *testing.T) {
 				len(c.Insights) == 0 || len(c.Trace) != 1 || c.Edges[0].Justification != "Storms delay flights." {
 				t.Errorf("a part is missing from %+v", c)
 			}
+			if version >= 2 && (len(c.Manifest.Targets) != 1 || len(c.Trees) == 0) {
+				t.Errorf("the declared target is missing from %+v", c.Manifest)
+			}
 			checkStoredAnswers(t, model, 1)
 			if got := answerOf(t, model, "delay > 32", "sky = 'storm'").Network; math.Abs(got-storedNetwork[version]) > 1e-12 {
 				t.Errorf("the network says %v", got)
@@ -87,6 +90,7 @@ func storeModel(t *testing.T, path string) {
 	server := llmtest.Say(t, `{"reasoning": "It is right.", "action": -1, "confidence": 0.9}`)
 	c := Config{Table: "-", Out: "m.bn", Init: "start.json", LLM: server.Options(), Embed: "words", Subject: "trip"}
 	c.Structure.Search, c.Terms = elicit.ReActBN, map[string]string{"late": "delay > 32"}
+	c.Targets = []Target{{Name: "very late", Condition: "delay > 32"}}
 	path = must(filepath.Abs(path))
 	t.Run("store", func(t *testing.T) {
 		t.Chdir(t.TempDir())
