@@ -44,7 +44,7 @@ func Begin(ctx context.Context, model string) (*Draft, error) { return begin(ctx
 
 func begin(ctx context.Context, model string, disk disk) (*Draft, error) {
 	if model == "" {
-		return nil, fault.Input("the model's path is empty; give one with --out")
+		return nil, fault.Input("the model's path is empty; give one with %s", fault.Option("out"))
 	}
 	d := &Draft{model: modelDir{disk: disk, path: filepath.Clean(model)}, checksums: map[string]Checksum{}}
 	if err := d.model.acquire(ctx); err != nil {

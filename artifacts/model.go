@@ -99,7 +99,8 @@ func stillAt(file *os.File) bool {
 // checkOwned refuses a path unless it is absent, an empty directory or a model.
 func (m *modelDir) checkOwned() error {
 	refuse := func(why string) error {
-		return fault.Input("cannot write a model to %s: %s; give --out a new or empty directory, or a model", m.path, why)
+		return fault.Input("cannot write a model to %s: %s; give %s a new or empty directory, or a model",
+			m.path, why, fault.Option("out"))
 	}
 	if info, err := os.Stat(m.path); err == nil && !info.IsDir() {
 		return refuse("it is a file")

@@ -24,7 +24,12 @@ func check(t *testing.T, err error) {
 // publish stores the texts as a model's premises, and the first also as its insight.
 func publish(t *testing.T, texts ...string) string {
 	t.Helper()
-	net, err := arrowbn.ReadBIF(strings.NewReader("network n {} variable a { type discrete [ 2 ] { x, y }; } probability ( a ) { table 0.5, 0.5; }"))
+	const variable = "variable NAME { type discrete [ 2 ] { x, y }; } probability ( NAME ) { table 0.5, 0.5; } "
+	bif := "network n {} "
+	for _, name := range []string{"arr_delay", "dep_delay"} {
+		bif += strings.ReplaceAll(variable, "NAME", name)
+	}
+	net, err := arrowbn.ReadBIF(strings.NewReader(bif))
 	check(t, err)
 	c := &artifacts.Contents{Network: net}
 	for i, text := range texts {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/premises"
 )
 
@@ -75,7 +75,7 @@ type Index struct {
 	words   bleve.Index
 	stats   *search.BM25Stats
 	byID    map[string]*premises.Premise
-	targets []string
+	columns lookup.Columns
 	// vocabulary knows the table's own words.
 	vocabulary vocabulary
 	vectors    func() ([]artifacts.Vector, error)
@@ -108,15 +108,13 @@ func (x *Index) load() error {
 		}
 		for i := range list {
 			x.byID[list[i].ID] = &list[i]
-			x.targets = append(x.targets, list[i].Target)
 		}
 	}
-	slices.Sort(x.targets)
-	x.targets = slices.Clone(slices.Compact(x.targets))
 	network, err := x.run.Network()
 	if err != nil {
 		return err
 	}
+	x.columns = lookup.Columns{Network: network, Treatments: x.run.Manifest().Columns}
 	x.vocabulary = vocabularyOf(x.run.Manifest(), network)
 	// bleve trusts its files, and can crash on a damaged one.
 	if err := x.run.Check(folder); err != nil {
@@ -174,11 +172,11 @@ func (x *Index) checked(q Query) (Query, error) {
 	}
 	q.Mode, q.Limit = cmp.Or(q.Mode, BM25), min(cmp.Or(q.Limit, defaultLimit), len(x.byID))
 	if q.Target != "" {
-		i := slices.IndexFunc(x.targets, func(name string) bool { return strings.EqualFold(name, q.Target) })
-		if i < 0 {
-			return q, fault.NoAnswer("no variable %q in this model%s", q.Target, suggest.Hint(q.Target, x.targets))
+		i, err := x.columns.Find(q.Target)
+		if err != nil {
+			return q, err
 		}
-		q.Target = x.targets[i]
+		q.Target = x.columns.Network.Nodes()[i].Variable.Name
 	}
 	return q, nil
 }

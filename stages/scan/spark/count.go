@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/statesql"
 	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
@@ -162,22 +163,7 @@ func arraySQL(items []string, kind string) string {
 
 // categorySlots gives the state of a category that the variable names as its slot, and NULL for any other.
 func categorySlots(v *arrowbn.Variable, x, k string) (slot, state string) {
-	named := make([][]string, len(v.States))
-	for s, state := range v.States {
-		for _, member := range state.Members {
-			named[s] = append(named[s], literal(member))
-		}
-	}
-	for _, cell := range v.Cells {
-		if !cell.Rest && v.States[cell.State].Other {
-			named[cell.State] = append(named[cell.State], literal(cell.Text))
-		}
-	}
-	slot = "CASE WHEN false THEN 0"
-	for s, members := range named {
-		if len(members) > 0 {
-			slot += fmt.Sprintf(" WHEN %s IN (%s) THEN %d", x, strings.Join(members, ", "), s)
-		}
-	}
-	return slot + " END", fmt.Sprintf("coalesce(%s, %s)", k, stateSQL(v.OtherState()))
+	never := statesql.Branch{When: "false"} // gives the CASE an arm and a type, if no category is listed
+	branches := append([]statesql.Branch{never}, statesql.Spark.Listed(v, x)...)
+	return statesql.Case(branches, stateSQL), fmt.Sprintf("coalesce(%s, %s)", k, stateSQL(v.OtherState()))
 }

@@ -29,6 +29,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/statesql"
 )
 
 // A session runs SQL on a cluster. It is its own channel builder, because the client's neither lifts
@@ -193,9 +194,7 @@ func (s *session) each(ctx context.Context, statement string, visit func(columns
 }
 
 // quote writes an identifier. Spark reads "name" as a string.
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+func quote(name string) string { return statesql.Spark.Name(name) }
 
 // literal writes a string.
-func literal(text string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
-}
+func literal(text string) string { return statesql.Spark.Literal(text) }
