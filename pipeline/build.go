@@ -40,7 +40,7 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 		return nil, err
 	}
 	if j.LLM.Named() && j.Embed == "" && !elicit.Handles(j.Structure.Search) {
-		j.Log.Warn("an LLM is named, but this build does not use it; add --search llm-prior or --embed MODEL")
+		j.Log.Warn("an LLM is named, but this build does not use it; choose the search llm-prior, or a model to embed with")
 	}
 	j.stage("scan")
 	source, err := j.open(ctx, j.scanOptions())
@@ -54,7 +54,10 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 	if contents.Manifest.Source, err = source.Describe(ctx); err != nil {
 		return nil, err
 	}
-	limit := j.readers(contents.Manifest.Source)
+	limit, err := j.readers(ctx, source)
+	if err != nil {
+		return nil, err
+	}
 	contents.Manifest.Source.Files = entriesOf(contents.Manifest.Source, j.SQL)
 	if j.SQL != "" && contents.Manifest.Source.Table == j.SQL {
 		contents.Manifest.Source.Table = "a query"
@@ -96,6 +99,7 @@ func (j *job) model(ctx context.Context, source scan.Source, draft *artifacts.Dr
 	m := &c.Manifest
 	m.Columns, m.TotalRows, m.SkippedRows, m.SampleRows = sample.Treatments, sample.TotalRows, sample.SkippedRows, int64(sample.Table.Rows())
 	m.Weight = sample.Weight
+	j.leastShared = sample.CountOfAtLeast(discretize.LeastShared)
 	m.Notes = slices.Concat(sample.Notes, j.applyMetadata(sample))
 	targets, err := j.declare(ctx, sample)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/atomicfile"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/llm"
@@ -102,8 +103,8 @@ type Config struct {
 	KeepRuns int `yaml:"keep_runs" json:"-"`
 	// Force builds though nothing has changed.
 	Force bool `yaml:"force" json:"-"`
-	// TrustNew has an update count files that have changed, or replaced others, since the last count. It
-	// vouches for one table, so a job file cannot set it.
+	// TrustNew has an update add rows that it cannot show to be new. It vouches for one table, so a job file
+	// cannot set it.
 	TrustNew bool `yaml:"-" json:"-"`
 	// Threads, and MemoryLimit in bytes, bound DuckDB. The Go side follows GOMAXPROCS and GOMEMLIMIT.
 	Threads     int   `yaml:"-" json:"-"`
@@ -189,6 +190,9 @@ func (c *Config) scanOptions() scan.Options {
 	for name, column := range c.Columns {
 		o.Columns[name] = column.Column
 	}
+	if c.KeepRows != nil && *c.KeepRows == 0 {
+		o.LeastShared = discretize.LeastShared
+	}
 	return o
 }
 
@@ -212,7 +216,7 @@ func (c *Config) discretizeOptions() discretize.Options {
 // out returns the model's directory.
 func (c *Config) out() (string, error) {
 	if c.Out != "" {
-		return c.Out, nil
+		return c.Out, atomicfile.CheckOutsideRuns(c.Out)
 	}
 	// The stem is the last part of the path that is a plain name: lake/trips/*.parquet gives trips.bn.
 	parts := strings.Split(filepath.ToSlash(lake.Name(c.Table)), "/")

@@ -11,6 +11,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/llm"
 	"github.com/tablebayes/tablebayes/internal/tally"
+	"github.com/tablebayes/tablebayes/stages/discretize"
 	"github.com/tablebayes/tablebayes/stages/scan"
 )
 
@@ -18,6 +19,8 @@ import (
 type job struct {
 	Config
 	client func() (*llm.Client, error)
+	// leastShared is the count which shows that discretize.LeastShared rows have a value. A survey's is higher.
+	leastShared int64
 
 	mu      sync.Mutex
 	timings []artifacts.Timing
@@ -32,7 +35,8 @@ func newJob(c Config) *job {
 	if c.Progress == nil {
 		c.Progress = func(string, int64, int64) {}
 	}
-	return &job{Config: c, client: sync.OnceValues(func() (*llm.Client, error) { return llm.New(c.LLM) })}
+	client := sync.OnceValues(func() (*llm.Client, error) { return llm.New(c.LLM) })
+	return &job{Config: c, client: client, leastShared: discretize.LeastShared}
 }
 
 // stage ends the stage under way, and starts the next unless its name is empty.

@@ -127,6 +127,41 @@ func (l *ledger) checkComparable(added []artifacts.File) error {
 	return nil
 }
 
+// checkMoved refuses a file that has the name and size of a counted one from another store, or from the other
+// engine. Each of those has its own digests, so the two may be one file, and not even a user's trust makes it new.
+func (l *ledger) checkMoved(added []artifacts.File, otherEngine bool) error {
+	type likeness struct {
+		name string
+		size int64
+	}
+	lookalikes := map[likeness][]string{}
+	for i, f := range l.counted {
+		if f.Size > 0 && l.foundAt[i] == "" {
+			key := likeness{path.Base(f.Path), f.Size}
+			lookalikes[key] = append(lookalikes[key], f.Path)
+		}
+	}
+	for _, f := range added {
+		for _, counted := range lookalikes[likeness{path.Base(f.Path), f.Size}] {
+			if otherEngine || storeOf(counted) != storeOf(f.Path) {
+				return fault.Input("%s has the name and size of %s, which the model counted in another store or engine, "+
+					"so their content cannot be compared; rebuild the model from the table where it now is", f.Path, counted)
+			}
+		}
+	}
+	return nil
+}
+
+// storeOf returns a file's scheme and bucket, or "" if it is local.
+func storeOf(file string) string {
+	scheme, rest, remote := strings.Cut(placeOf(file), "://")
+	if !remote {
+		return ""
+	}
+	bucket, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + bucket
+}
+
 // with returns the ledger's entries, each at the place where it now is, and then the added ones.
 func (l *ledger) with(added []artifacts.File) []artifacts.File {
 	files := slices.Concat(l.counted, added)

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -10,7 +12,11 @@ import (
 	"strings"
 	"testing"
 
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/memblob"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/lake"
 	"github.com/tablebayes/tablebayes/internal/llm/llmtest"
 	"github.com/tablebayes/tablebayes/stages/elicit"
 )
@@ -78,6 +84,58 @@ func TestACopyByAnotherWay(t *testing.T) {
 		wantRefusal(t, model, Config{Table: table}, "the same bytes")
 		for range 2 { // a retry adds nothing
 			wantTotal(t, model, Config{Table: table, TrustNew: true}, int64(40+20*i))
+		}
+	}
+}
+
+func TestATableThatMovedToABucketIsNotTrustedAsNew(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeDay("lake/1.csv", 10)
+	writeDay("lake/2.csv", 11)
+	drivers := lake.Drivers
+	t.Cleanup(func() { lake.Drivers = drivers })
+	open := func(ctx context.Context, _ string, _ url.Values) (*blob.Bucket, error) {
+		bucket := memblob.OpenBucket(nil)
+		for _, key := range []string{"lake/1.csv", "lake/2.csv"} {
+			must(0, bucket.WriteAll(ctx, key, must(os.ReadFile(key)), nil))
+		}
+		return bucket, nil
+	}
+	lake.Drivers = map[string]lake.Driver{"s3": {Open: open}}
+
+	const local, remote = "lake/", "s3://bucket/lake/"
+	for from, to := range map[string]string{local: remote, remote: local} {
+		model := built(t, Config{Table: from + "1.csv"}).Model
+		wantRefusal(t, model, Config{Table: to, TrustNew: true}, "another store")
+		wantTotal(t, model, Config{Table: to + "2.csv", TrustNew: true}, 42)
+	}
+}
+
+func TestANightWithNoRowsChangesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeDay("lake/1.csv", 10)
+	first := built(t, Config{Table: "lake"})
+	writeDay("header.csv", 0)
+	writeDay("lake/2.csv", 0)
+	must(0, os.Mkdir("inbox", 0o700))
+	must(0, os.WriteFile("empty.csv", nil, 0o600))
+	noRows := tableOf(t, "SELECT 'storm' AS sky, 'late' AS arrival LIMIT 0")
+	for _, table := range []string{"lake", "header.csv", "empty.csv", noRows, "inbox", "inbox/*.csv"} {
+		r, err := Update(t.Context(), first.Model, Config{Table: table})
+		if err != nil || !r.Unchanged || r.RunID != first.RunID {
+			t.Errorf("%s: got %+v and %v", table, r, err)
+		}
+	}
+	wantRefusal(t, first.Model, Config{Table: "inbx/*.csv"}, "inbx")
+}
+
+func TestAModelIsNotBuiltInsideARun(t *testing.T) {
+	table := tableOf(t, trips(0, 30))
+	model := built(t, Config{Table: table}).Model
+	for _, place := range []string{"current/inner.bn", "runs/inner.bn"} {
+		_, err := Build(t.Context(), Config{Table: table, Out: filepath.Join(model, place)})
+		if !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), "lies in a model's runs") {
+			t.Errorf("%s: got %v", place, err)
 		}
 	}
 }

@@ -1,11 +1,11 @@
 package pipeline
 
 import (
+	"context"
 	"crypto/pbkdf2"
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +15,9 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/access"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/textutil"
 	"github.com/tablebayes/tablebayes/stages/discretize"
+	"github.com/tablebayes/tablebayes/stages/scan"
 )
 
 // This file keeps a model from telling more than its table's owner allowed.
@@ -41,20 +43,29 @@ func (j *job) literals() (texts []string) {
 	return texts
 }
 
-// readers says who may read the model: those who may read its source's files, and any others that are named.
-func (j *job) readers(source artifacts.Source, paths ...string) access.Limit {
-	for _, f := range filesOf(source) {
+// readers says who may read the model: those who may read its source's files, the files that its query and views
+// read, and any others that are named.
+func (j *job) readers(ctx context.Context, source scan.Source, paths ...string) (access.Limit, error) {
+	described, err := source.Describe(ctx)
+	if err != nil {
+		return access.Limit{}, err
+	}
+	views, err := scan.Views(ctx, source)
+	if err != nil {
+		return access.Limit{}, err
+	}
+	for _, f := range filesOf(described) {
 		paths = append(paths, f.Path)
 	}
 	if j.Table == "-" && (j.Stdin == nil || j.Stdin == os.Stdin) {
 		paths = append(paths, "/dev/stdin") // a file, if it was redirected from one
 	}
-	for _, word := range sqlPath.FindAllString(j.SQL, -1) {
+	for _, word := range sqlPath.FindAllString(views+j.SQL, -1) {
 		// A query names its files in quotes, or bare. Whatever else a word is, it matches no file.
-		matches, _ := filepath.Glob(strings.Trim(word, `'"`))
+		matches, _ := textutil.Glob(strings.Trim(word, `'"`))
 		paths = append(paths, matches...)
 	}
-	return access.Of(j.Out, append(paths, j.Table)...)
+	return access.Of(j.Out, append(paths, j.Table)...), nil
 }
 
 var sqlPath = regexp.MustCompile(`'[^']*[./][^']*'|"[^"]*[./][^"]*"|\w+(\.\w+)+`)
@@ -89,7 +100,7 @@ func (j *job) checkColumnNames(columns []artifacts.Treatment) error {
 // admit gives each stray a state.
 func (j *job) admit(vars []*arrowbn.Variable, strays []arrowbn.Stray) []*arrowbn.Variable {
 	if j.keepLimit() == 0 {
-		return discretize.AdmitConcealed(vars, strays)
+		return discretize.AdmitConcealed(vars, strays, j.leastShared)
 	}
 	return discretize.Admit(vars, strays)
 }
@@ -105,7 +116,7 @@ func (j *job) conceal(counts *arrowbn.Counts, earlier []arrowbn.Node) {
 		if earlier != nil {
 			before = earlier[i].Variable
 		}
-		discretize.Conceal(node.Variable, before)
+		discretize.Conceal(node.Variable, before, j.leastShared)
 	}
 }
 

@@ -6,12 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/duck"
+	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 func mustBuild(t *testing.T, c Config) *Result {
@@ -159,5 +167,88 @@ func TestAQuerysLiteralsAreNotStored(t *testing.T) {
 			t.Errorf("a column that is named after a literal gave %v", err)
 		}
 		checkAbsent(t, c.Out, "PEPPER")
+	}
+}
+
+// writeDatabase runs a statement on a new database w, in the file w.duckdb.
+func writeDatabase(t *testing.T, statement string) {
+	t.Helper()
+	db := must(duck.Open(t.Context(), duck.Options{}))
+	defer db.Close()
+	must(0, db.Exec(t.Context(), "ATTACH 'w.duckdb'; "+statement))
+}
+
+func TestAModelIsAsPrivateAsTheFilesBehindAView(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(0, os.MkdirAll("lake/2024/01", 0o755))
+	writeStaff(t, "lake/2024/01/a.csv", 0, 100)
+	must(0, os.Chmod("lake/2024/01/a.csv", 0o600))
+	writeDatabase(t, "CREATE VIEW w.staff AS SELECT site, bonus FROM 'lake/**/*.csv'")
+	for i, query := range []string{"", "FROM staff"} {
+		model := built(t, Config{Table: "w.duckdb", SQL: query, Out: fmt.Sprint(i, ".bn")}).Model
+		if mode := must(os.Stat(model + "/current/rows.parquet")).Mode(); mode != 0o600 {
+			t.Errorf("with the query %q, the rows have mode %v", query, mode)
+		}
+	}
+}
+
+func TestTheValuesOfAnExcludedListOrEnumAreNotStored(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeDatabase(t, `CREATE TABLE w.staff AS SELECT i % 3 AS site,
+		[['HUSH a', 'HUSH b'], ['HUSH b']][1 + i % 2] AS illnesses,
+		['HUSH c', 'HUSH''d'][1 + i % 2]::ENUM('HUSH c', 'HUSH''d') AS faith FROM range(100) t(i)`)
+	checkAbsent(t, built(t, Config{Table: "w.duckdb", Exclude: []string{"illnesses", "faith"}}).Model, "HUSH")
+}
+
+func TestNoRareMemberOrLoneCodeIsStoredWithoutRows(t *testing.T) {
+	table := tableOf(t, `SELECT if(i < 3, ['a', 'HUSH'], [['a', 'b'], ['b']][1 + i % 2]) AS tags,
+		if(i = 7, 7777777, 100 + i % 30) AS pay, i % 2 AS gone FROM range(200) t(i)`)
+	model := built(t, Config{Table: table, KeepRows: new(0), Targets: []Target{{Condition: "gone = 1"}}}).Model
+	checkAbsent(t, model, "HUSH")
+	checkAbsent(t, model, "7777777,")
+	network := contentsOf(t, model).Network
+	if network.Index("tags.a") < 0 {
+		t.Error("the common member has no variable")
+	}
+	if doubts := network.Nodes()[network.Index("pay")].Variable.Doubts; doubts != nil {
+		t.Errorf("one row's pay is stored in %v", doubts)
+	}
+}
+
+func TestAHeavyRowOfASurveyIsStillOneRow(t *testing.T) {
+	table := tableOf(t, `SELECT if(i < 4, 'HUSH', 'town' || i % 3) AS town, if(i < 4, 'HUSH too', 'east' || i % 3) AS area,
+		if(i < 4, 54321.25, 100 + i % 4) AS pay, if(i < 4, 30.5, 1) AS w FROM range(2000) t(i)`)
+	model := built(t, Config{Table: table, Weight: "w", KeepRows: new(0)}).Model
+	checkAbsent(t, model, "HUSH")
+	checkAbsent(t, model, "54321.25")
+	if got := answerOf(t, model, "town = 'town1'", "").Probability; math.Abs(got-666.0/2118) > 0.005 {
+		t.Errorf("a common town's share is %v, want 666 of 2,118", got)
+	}
+}
+
+func TestARareLevelOfAnOrderedColumnIsNotStoredWithoutRows(t *testing.T) {
+	levels := func(rare int) Config {
+		kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String, Ordered: true}
+		names, _, err := array.FromJSON(memory.DefaultAllocator, kind.ValueType, strings.NewReader(`["low", "high", "HUSH"]`))
+		must(0, err)
+		codes := "[" + strings.Repeat("2, ", rare) + strings.Repeat("0, 1, ", 20) + "0]"
+		indices, _, err := array.FromJSON(memory.DefaultAllocator, kind.IndexType, strings.NewReader(codes))
+		must(0, err)
+		schema := arrow.NewSchema([]arrow.Field{{Name: "level", Type: kind}}, nil)
+		column := array.NewDictionaryArray(kind, indices, names)
+		batch := array.NewRecordBatch(schema, []arrow.Array{column}, int64(column.Len()))
+		return Config{Records: must(array.NewRecordReader(schema, []arrow.RecordBatch{batch})), KeepRows: new(0)}
+	}
+	for rare, want := range [][]string{{"low", "high"}, nil} {
+		model := built(t, levels(rare)).Model
+		if got := contentsOf(t, model).Network.Nodes()[0].Variable.Order; !slices.Equal(got, want) {
+			t.Errorf("with %d rows at the top level, the order is %q, want %q", rare, got, want)
+		}
+		m := must(infer.Open(model))
+		_, err := m.Query(infer.Question{Target: "level > 'low'"})
+		if refused := errors.Is(err, arrowbn.ErrNoAnswer); refused != (want == nil) {
+			t.Errorf("with %d rows at the top level, a range gives the error %v", rare, err)
+		}
+		must(0, m.Close())
 	}
 }

@@ -55,7 +55,9 @@ func (j *job) tuneOptions(sample *arrowbn.Table, contents *artifacts.Contents) t
 		Stage:         j.stage,
 	}
 	o.Discretize, o.Structure = j.stageOptions(sample.Rows(), len(sample.Columns))
-	o.Discretize.Conceal = j.keepLimit() == 0
+	if j.keepLimit() == 0 {
+		o.Discretize.ConcealBelow = j.leastShared
+	}
 	if elicit.Handles(o.Structure.Search) {
 		o.SearchOnce = true
 		o.Search = func(ctx context.Context, data *arrowbn.Data, search structure.Options) (*structure.Result, error) {

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/stages/discretize"
 )
 
 // recordRules sets down what every sampled row keeps, where too few rows are kept for a reader to find that out.
@@ -17,5 +16,5 @@ func (j *job) recordRules(c *artifacts.Contents, sample *arrowbn.Table) {
 	default:
 		return
 	}
-	c.Rules.Conceal(discretize.LeastShared)
+	c.Rules.Conceal(float64(j.leastShared))
 }

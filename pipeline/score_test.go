@@ -88,3 +88,23 @@ func TestLaterRowsAreSpelledAsTheBuildsWere(t *testing.T) {
 		t.Errorf("%d hits after an update", *a.Hits)
 	}
 }
+
+func TestScoreTakesAWideTable(t *testing.T) {
+	const rows, unused = 2500, 600
+	columns := []string{"i % 2 AS y", "i % 4 AS x"}
+	model := built(t, Config{Table: tableOf(t, "SELECT "+strings.Join(columns, ", ")+" FROM range(200) t(i)")}).Model
+	for k := range unused {
+		columns = append(columns, fmt.Sprintf("'v' || (i + %d) %% 20 AS c%[1]d", k))
+	}
+	c := ScoreConfig{Out: filepath.Join(t.TempDir(), "scored.parquet"), Threads: 2}
+	c.Table = tableOf(t, fmt.Sprintf("SELECT %s FROM range(%d) t(i)", strings.Join(columns, ", "), rows))
+	c.Target = "y = 1"
+	if _, err := Score(t.Context(), model, c); err != nil {
+		t.Fatal(err)
+	}
+	got := askDuckDB(t, `SELECT count(*) FROM '%s' s POSITIONAL JOIN '%s' t
+		WHERE round(probability) = t.y AND s.c599 = t.c599`, c.Out, c.Table)
+	if got[0][0] != fmt.Sprint(rows) {
+		t.Errorf("%s of %d rows are scored in their places", got[0][0], rows)
+	}
+}

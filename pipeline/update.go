@@ -52,10 +52,15 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 		return nil, err
 	}
 	m := &contents.Manifest
-	if err := j.checkSameRoute(m); err != nil {
+	built, err := optionsOf(*m)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.checkSameRoute(built); err != nil {
 		return nil, err
 	}
 	u := &update{job: j, counted: m.Source, reading: j.scanOptionsFor(contents.Network.Nodes(), m.Columns)}
+	u.otherEngine = (built.Engine == "spark") != (j.Engine == "spark")
 	defer u.close()
 	j.stage("scan")
 	sample, err := u.readNewRows(ctx, m.Source)
@@ -70,7 +75,11 @@ func Update(ctx context.Context, model string, c Config) (*Result, error) {
 		return nil, err
 	}
 	// The last run is as private as the rows that were counted before.
-	if err := draft.Restrict(j.readers(added, filepath.Join(run.Path(), layout.Manifest))); err != nil {
+	limit, err := j.readers(ctx, u.source, filepath.Join(run.Path(), layout.Manifest))
+	if err != nil {
+		return nil, err
+	}
+	if err := draft.Restrict(limit); err != nil {
 		return nil, err
 	}
 	data, err := u.extend(ctx, sample, contents)
@@ -107,6 +116,8 @@ type update struct {
 	added []artifacts.File
 	// snapshot is set if source is a Delta or Iceberg table.
 	snapshot *artifacts.Snapshot
+	// otherEngine says that just one of the build and this update reads through Spark.
+	otherEngine bool
 }
 
 func (u *update) close() {
@@ -144,6 +155,9 @@ func (u *update) readNewRows(ctx context.Context, last artifacts.Source) (*scan.
 		}
 	}
 	if err := u.ledger.checkComparable(u.added); err != nil {
+		return nil, err
+	}
+	if err := u.ledger.checkMoved(u.added, u.otherEngine); err != nil {
 		return nil, err
 	}
 	if !u.TrustNew && u.readsFiles() {
@@ -203,11 +217,8 @@ func (u *update) list(ctx context.Context, l *ledger) error {
 }
 
 // checkSameRoute refuses an update that lacks the query or the endpoint that the build had.
-func (j *job) checkSameRoute(m *artifacts.Manifest) error {
-	built, err := optionsOf(*m)
+func (j *job) checkSameRoute(built recorded) error {
 	switch {
-	case err != nil:
-		return err
 	case built.SQL != "" && j.SQL == "":
 		return fault.Input("the model was built from a query, which may have filtered or changed its rows; "+
 			"give the query for the new rows with %s, where 'FROM source' takes the table as it is", fault.Option("sql"))

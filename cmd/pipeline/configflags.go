@@ -107,7 +107,8 @@ func forceFlag(f *pflag.FlagSet, c *pipeline.Config) {
 }
 
 func trustFlag(f *pflag.FlagSet, c *pipeline.Config) {
-	f.BoolVar(&c.TrustNew, "trust-new", c.TrustNew, "count files that have changed, or replaced others, taking all their rows as new")
+	f.BoolVar(&c.TrustNew, "trust-new", c.TrustNew,
+		"add the rows on your word that none was counted before, where that cannot be shown")
 }
 
 func driftFlags(f *pflag.FlagSet, c *pipeline.Config) {

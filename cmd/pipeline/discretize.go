@@ -37,6 +37,9 @@ func (a *app) discretizeCommand() *cobra.Command {
 			return fault.Input("--states-out would replace %s; name another file", *out)
 		}
 		inputs := atomicfile.Inputs{Paths: []string{c.Table}, SQL: c.SQL}
+		for _, related := range c.Related.Tables {
+			inputs.Paths = append(inputs.Paths, related.Table)
+		}
 		if err := inputs.Check(*statesOut); err != nil {
 			return err
 		}

@@ -12,6 +12,9 @@ import (
 // guardOutputs keeps every command from writing over the files that its command line names, or into a run. A table
 // is guarded by the library that reads it, since a job file may name it too.
 func guardOutputs(cmd *cobra.Command) error {
+	if slices.Contains([]string{"build", "import", "update"}, cmd.Name()) {
+		return nil // the output is a model, which replaces nothing, and which the library keeps out of other runs
+	}
 	value := func(name string) string {
 		if flag := cmd.Flags().Lookup(name); flag != nil {
 			return flag.Value.String()
@@ -22,15 +25,11 @@ func guardOutputs(cmd *cobra.Command) error {
 	if cmd.Name() != "sql" { // whose argument is no path
 		inputs.Paths = append(inputs.Paths, cmd.Flags().Args()...)
 	}
-	check := inputs.Check
-	if slices.Contains([]string{"build", "import", "update"}, cmd.Name()) {
-		check = atomicfile.CheckOutsideRuns // the output is a model, which replaces nothing
-	}
 	for _, out := range []string{value("out"), value("states-out")} {
 		if out == "" || lake.IsURL(out) {
 			continue
 		}
-		if err := check(out); err != nil {
+		if err := inputs.Check(out); err != nil {
 			return err
 		}
 	}

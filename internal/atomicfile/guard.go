@@ -185,8 +185,8 @@ func (l *listing) addFiles(path string, seen map[string]bool) {
 	}
 }
 
-// addModel adds a model's source. A relative path in a manifest starts from wherever the build ran, which is sought
-// here and beside the model.
+// addModel adds a model's source and its related tables. A relative path in a manifest starts from wherever the
+// build ran, which is sought here and beside the model.
 func (l *listing) addModel(path string) {
 	run, err := artifacts.Open(path)
 	if err != nil {
@@ -204,7 +204,7 @@ func (l *listing) addModel(path string) {
 			return filepath.Join(base, path)
 		}
 		before := len(l.sources)
-		for _, file := range source.Files {
+		for _, file := range slices.Concat(source.Files, source.Related) {
 			if exists(from(file.Path)) {
 				l.sources = append(l.sources, from(file.Path))
 			}

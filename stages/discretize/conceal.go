@@ -25,7 +25,7 @@ func (c *column) concealStates() {
 
 // concealGroups moves the rare categories to the other group, which then lists no members.
 func (c *column) concealGroups() {
-	isRare := func(i int) bool { return c.counts[i] < LeastShared }
+	isRare := func(i int) bool { return c.counts[i] < c.least }
 	if !slices.ContainsFunc(c.byCount(), isRare) {
 		return
 	}
@@ -57,10 +57,10 @@ func (c *column) concealCuts() {
 	begin := 0
 	for _, cut := range c.cuts {
 		start := c.startOf(cut)
-		if start > begin && start < c.Distinct() && c.Numbers[start] == cut && c.counts[start] < LeastShared {
+		if start > begin && start < c.Distinct() && c.Numbers[start] == cut && c.counts[start] < c.least {
 			start, cut = c.freeCut(start)
 		}
-		if start > begin && sum(c.counts[begin:start]) >= LeastShared && sum(c.counts[start:]) >= LeastShared {
+		if start > begin && sum(c.counts[begin:start]) >= c.least && sum(c.counts[start:]) >= c.least {
 			cuts, begin = append(cuts, cut), start
 		}
 	}
@@ -72,7 +72,7 @@ func (c *column) concealCuts() {
 func (c *column) freeCut(start int) (int, float64) {
 	const tried = 32
 	for i := start; i < min(start+tried, c.Distinct()); i++ {
-		if c.counts[i] >= LeastShared {
+		if c.counts[i] >= c.least {
 			return i, c.Numbers[i]
 		}
 		cut := between(&c.Field, c.Numbers[i-1], c.Numbers[i])
@@ -95,12 +95,13 @@ func between(f *arrowbn.Field, low, high float64) float64 {
 	return high
 }
 
-// AdmitConcealed is Admit for concealed variables. A column's strays share one unnamed state if any is rare.
-func AdmitConcealed(vars []*arrowbn.Variable, strays []arrowbn.Stray) []*arrowbn.Variable {
+// AdmitConcealed is Admit for concealed variables. A column's strays share one unnamed state if any is counted
+// fewer than least times.
+func AdmitConcealed(vars []*arrowbn.Variable, strays []arrowbn.Stray, least int64) []*arrowbn.Variable {
 	vars = slices.Clone(vars)
 	for _, stray := range strays {
 		v := *vars[stray.Variable]
-		if v.Kind != arrowbn.Text || stray.Value.Null || stray.Count >= LeastShared || v.OtherState() >= 0 {
+		if v.Kind != arrowbn.Text || stray.Value.Null || stray.Count >= least || v.OtherState() >= 0 {
 			continue
 		}
 		v.States = slices.Clone(v.States)
@@ -119,28 +120,29 @@ func AdmitConcealed(vars []*arrowbn.Variable, strays []arrowbn.Stray) []*arrowbn
 	return Admit(vars, strays)
 }
 
-// Conceal rewrites a counted variable's cells, markers and labels so that they hold no value that fewer than
-// LeastShared rows have. Its states must be concealed already, and keep their counts. If the counts were added to
+// Conceal rewrites a counted variable's cells, markers, order and labels so that they hold no value that is counted
+// fewer than least times. Its states must be concealed already, and keep their counts. If the counts were added to
 // those of a concealed variable, earlier is that one; otherwise it is nil.
-func Conceal(v, earlier *arrowbn.Variable) {
+func Conceal(v, earlier *arrowbn.Variable, least int64) {
 	v.Markers = maps.Clone(v.Markers)
-	maps.DeleteFunc(v.Markers, func(_ string, count int64) bool { return count < LeastShared })
+	maps.DeleteFunc(v.Markers, func(_ string, count int64) bool { return count < least })
 	switch v.Kind {
 	case arrowbn.Boolean:
 	case arrowbn.Text:
-		concealCategories(v)
+		concealCategories(v, least)
+		v.Order = concealedOrder(v)
 	default:
-		concealNumbers(v, earlier)
+		concealNumbers(v, earlier, least)
 	}
 	Label(v)
 }
 
 // concealCategories counts the rare categories together, in the Rest cell.
-func concealCategories(v *arrowbn.Variable) {
+func concealCategories(v *arrowbn.Variable, least int64) {
 	rest := arrowbn.Cell{State: v.OtherState(), Rest: true}
 	var cells []arrowbn.Cell
 	for _, cell := range v.Cells {
-		if cell.Rest || (cell.Count < LeastShared && cell.State == rest.State) {
+		if cell.Rest || (cell.Count < least && cell.State == rest.State) {
 			rest.Count += cell.Count
 		} else {
 			cells = append(cells, cell)
@@ -152,16 +154,29 @@ func concealCategories(v *arrowbn.Variable) {
 	v.Cells = cells
 }
 
-// concealNumbers keeps the cells of common values, and joins the others into ranges of at least LeastShared rows.
+// concealedOrder returns the order of the categories that a variable lists. It has none if some rows' categories
+// are unlisted, since a range could not say on which side those rows lie.
+func concealedOrder(v *arrowbn.Variable) []string {
+	if v.HasUnlisted() {
+		return nil
+	}
+	listed := v.Categories()
+	return slices.DeleteFunc(slices.Clone(v.Order), func(category string) bool {
+		_, found := slices.BinarySearch(listed, category)
+		return !found
+	})
+}
+
+// concealNumbers keeps the cells of common values, and joins the others into ranges that count least rows or more.
 // A range's ends are then moved outward, off the values, to round numbers in the gaps beside it.
-func concealNumbers(v, earlier *arrowbn.Variable) {
+func concealNumbers(v, earlier *arrowbn.Variable, least int64) {
 	var cells []arrowbn.Cell
 	for rest := v.Cells; len(rest) > 0; {
 		end := 1
 		for end < len(rest) && rest[end].State == rest[0].State {
 			end++
 		}
-		cells = append(cells, joinRare(rest[:end], v.States[rest[0].State])...)
+		cells = append(cells, joinRare(rest[:end], v.States[rest[0].State], least)...)
 		rest = rest[end:]
 	}
 	concealed := map[float64]bool{} // ends that would otherwise creep outward with each update
@@ -197,9 +212,9 @@ func concealNumbers(v, earlier *arrowbn.Variable) {
 	}
 }
 
-// joinRare joins one state's cells until each has LeastShared rows. Rows that are left over join the range
+// joinRare joins one state's cells until each has least rows. Rows that are left over join the range
 // before them. Beside a common value they are counted as that value, which a range would blur.
-func joinRare(cells []arrowbn.Cell, state arrowbn.State) []arrowbn.Cell {
+func joinRare(cells []arrowbn.Cell, state arrowbn.State, least int64) []arrowbn.Cell {
 	var joined []arrowbn.Cell
 	var open arrowbn.Cell
 	settle := func() {
@@ -214,7 +229,7 @@ func joinRare(cells []arrowbn.Cell, state arrowbn.State) []arrowbn.Cell {
 		open = arrowbn.Cell{}
 	}
 	for _, cell := range cells {
-		switch common := cell.Low == cell.High && cell.Count >= LeastShared; {
+		switch common := cell.Low == cell.High && cell.Count >= least; {
 		case common:
 			settle()
 			cell.Count += open.Count // those before the state's first cell
@@ -225,7 +240,7 @@ func joinRare(cells []arrowbn.Cell, state arrowbn.State) []arrowbn.Cell {
 			open.High = cell.High
 			open.Count += cell.Count
 		}
-		if open.Count >= LeastShared {
+		if open.Count >= least {
 			joined, open = append(joined, open), arrowbn.Cell{}
 		}
 	}

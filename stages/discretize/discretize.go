@@ -20,6 +20,7 @@ type column struct {
 	nulls     int64
 	limit     int     // the most states, NULL aside
 	tolerance float64 // the loss below which merging goes on under the limit
+	least     int64   // a value that fewer rows have is concealed
 
 	// A column of numbers is divided at cuts, and one of text into groups.
 	cuts   []float64
@@ -41,7 +42,7 @@ func Table(ctx context.Context, t *arrowbn.Table, o Options) ([]*arrowbn.Variabl
 	o.Binning = cmp.Or(o.Binning, Dependence)
 	columns := make([]*column, len(t.Columns))
 	for i, c := range t.Columns {
-		columns[i] = &column{Column: c}
+		columns[i] = &column{Column: c, least: o.ConcealBelow}
 		columns[i].limit, columns[i].tolerance = o.limits(c)
 	}
 	if err := o.applyOverrides(t, columns); err != nil {
@@ -65,11 +66,11 @@ func Table(ctx context.Context, t *arrowbn.Table, o Options) ([]*arrowbn.Variabl
 	err = parallel.For(ctx, len(columns), func(_, i int) error {
 		ownCuts := columns[i].cuts != nil
 		columns[i].divide(o.Binning, guide)
-		if o.Conceal && !ownCuts {
+		if o.ConcealBelow > 0 && !ownCuts {
 			columns[i].concealStates()
 		}
 		for _, condition := range o.Keep[columns[i].Name] {
-			columns[i].keepApart(condition, o.Conceal)
+			columns[i].keepApart(condition)
 		}
 		vars[i] = columns[i].variable()
 		return nil

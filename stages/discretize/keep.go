@@ -9,10 +9,10 @@ import (
 )
 
 // keepApart divides every state that holds values on both sides of a condition, while there is room for more states.
-func (c *column) keepApart(condition arrowbn.Condition, conceal bool) {
+func (c *column) keepApart(condition arrowbn.Condition) {
 	holds := func(i int) bool { return condition.Holds(c.Value(uint32(i + 1))) }
 	if c.Kind == arrowbn.Text {
-		c.divideGroups(holds, conceal)
+		c.divideGroups(holds)
 		return
 	}
 	for start := 1; start < c.Distinct(); start++ {
@@ -21,7 +21,7 @@ func (c *column) keepApart(condition arrowbn.Condition, conceal bool) {
 		}
 		// The condition's own cut replaces any other between the same two values.
 		cuts := slices.DeleteFunc(slices.Clone(c.cuts), func(cut float64) bool { return c.startOf(cut) == start })
-		cut := c.edgeOf(condition, c.Numbers[start-1], c.Numbers[start], conceal)
+		cut := c.edgeOf(condition, c.Numbers[start-1], c.Numbers[start])
 		if len(cuts) < MaxStates-1 {
 			at, _ := slices.BinarySearch(cuts, cut)
 			c.cuts = slices.Insert(cuts, at, cut)
@@ -31,7 +31,7 @@ func (c *column) keepApart(condition arrowbn.Condition, conceal bool) {
 
 // edgeOf returns the cut, above low and at most high, at which a condition changes its answer. It comes from the
 // condition's own number wherever that can begin a state.
-func (c *column) edgeOf(condition arrowbn.Condition, low, high float64, conceal bool) float64 {
+func (c *column) edgeOf(condition arrowbn.Condition, low, high float64) float64 {
 	holds := func(x float64) bool { return condition.Holds(arrowbn.Value{Number: x}) }
 	before, edge := low, high
 	for middle := before/2 + edge/2; before < middle && middle < edge; middle = before/2 + edge/2 {
@@ -50,7 +50,7 @@ func (c *column) edgeOf(condition arrowbn.Condition, low, high float64, conceal 
 		return edge
 	case before > low: // as for x > 2.5, where no row has 2.5 itself
 		return before
-	case conceal:
+	case c.least > 0:
 		return between(&c.Field, low, high)
 	}
 	return roundest(&c.Field, low, high)
@@ -58,7 +58,7 @@ func (c *column) edgeOf(condition arrowbn.Condition, low, high float64, conceal 
 
 // divideGroups splits each group of categories in two by a test. Of the other group, the side with more categories
 // keeps that role. If the column is concealed, that group names none, and a rare one stays in it.
-func (c *column) divideGroups(holds func(category int) bool, conceal bool) {
+func (c *column) divideGroups(holds func(category int) bool) {
 	for i, g := range slices.Clone(c.groups) {
 		holding := 0
 		for _, member := range g.members {
@@ -69,7 +69,7 @@ func (c *column) divideGroups(holds func(category int) bool, conceal bool) {
 		var staying, leaving []int
 		for _, member := range g.members {
 			withMost := holds(member) == (2*holding > len(g.members))
-			if withMost || (conceal && c.counts[member] < LeastShared) {
+			if withMost || c.counts[member] < c.least {
 				staying = append(staying, member)
 			} else {
 				leaving = append(leaving, member)

@@ -49,8 +49,9 @@ func TestKeptConditionsStraddleNoState(t *testing.T) {
 		"price >= 37.1": 37.1, "price > 37.1": 37.1, "price < 37.25": 37.25, "price > 37.25": 37.5, "price = 51": 51,
 		"city = 'c377'": 0, "city NOT IN ('c001', 'c399')": 0,
 	} {
-		for _, conceal := range []bool{false, true} {
-			o := Options{Binning: Quantile, MaxCategories: 8, Conceal: conceal}
+		for _, least := range []int64{0, LeastShared} {
+			conceal := least > 0
+			o := Options{Binning: Quantile, MaxCategories: 8, ConcealBelow: least}
 			condition, v := bind(text, o)
 			o.Keep = map[string][]arrowbn.Condition{v.Name: {condition}}
 			condition, v = bind(text, o)

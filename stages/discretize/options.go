@@ -59,9 +59,9 @@ type Options struct {
 	Cuts map[string][]string `json:"cuts,omitempty" yaml:"cuts,omitempty"`
 	// Keep has, by a column's name, conditions that no state of it may straddle.
 	Keep map[string][]arrowbn.Condition `json:"-" yaml:"-"`
-	// Conceal keeps every value that fewer than LeastShared rows have out of the states' members and bounds.
+	// ConcealBelow keeps every value that fewer rows have out of the states' members and bounds.
 	// The function Conceal does the same for the cells, once all the rows are counted.
-	Conceal bool `json:"-" yaml:"-"`
+	ConcealBelow int64 `json:"-" yaml:"-"`
 	// Guides lists the rows from which Dependence judges what to merge, so that the others can test the
 	// result fairly. Nil means all. The values of every row get a state.
 	Guides []int `json:"-" yaml:"-"`

@@ -72,6 +72,8 @@ type Options struct {
 	Members []arrowbn.Field `yaml:"-" json:"-"`
 	// WholeLists makes no variables of the members of lists, for an engine that could not count them.
 	WholeLists bool `yaml:"-" json:"-"`
+	// LeastShared is how many rows must have a value for a doubt, or a variable made from a list, to name it.
+	LeastShared int64 `yaml:"-" json:"-"`
 	// FirstFile is the number, in a row's place, of the first file read.
 	FirstFile int `yaml:"-" json:"-"`
 	// Last is the source of the model's current run. If a Delta or Iceberg table is still at that snapshot,

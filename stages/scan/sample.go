@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -119,6 +120,9 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 				c.skip(artifacts.SkipDuplicate, fmt.Sprintf("the table has %q", like.Name))
 			}
 		}
+		if c.cause != "" && c.field.List != nil {
+			continue // it is no column of the table, and its name would tell a value of the list
+		}
 		s.Treatments = append(s.Treatments, c.treatment())
 		if c.cause == "" {
 			s.Table.Columns = append(s.Table.Columns, c.sampled)
@@ -126,7 +130,7 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 			if slices.ContainsFunc(c.sampled.Texts, isUnordered) {
 				c.sampled.Order = nil // the files do not agree on the categories
 			}
-			c.sampled.Doubts = treat.Doubts(c.sampled)
+			c.sampled.Doubts = treat.Doubts(c.sampled, t.options.LeastShared)
 			if remark := treat.Remark(c.sampled); remark != "" {
 				s.Notes = append(s.Notes, fmt.Sprintf("column %q %s", c.field.Name, remark))
 			}
@@ -228,6 +232,9 @@ func (c *candidate) judge(asJudged func(*arrowbn.Column) *arrowbn.Column) {
 	}
 }
 
+// enumType matches an enum's type, which lists its values.
+var enumType = regexp.MustCompile(`ENUM\((?:'[^']*'|, )*\)`)
+
 func (c *candidate) treatment() artifacts.Treatment {
 	t := artifacts.Treatment{Column: c.field.Name, SQLType: c.column.SQLType, Kind: c.field.Kind, Action: modelled, Reason: c.note}
 	if c.field.Derivation == "" {
@@ -235,6 +242,7 @@ func (c *candidate) treatment() artifacts.Treatment {
 	} else {
 		t.SQLType, t.Action, t.Reason = c.field.SQLType, derived, fmt.Sprintf("the %s of %q", c.field.Derivation, c.field.Source)
 	}
+	t.SQLType = enumType.ReplaceAllString(t.SQLType, "ENUM")
 	if c.cause != "" {
 		t.Action = skipped
 		t.Cause, t.Reason = c.cause, c.reason

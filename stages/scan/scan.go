@@ -166,7 +166,7 @@ func (t *table) addMembers(ctx context.Context) error {
 		t.relation.AddMembers(t.options.Fields)
 		return nil
 	}
-	return t.input.FindMembers(ctx, t.relation.Relation)
+	return t.input.FindMembers(ctx, t.relation.Relation, t.options.LeastShared)
 }
 
 func (t *table) totalRows() (total int64) {

@@ -12,20 +12,39 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 )
 
-// attach opens the input's DuckDB file for reading, and returns its name in SQL.
-func (in *Input) attach(ctx context.Context) (string, error) {
+// attach opens the input's DuckDB file for reading, as in.catalog, unless it is open.
+func (in *Input) attach(ctx context.Context) error {
+	if in.catalog != "" {
+		return nil
+	}
 	name, _ := in.scratch()
 	if err := in.db.Exec(ctx, fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, READ_ONLY)", duck.Literal(in.Files[0].local), name)); err != nil {
-		return "", fmt.Errorf("cannot read %s: %w", in.Name, err)
+		return fmt.Errorf("cannot read %s: %w", in.Name, err)
 	}
-	return name, nil
+	in.catalog = name
+	return nil
 }
 
-func (in *Input) chooseDuckDBTable(ctx context.Context) (err error) {
-	if in.catalog == "" {
-		if in.catalog, err = in.attach(ctx); err != nil {
-			return err
-		}
+// Views returns the definitions of a DuckDB file's views, if the input may read through them.
+func (in *Input) Views(ctx context.Context) (string, error) {
+	isQuery := in.isView || in.spec.SQL != ""
+	if in.Format != formatDuckDB || !isQuery || len(in.Files) == 0 {
+		return "", nil
+	}
+	if err := in.attach(ctx); err != nil {
+		return "", err
+	}
+	const list = "SELECT coalesce(string_agg(sql, ' '), '') FROM duckdb_views() WHERE NOT internal AND database_name = "
+	views, err := in.db.Strings(ctx, list+duck.Literal(in.catalog))
+	if err != nil {
+		return "", fmt.Errorf("cannot read the views of %s: %w", in.Name, err)
+	}
+	return views[0][0], nil
+}
+
+func (in *Input) chooseDuckDBTable(ctx context.Context) error {
+	if err := in.attach(ctx); err != nil {
+		return err
 	}
 	const list = "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_catalog = "
 	tables, err := in.db.Strings(ctx, list+duck.Literal(in.catalog)+" ORDER BY ALL")
@@ -58,11 +77,10 @@ func (in *Input) openSQL(ctx context.Context) (*Relation, error) {
 	case "":
 		return in.materialize(ctx, "", query)
 	case formatDuckDB:
-		catalog, err := in.attach(ctx)
-		if err != nil {
+		if err := in.attach(ctx); err != nil {
 			return nil, err
 		}
-		return in.materialize(ctx, "USE "+catalog+";", query)
+		return in.materialize(ctx, "USE "+in.catalog+";", query)
 	}
 	table, err := in.openTable(ctx)
 	if err != nil {

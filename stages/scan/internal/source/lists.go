@@ -38,9 +38,10 @@ func (r *Relation) AddMembers(fields []arrowbn.Field) {
 	r.extend(members)
 }
 
-// FindMembers gives a relation a boolean column for each common member of its columns of lists.
-func (in *Input) FindMembers(ctx context.Context, r *Relation) error {
-	members, err := in.findMembers(ctx, r)
+// FindMembers gives a relation a boolean column for each common member of its columns of lists, but for those
+// that fewer than least rows have.
+func (in *Input) FindMembers(ctx context.Context, r *Relation, least int64) error {
+	members, err := in.findMembers(ctx, r, least)
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", in.Name, err)
 	}
@@ -100,7 +101,7 @@ func listSQL(c *Column, separator string) string {
 		TRY_CAST(TRY_CAST(%[1]s AS JSON) AS VARCHAR[]), TRY_CAST(%[1]s AS VARCHAR[]), %[2]s) ELSE %[2]s END`, text, plain)
 }
 
-func (in *Input) findMembers(ctx context.Context, r *Relation) (members []Column, err error) {
+func (in *Input) findMembers(ctx context.Context, r *Relation, least int64) (members []Column, err error) {
 	candidates, err := in.listCandidates(ctx, r)
 	if err != nil {
 		return nil, err
@@ -123,7 +124,7 @@ func (in *Input) findMembers(ctx context.Context, r *Relation) (members []Column
 		}
 		common, err := in.db.Strings(ctx, fmt.Sprintf(`SELECT member FROM (SELECT unnest(list_distinct(%s)) AS member FROM (%s))
 			WHERE member != '' GROUP BY 1 HAVING count(*) >= %d ORDER BY count(*) DESC, 1 LIMIT %d`,
-			listSQL(list, candidate.Separator), r.SQL, max(2, rows/commonMember), maxMembers))
+			listSQL(list, candidate.Separator), r.SQL, max(2, least, rows/commonMember), maxMembers))
 		if err != nil {
 			return nil, err
 		}
@@ -131,7 +132,7 @@ func (in *Input) findMembers(ctx context.Context, r *Relation) (members []Column
 			candidate.Member = row[0]
 			members = append(members, memberColumn(list.Name+"."+row[0], list, candidate))
 		}
-		if len(common) > 0 && !in.spec.unused(list.Name) {
+		if len(common) > 0 && !in.spec.unused(list.Name+"."+common[0][0]) {
 			r.Notes = append(r.Notes, fmt.Sprintf("column %q holds lists, and gave %s, such as %q",
 				list.Name, counted(int64(len(common)), "yes/no variable"), list.Name+"."+common[0][0]))
 		}

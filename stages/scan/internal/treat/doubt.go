@@ -10,8 +10,9 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
-// Doubts lists the numbers of a sampled column that may stand for dates, or for missing values.
-func Doubts(c *arrowbn.Column) []arrowbn.Doubt {
+// Doubts lists the numbers of a sampled column that may stand for dates, or for missing values. It names no
+// number that fewer than least rows have.
+func Doubts(c *arrowbn.Column, least int64) []arrowbn.Doubt {
 	isNumeric := c.Kind == arrowbn.Integer || c.Kind == arrowbn.Number
 	if !isNumeric || c.Distinct() == 0 || c.Derivation != "" {
 		return nil
@@ -22,6 +23,9 @@ func Doubts(c *arrowbn.Column) []arrowbn.Doubt {
 	}
 	var doubts []arrowbn.Doubt
 	for _, code := range loneCodes(c) {
+		if c.Frequencies()[1+slices.Index(c.Numbers, code)] < least {
+			continue
+		}
 		hint := fmt.Sprintf("has %[1]s, far outside its other values; if that means missing, set its markers to [%[1]q]",
 			c.Format(arrowbn.Value{Number: code}))
 		doubts = append(doubts, arrowbn.Doubt{Low: code, High: code, Hint: hint})

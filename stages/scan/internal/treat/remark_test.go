@@ -16,7 +16,7 @@ func TestRemark(t *testing.T) {
 		for i := range values {
 			c.Codes = append(c.Codes, uint32(i+1))
 		}
-		c.Doubts = Doubts(c)
+		c.Doubts = Doubts(c, 0)
 		return c
 	}
 	for c, want := range map[*arrowbn.Column]string{
