@@ -251,4 +251,9 @@ func TestARareLevelOfAnOrderedColumnIsNotStoredWithoutRows(t *testing.T) {
 		}
 		must(0, m.Close())
 	}
+	c := levels(1)
+	c.Out, c.Targets = filepath.Join(t.TempDir(), "m.bn"), []Target{{Condition: "level > 'low'"}}
+	if _, err := Build(t.Context(), c); !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), "with IN") {
+		t.Errorf("a target that cannot be scored gives the error %v", err)
+	}
 }

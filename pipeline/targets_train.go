@@ -11,6 +11,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lookup"
 	"github.com/tablebayes/tablebayes/pipeline/internal/tune"
 	"github.com/tablebayes/tablebayes/stages/scan"
@@ -24,7 +25,12 @@ func (j *job) addTargets(
 		j.stage("targets")
 	}
 	m := &c.Manifest
+	columns := lookup.Columns{Network: c.Network, Treatments: m.Columns}
 	for _, t := range targets {
+		// The model may list fewer categories than the sample to which the target was bound.
+		if _, err := columns.TargetBoxes(t.Condition); err != nil {
+			return fault.Input("the target %q: %v", t.Name, err)
+		}
 		t.chooseEvidence(c.Network)
 		card, err := j.learnScorer(ctx, c, &t, tune.ScorerTask{Table: sample, HeldOut: learned.HeldOut, Trial: learned.Trial})
 		if err != nil {
