@@ -31,8 +31,8 @@ type Related struct {
 	Tables   []RelatedTable `json:"tables,omitempty"`
 	// Database and From name the table that a model was built from. New rows that do not come in a database of
 	// their own are joined to that one's tables.
-	Database string `json:"-"`
-	From     string `json:"-"`
+	Database string `yaml:"-" json:"-"`
+	From     string `yaml:"-" json:"-"`
 }
 
 // IsZero reports whether no table is related.
