@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -94,5 +95,31 @@ func TestWeakFactorsAddUpWithoutEdges(t *testing.T) {
 	same := func(g infer.Group) bool { return math.Abs(*g.Probability-leaves.Probability) < 1e-9 }
 	if !slices.ContainsFunc(groups.Groups, same) {
 		t.Errorf("no group has the answer %v", leaves.Probability)
+	}
+}
+
+// members are coached more often as they age, and their cost grows by 60 a year. Coaching does nothing.
+const members = `SELECT age, 2024 - age AS born, hash(i, 2) % 1000 < 1000 / (1 + exp((50 - age) / 10)) AS coached,
+	(60 * age + hash(i, 3) % 100)::DOUBLE AS cost
+	FROM (SELECT i, (20 + hash(i * 7919) % 60000 / 1000)::DOUBLE AS age FROM range(20000) r(i))`
+
+func TestEffectsOfFineMeasures(t *testing.T) {
+	model := must(infer.Open(built(t, Config{Table: tableOf(t, members)}).Model))
+	defer model.Close()
+	difference := func(do, versus, adjust string) float64 {
+		r := infer.Request{Target: "avg(cost)", Do: []string{do}, Versus: versus, Adjust: []string{adjust}}
+		return *must(infer.As[*infer.Comparison](model.Answer(t.Context(), r))).Difference.Value
+	}
+	for _, adjust := range []string{"age", "age,born"} {
+		if got := difference("coached=true", "coached=false", adjust); math.Abs(got) > 4 {
+			t.Errorf("adjusted for %s, coaching seems to cost %v", adjust, got)
+		}
+	}
+	// Some of these pairs share a state, and others lie across a cut.
+	for age := 41; age < 50; age++ {
+		got := difference(fmt.Sprint("age=", age+1), fmt.Sprint("age=", age), "")
+		if math.Abs(got-60) > 15 {
+			t.Errorf("the year after %d costs %v, and not 60", age, got)
+		}
 	}
 }

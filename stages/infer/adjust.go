@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -190,9 +191,8 @@ func (m *Model) parseAdjustment(r Request) (*adjustment, error) {
 func (a *adjustment) nameOf(variable int) string  { return a.network.Nodes()[variable].Variable.Name }
 func (a *adjustment) isImposed(variable int) bool { return on(a.imposed.conditions, variable) >= 0 }
 
-// impose adds a setting. Few rows have any one value of a fine measure, so there its whole state stands in.
+// impose adds a setting. Few rows have any one value of a fine measure, so there its neighbours stand in.
 func (a *adjustment) impose(setting string) error {
-	const enoughRows = 30
 	c, err := a.parseSetting(setting)
 	if err != nil {
 		return err
@@ -201,13 +201,16 @@ func (a *adjustment) impose(setting string) error {
 		return fault.Input("column %q is set twice; give it one value, and another with %s", a.nameOf(c.Variable()), fault.Option("versus"))
 	}
 	value := eventOf(c)
-	q, err := a.inquire(event{}, value)
-	if err != nil {
+	if _, err := a.inquire(event{}, value); err != nil {
 		return err
 	}
-	if v := a.variable(c); a.kept != nil && hasManyValues(v) && a.kept.count(c) < enoughRows && a.inRange(c, v) {
-		state := slices.Index(q.evidence[0].Weights, slices.Max(q.evidence[0].Weights))
-		if value, err = a.parseEvent(v.Condition(state)); err != nil {
+	isRare := a.kept != nil && hasManyValues(a.variable(c)) && a.kept.count(c) < fewestImposed
+	if !isRare {
+		a.imposed = a.imposed.and(value)
+		return nil
+	}
+	if near, ok := a.neighbours(c); ok {
+		if value, err = a.parseEvent(near); err != nil {
 			return err
 		}
 		a.warnings = append(a.warnings, Warning{"coarse_state",
@@ -217,17 +220,47 @@ func (a *adjustment) impose(setting string) error {
 	return nil
 }
 
-// inRange reports whether a setting lies among the values that the table has.
-func (a *adjustment) inRange(c arrowbn.Condition, v *arrowbn.Variable) bool {
-	literal := func(x float64) string { return v.Literal(arrowbn.Value{Number: x}) }
-	seen, err := a.parseEvent(predicate.QuoteName(v.Name) + " BETWEEN " + literal(v.Cells[0].Low) + " AND " + literal(v.Cells[len(v.Cells)-1].High))
-	return err == nil && c.Implies(seen.conditions[0])
+// fewestImposed is how many rows must have a value of a fine measure, for it to need no others.
+const fewestImposed = 30
+
+// neighbours writes the range of the kept values that are nearest to a setting, which must lie among them. It takes
+// n^0.6 of the n rows, so that the range narrows as the table grows, while the rows in it still increase.
+func (a *adjustment) neighbours(c arrowbn.Condition) (condition string, ok bool) {
+	column, values := a.kept.columns[c.Variable()].values, c.Values()
+	if len(values) != 1 || values[0].Null {
+		return "", false
+	}
+	numbers, x := column.Numbers, values[0].Number
+	if len(numbers) == 0 || x < numbers[0] || x > numbers[len(numbers)-1] {
+		return "", false
+	}
+	rowsByCode := make([]int, len(numbers)+1)
+	for _, code := range column.Codes {
+		rowsByCode[code]++
+	}
+	wanted := max(fewestImposed, int(math.Pow(float64(len(column.Codes)), 0.6)))
+	// The range is numbers[from:to], and a number's code is its index plus one.
+	from, _ := slices.BinarySearch(numbers, x)
+	to := from
+	for rows := 0; rows < wanted && to-from < len(numbers); {
+		lowerIsNearer := to == len(numbers) || (from > 0 && x-numbers[from-1] < numbers[to]-x)
+		if lowerIsNearer {
+			rows += rowsByCode[from]
+			from--
+		} else {
+			to++
+			rows += rowsByCode[to]
+		}
+	}
+	v := a.variable(c)
+	low, high := v.Literal(arrowbn.Value{Number: numbers[from]}), v.Literal(arrowbn.Value{Number: numbers[to-1]})
+	return predicate.QuoteName(v.Name) + " BETWEEN " + low + " AND " + high, true
 }
 
 // adjustFor binds the columns that the user named. One blank item says that there are none, as in an experiment.
 func (a *adjustment) adjustFor(items []string) (err error) {
 	named := slices.DeleteFunc(slices.Clone(items), func(item string) bool { return strings.TrimSpace(item) == "" })
-	if a.keys, err = a.parseKeys(named); err != nil {
+	if a.keys, err = a.parseKeysOf("adjust", named); err != nil {
 		return err
 	}
 	for _, k := range a.keys {

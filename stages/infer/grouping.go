@@ -30,7 +30,10 @@ type key struct {
 }
 
 // parseKeys binds what a request groups by. Each item may be a list with commas, unless it is a column's name.
-func (m *Model) parseKeys(items []string) ([]key, error) {
+func (m *Model) parseKeys(items []string) ([]key, error) { return m.parseKeysOf("by", items) }
+
+// parseKeysOf is parseKeys for the items of any option, which its errors name.
+func (m *Model) parseKeysOf(option string, items []string) ([]key, error) {
 	var keys []key
 	for _, item := range items {
 		texts, rest := splitList(item)
@@ -39,14 +42,14 @@ func (m *Model) parseKeys(items []string) ([]key, error) {
 		}
 		for _, text := range texts {
 			if text == "" {
-				return nil, fault.Input("%s has an empty item; name columns, with commas between", fault.Option("by"))
+				return nil, fault.Input("%s has an empty item; name columns, with commas between", fault.Option(option))
 			}
 			k, err := m.parseKey(text)
 			if err != nil {
 				return nil, err
 			}
 			if slices.ContainsFunc(keys, func(other key) bool { return other.field.Name == k.field.Name }) {
-				return nil, fault.Input("%s names %q twice", fault.Option("by"), predicate.Shorten(k.field.Name))
+				return nil, fault.Input("%s names %q twice", fault.Option(option), predicate.Shorten(k.field.Name))
 			}
 			keys = append(keys, k)
 		}

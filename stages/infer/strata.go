@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -19,6 +20,7 @@ import (
 //
 // A stratum with n such rows takes the part λ = m / (n + m) of its mean from the network, so that a thin or empty one
 // still has a mean. The network's error is measured on the thin strata that do have rows, and is taken off.
+// So is the bias that a fine measure leaves within its states; see strata_slopes.go.
 
 const (
 	// strataWeight is m. It is small, since the noise of thin strata averages out over them and a bias would not.
@@ -40,6 +42,8 @@ type stratum struct {
 	// sum and squares add up the target of the known rows, by their weights.
 	sum, squares float64
 	network      *float64
+	// ranks has an entry for each key, if any of them is a fine measure.
+	ranks []rankSums
 }
 
 func effectiveRows(s rowset.Sum) float64 {
@@ -59,6 +63,9 @@ type strata struct {
 	list []*stratum
 	// columns has the values of each key, in the kept rows or in rows drawn from the network.
 	columns []*arrowbn.Column
+	axes    []rowset.Axis
+	// members is empty unless some key is a fine measure.
+	members []member
 	// states remembers the event of each state of each key.
 	states map[[2]int]event
 	// total is the sum of all the strata.
@@ -85,9 +92,11 @@ func (a *adjustment) estimate(ctx context.Context, g *Group) error {
 		func(z *stratum) float64 { return z.sum/z.known.Weight - network(z) })
 	value := fromNetwork + filled*residuals/(checked+DefaultNetworkWeight)
 	// The estimate has the variance of a plain mean of 1/noise rows.
-	var noise float64
+	fromRows := func(z *stratum) float64 { return share(z) * (1 - z.networkPart()) }
+	correction, noise := s.withinStates(fromRows)
+	value += correction
 	for _, z := range s.list {
-		if part := share(z) * (1 - z.networkPart()); part > 0 {
+		if part := fromRows(z); part > 0 {
 			value += part * z.sum / z.known.Weight
 			noise += part * part / effectiveRows(z.known)
 		}
@@ -151,14 +160,14 @@ func (a *adjustment) stratify(ctx context.Context) (*strata, error) {
 		given = event{}
 	}
 	s := &strata{adjustment: a, states: map[[2]int]event{}}
-	var axes []rowset.Axis
 	for _, k := range a.keys {
 		values, rows, err := source.valuesOf(k.scalar)
 		if err != nil {
 			return nil, err
 		}
 		axis, _ := k.axis(values, rows)
-		s.columns, axes = append(s.columns, values), append(axes, axis)
+		s.columns = append(s.columns, values)
+		s.axes = append(s.axes, axis)
 	}
 	observe, release, err := a.observer()
 	if err != nil {
@@ -175,9 +184,10 @@ func (a *adjustment) stratify(ctx context.Context) (*strata, error) {
 	defer population.Release()
 	byClasses := map[string]*stratum{}
 	var classes []byte
+	hasMeasure := slices.ContainsFunc(a.keys, func(k key) bool { return k.ranges != nil })
 	for row, weight := range population.Members() {
 		classes = classes[:0]
-		for i, axis := range axes {
+		for i, axis := range s.axes {
 			classes = binary.AppendUvarint(classes, uint64(axis.Classes[s.columns[i].Codes[row]]))
 		}
 		z := byClasses[string(classes)]
@@ -189,8 +199,28 @@ func (a *adjustment) stratify(ctx context.Context) (*strata, error) {
 		imposed, target := observe(row)
 		z.add(weight, imposed, target)
 		s.total.add(weight, imposed, target)
+		if hasMeasure {
+			s.addRanks(z, row, weight, imposed && !target.Null)
+		}
+		if hasMeasure && imposed && !target.Null {
+			s.members = append(s.members, member{z, row, weight.Weight, weight.Variance, target.Number})
+		}
 	}
 	return s, nil
+}
+
+// addRanks adds a row's codes, which rank each column's values, to its stratum.
+func (s *strata) addRanks(z *stratum, row int, weight rowset.Sum, known bool) {
+	if z.ranks == nil {
+		z.ranks = make([]rankSums, len(s.keys))
+	}
+	for i, column := range s.columns {
+		rank := weight.Weight * float64(column.Codes[row])
+		z.ranks[i].all += rank
+		if known {
+			z.ranks[i].known += rank
+		}
+	}
 }
 
 func (s *stratum) add(row rowset.Sum, imposed bool, target arrowbn.Value) {
