@@ -34,3 +34,18 @@ func TestGroupsOfAnImportedNetwork(t *testing.T) {
 	s.want(`SELECT count(*) FROM bn_versus('asia.bn', 'lung', NULL, '')`, "0")
 	s.fails(`SELECT bn_value('asia.bn', 'count(*)')`, "not learned from one")
 }
+
+// The numbers are those of the tables in asia.bif, where cancer does not cause smoking.
+func TestEffects(t *testing.T) {
+	needAsia()
+	s := open(t)
+	s.want(`SELECT side, round(value, 9) FROM bn_effect('asia.bn', $$smoke = 'yes'$$, 'lung=yes')`, "do|0.5")
+	s.want(`SELECT round(value, 9) FROM bn_effect('asia.bn', $$dysp = 'yes'$$, '["either=no", "bronc=no"]')`, "0.1")
+	s.want(`SELECT side, round(value, 9)
+		FROM bn_effect('asia.bn', $$lung = 'yes'$$, 'smoke=yes', versus := 'smoke=no', adjust := '')`,
+		"do|0.1;versus|0.01;difference|0.09;ratio|10.0")
+	s.want(`SELECT count(*) FROM bn_effect('asia.bn', $$lung = 'yes'$$, NULL)`, "0")
+	s.fails(`FROM bn_effect('asia.bn', $$lung = 'yes'$$, '')`, "nothing to impose")
+	s.fails(`FROM bn_effect('asia.bn', 'lung', 'smoke=yes')`, "only a column's name")
+	s.fails(`FROM bn_effect('asia.bn', $$lung = 'yes'$$, 'smoke=yes', adjust := 'asia,')`, "adjust has an empty item")
+}

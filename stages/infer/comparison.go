@@ -73,9 +73,14 @@ func (m *Model) Number(question Question) (Group, Basis, error) {
 	if err != nil {
 		return Group{}, Basis{}, err
 	}
-	group.Matched, group.TargetNulls = a.Matched, a.TargetNulls
+	return a.AsGroup(), a.Basis, nil
+}
+
+// AsGroup gives an answer the form that the sides of a comparison have.
+func (a *Answer) AsGroup() Group {
+	group := Group{By: map[string]any{}, Given: strings.TrimSpace(a.Given), Matched: a.Matched, TargetNulls: a.TargetNulls}
 	group.setProbability(a.Estimate)
-	return group, a.Basis, nil
+	return group
 }
 
 // joinBases adds up the rows of two sides, and lists each of their warnings once.

@@ -25,6 +25,7 @@ type Model struct {
 	// forced holds the interventions of Do, which every given includes.
 	forced     []arrowbn.Condition
 	lastDone   atomic.Pointer[intervention]
+	targets    boundTargets
 	scoring    rowScoring
 	ruleFinder ruleFinder
 }

@@ -58,6 +58,10 @@ type Answer struct {
 
 // parseQuestion parses both halves before it binds either, so that a syntax error is always the one reported.
 func (m *Model) parseQuestion(question Question) (target, given event, err error) {
+	if target, found := m.targets.find(question.Target); found {
+		given, err := m.parseGiven(question.Given)
+		return target, given, err
+	}
 	t, targetErr := arrowbn.ParsePredicate(question.Target)
 	g, givenErr := arrowbn.ParsePredicate(question.Given)
 	if err := cmp.Or(targetErr, givenErr); err != nil {
@@ -67,8 +71,10 @@ func (m *Model) parseQuestion(question Question) (target, given event, err error
 	if err != nil {
 		return event{}, event{}, err
 	}
+	target = newEvent(boundTarget)
+	m.targets.remember(question.Target, target)
 	boundGiven, err := m.columns().Event(g)
-	return newEvent(boundTarget), m.withForced(newEvent(boundGiven)), err
+	return target, m.withForced(newEvent(boundGiven)), err
 }
 
 func (m *Model) probability(question Question) (*Answer, error) {

@@ -3,10 +3,12 @@ package infer
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/predicate"
 )
 
 // A Request is anything that a model can be asked. Its JSON names are those of batches, SQL and HTTP.
@@ -36,6 +38,22 @@ type Request struct {
 	Exclude []string `json:"exclude,omitempty"`
 	// Kind insists on one kind of result. If it is empty, the rest of the request decides.
 	Kind Kind `json:"kind,omitempty"`
+}
+
+// ParseItems reads By, Do or Adjust from a text, which is blank, one item, or a JSON list of items.
+func ParseItems(field, text string) ([]string, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return nil, nil
+	}
+	if !strings.HasPrefix(text, "[") {
+		return []string{text}, nil
+	}
+	var items []string
+	if json.Unmarshal([]byte(text), &items) != nil {
+		return nil, fault.Input(`%q is %s, but a list is written as ["a", "b"]`, field, predicate.Shorten(text))
+	}
+	return items, nil
 }
 
 // A Kind is a kind of question. Each has its own type of Result.
@@ -177,6 +195,9 @@ func (m *Model) kindOf(r Request) Kind {
 func (m *Model) kindOfTarget(target string) Kind {
 	if m.isAggregate(target) {
 		return KindValue
+	}
+	if _, isCondition := m.targets.find(target); isCondition {
+		return KindProbability
 	}
 	if _, isColumn := m.columns().Name(target); isColumn {
 		return KindDistribution

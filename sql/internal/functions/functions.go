@@ -43,6 +43,7 @@ func Register(connection capi.Connection) error {
 		&capi.Table{Name: "bn_groups", Parameters: []capi.ID{text, text, text}, Named: given, Bind: groupsTable},
 		&capi.Table{Name: "bn_versus", Parameters: []capi.ID{text, text, text, text}, Bind: versusTable},
 		&capi.Table{Name: "bn_sample", Parameters: []capi.ID{text, capi.BigInt}, Named: map[string]capi.ID{"given": text, "seed": capi.UBigInt}, Bind: sample},
+		effectTable(),
 		whyTable(),
 	} {
 		if err := function.Register(connection); err != nil {

@@ -122,8 +122,7 @@ func groupLines(groups []infer.Group) []line {
 
 // versusTable is bn_versus, which has a row for each side, one for the difference and one for the ratio.
 func versusTable(arguments capi.Arguments) ([]capi.Field, capi.Start, error) {
-	columns := slices.Insert(measureColumns(), 0, field("side", varchar))
-	return columns, func() (fill capi.Fill, err error) {
+	return sideColumns(), func() (fill capi.Fill, err error) {
 		if arguments.Null {
 			return fillLines(nil, nil), nil
 		}
@@ -139,6 +138,8 @@ func versusTable(arguments capi.Arguments) ([]capi.Field, capi.Start, error) {
 		return fill, err
 	}, nil
 }
+
+func sideColumns() []capi.Field { return slices.Insert(measureColumns(), 0, field("side", varchar)) }
 
 func comparisonLines(c *infer.Comparison) []line {
 	named := func(name string, g infer.Group) line { return line{[]arrowbn.Value{{Text: name}}, g} }

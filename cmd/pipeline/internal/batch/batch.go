@@ -82,5 +82,11 @@ func overlay(shared, row infer.Request) infer.Request {
 	if len(row.By) > 0 {
 		request.By = row.By
 	}
+	if len(row.Do) > 0 {
+		request.Do = row.Do
+	}
+	if len(row.Adjust) > 0 {
+		request.Adjust = row.Adjust
+	}
 	return request
 }

@@ -110,6 +110,21 @@ func TestRowsCanGroupAndCompare(t *testing.T) {
 	}
 }
 
+// In asia.bif, cancer is seen with smoking and does not cause it.
+func TestRowsCanImposeAndAdjust(t *testing.T) {
+	const smokes = `{"target": "smoke = 'yes'", `
+	for name, content := range map[string]string{
+		"csv": "target,do,adjust\nsmoke = 'yes',lung=yes,\n" + `dysp = 'yes',"[""either=no"", ""bronc=no""]",` +
+			"\nsmoke = 'yes',lung=yes,lung\nsmoke = 'yes',[lung,\n",
+		"json lines": smokes + `"do": ["lung=yes"]}` + "\n" + `{"target": "dysp = 'yes'", "do": ["either=no", "bronc=no"]}` +
+			"\n" + smokes + `"do": ["lung=yes"], "adjust": ["lung"]}` + "\n" + smokes + `"adjust": ["asia"]}`,
+	} {
+		if got, _ := run(t, asia(t), content); got != "0.500 0.100 error error " {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
 func TestFailuresKeepTheirPlace(t *testing.T) {
 	const repeats = blockSize
 	for header, rows := range map[string]string{

@@ -51,9 +51,12 @@ func (r *Reader) Close() {
 }
 
 // fields are the columns that a question is read from, in the order in which they are selected.
-var fields = []string{"target", "given", "versus", "order", "limit", "by"}
+var fields = []string{"target", "given", "versus", "order", "limit", "by", "do", "adjust"}
 
-// questions selects each row's fields as text. The last, which may be a list, is written in JSON.
+// listFields are those that may be lists.
+var listFields = []string{"by", "do", "adjust"}
+
+// questions selects each row's fields as text. Those that may be lists are written in JSON.
 func questions(ctx context.Context, db *duck.DB, path string, stdin io.Reader) (*duck.Rows, error) {
 	options := scan.Options{Table: path, Stdin: stdin}
 	options.HeaderLine = 1 // so that a last question such as "total > 5" is not taken for a sum
@@ -73,7 +76,7 @@ func questions(ctx context.Context, db *duck.DB, path string, stdin io.Reader) (
 	selected := make([]string, len(fields))
 	for i, field := range fields {
 		column := cmp.Or(columns[field], "NULL")
-		if field == "by" {
+		if slices.Contains(listFields, field) && columns[field] != "" {
 			column = "to_json(" + column + ")"
 		}
 		selected[i] = "coalesce(" + column + "::VARCHAR, '')"
@@ -85,8 +88,8 @@ func questions(ctx context.Context, db *duck.DB, path string, stdin io.Reader) (
 	return db.Query(ctx, query)
 }
 
-// locate writes in SQL the column of each field that the file has. A name that looks like "given" or "versus"
-// mistyped is refused, since to ignore that column would answer other questions than those asked.
+// locate writes in SQL the column of each field that the file has. A name that looks like "given", "versus" or
+// "adjust" mistyped is refused, since to ignore that column would answer other questions than those asked.
 func locate(names []string) (map[string]string, error) {
 	columns := map[string]string{}
 	for _, name := range names {
@@ -98,7 +101,7 @@ func locate(names []string) (map[string]string, error) {
 		case isNumbered && slices.Contains(fields, repeated):
 			return nil, fault.Input("there are two columns %q", repeated)
 		}
-		for _, field := range []string{"given", "versus"} {
+		for _, field := range []string{"given", "versus", "adjust"} {
 			if suggest.Distance(plain, field) == 1 {
 				return nil, fault.Input("a column looks like %q mistyped; rename %q", field, name)
 			}
@@ -138,26 +141,24 @@ func (r *Reader) read(n int) ([]item, error) {
 func newItem(texts map[string]string) item {
 	request := infer.Request{Target: texts["target"], Given: texts["given"], Versus: texts["versus"]}
 	request.Order = strings.TrimSpace(texts["order"])
-	var byErr, limitErr error
-	request.By, byErr = parseBy(texts["by"])
+	var byErr, doErr, adjustErr, limitErr error
+	request.By, byErr = parseList("by", texts["by"])
+	request.Do, doErr = parseList("do", texts["do"])
+	request.Adjust, adjustErr = parseList("adjust", texts["adjust"])
 	request.Limit, limitErr = parseLimit(strings.TrimSpace(texts["limit"]))
-	return item{request: request, err: cmp.Or(byErr, limitErr)}
+	return item{request: request, err: cmp.Or(byErr, doErr, adjustErr, limitErr)}
 }
 
-// parseBy reads JSON that is a text or a list of texts. The text may hold such a list too, as a CSV file's would.
-func parseBy(encoded string) ([]string, error) {
+// parseList reads JSON that is a text or a list of texts. The text may hold such a list too, as a CSV file's would.
+func parseList(field, encoded string) ([]string, error) {
+	if encoded == "" || strings.HasPrefix(encoded, "[") {
+		return infer.ParseItems(field, encoded)
+	}
 	var text string
-	if json.Unmarshal([]byte(encoded), &text) == nil {
-		encoded = strings.TrimSpace(text)
-		if encoded != "" && !strings.HasPrefix(encoded, "[") {
-			return []string{encoded}, nil
-		}
+	if json.Unmarshal([]byte(encoded), &text) != nil {
+		return nil, fault.Input("%q is %s, but must be a text or a list of texts", field, encoded)
 	}
-	var list []string
-	if encoded != "" && json.Unmarshal([]byte(encoded), &list) != nil {
-		return nil, fault.Input(`"by" is %s, but must be names with commas between, or a list of names`, encoded)
-	}
-	return list, nil
+	return infer.ParseItems(field, text)
 }
 
 // parseLimit reads a whole number, which a column with gaps may hold as 5.0.
