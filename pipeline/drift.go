@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -56,7 +57,21 @@ func Drift(ctx context.Context, model string, c Config) (*DriftReport, error) {
 		return nil, err
 	}
 	defer run.Close()
-	return j.drift(ctx, run)
+	report, err := j.drift(ctx, run)
+	if errors.Is(err, fault.ErrNoRows) && j.Drift.MinRows > 0 {
+		return j.emptyDrift(run), nil
+	}
+	return report, err
+}
+
+// emptyDrift is the report on a table that has no rows, and should have some.
+func (j *job) emptyDrift(run *artifacts.Run) *DriftReport {
+	r := &DriftReport{
+		RunID: run.Manifest().RunID, Threshold: j.Drift.threshold(), FailedChecks: j.Drift.checkTable(0, scan.Duplicates{}),
+		Variables: []validate.VariableDrift{}, SchemaChanges: []scan.Change{}, NewColumns: []string{}, NoLongerConstant: []string{},
+	}
+	r.Drifted = r.failures()
+	return r
 }
 
 func (j *job) drift(ctx context.Context, run *artifacts.Run) (*DriftReport, error) {

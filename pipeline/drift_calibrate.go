@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -51,12 +52,14 @@ func Calibrate(ctx context.Context, model string, c Config) (*DriftOptions, erro
 			one := j.Config
 			one.Table, one.Drift = tables[i], *options
 			one.Progress = nil
-			if reports[i], err = newJob(one).drift(ctx, run); err != nil {
+			reports[i], err = newJob(one).drift(ctx, run)
+			if err != nil && !errors.Is(err, fault.ErrNoRows) {
 				return fmt.Errorf("the partition %s: %w", lake.Name(tables[i]), err)
 			}
 			return nil
 		})
-		return reports, err
+		// An empty partition, as a holiday leaves, tells nothing of what is usual.
+		return slices.DeleteFunc(reports, func(r *DriftReport) bool { return r == nil }), err
 	}
 	var spread []string
 	for i := range fewestPartitions {
@@ -69,6 +72,10 @@ func Calibrate(ctx context.Context, model string, c Config) (*DriftOptions, erro
 	options.Ignore = append(options.Ignore, movingVariables(reports)...)
 	if reports, err = compareAll(partitions); err != nil {
 		return nil, err
+	}
+	if len(reports) < fewestPartitions {
+		return nil, fault.Input("only %d partitions of %s have rows, and it takes %d to learn how they vary",
+			len(reports), lake.Name(c.Table), fewestPartitions)
 	}
 	options.learn(reports)
 	return options, nil

@@ -23,6 +23,7 @@ func TestCalibratedDriftPassesUsualDaysAndNamesFaults(t *testing.T) {
 		must(0, os.Rename(tableOf(t, deliveries(day)), filepath.Join(days, fmt.Sprintf("%02d.parquet", day))))
 	}
 	model := built(t, Config{Table: days}).Model
+	must(0, os.Rename(tableOf(t, deliveries(0)+" LIMIT 0"), filepath.Join(days, "holiday.parquet")))
 	options := must(Calibrate(t.Context(), model, Config{Table: days + "/*.parquet"}))
 	if !slices.Contains(options.Ignore, "sent") || slices.Contains(options.Ignore, "wait") {
 		t.Errorf("the columns that move by nature are %v", options.Ignore)
@@ -37,6 +38,7 @@ func TestCalibratedDriftPassesUsualDaysAndNamesFaults(t *testing.T) {
 		"FROM " + next + " UNION ALL FROM " + next:                                 "duplicates",
 		"FROM " + next + " UNION ALL FROM " + next + " WHERE id % 10 = 0":          "duplicates",
 		"FROM " + next + " WHERE id % 20 = 0":                                      "rows",
+		"FROM " + next + " LIMIT 0":                                                "rows",
 		"SELECT * REPLACE (IF(id % 9 = 0, NULL, wait) AS wait) FROM " + next:       "wait",
 		"SELECT * REPLACE (IF(id % 500 = 0, 'west', depot) AS depot) FROM " + next: "depot",
 	} {
