@@ -151,7 +151,8 @@ func (s *sentence) implied(i int) []*column {
 	able := filter(s.columns, func(col *column) bool { return col.takes(c) })
 	keep := func(test func(*column) bool) []*column { return filter(able, test) }
 	cued := keep(func(col *column) bool {
-		return slices.ContainsFunc(c.cues, func(cue string) bool { return slices.Contains(s.byStem[cue], col) }) && (o.unit == nil || col.measures(o.unit))
+		return slices.ContainsFunc(c.cues, func(cue string) bool { return slices.Contains(s.byStem[cue], col) }) &&
+			(o.unit == nil || col.measures(o.unit) && len(col.fit(c.cues, nil).missing) <= 1)
 	})
 	if c.firm != "" {
 		return keep(func(col *column) bool { return slices.Contains(s.byStem[c.firm], col) })
@@ -167,7 +168,9 @@ func (s *sentence) implied(i int) []*column {
 		return cued
 	case o.unit != nil:
 		return keep(func(col *column) bool {
-			return col.measures(o.unit) && (col.unit != nil || !col.says("age") || s.followsPerson(i))
+			// A unit that opens a long name, as in months_since_last_visit, is too little of that name.
+			opensName := len(col.names) > 0 && units()[col.names[0][0].word] == o.unit && len(col.names[0]) > 2
+			return col.measures(o.unit) && !opensName && (col.unit != nil || !col.says("age") || s.followsPerson(i))
 		})
 	case len(cued) > 0:
 		return cued
@@ -277,7 +280,7 @@ func (s *sentence) followsPerson(i int) bool {
 	previous := s.at(s.skip(i, -1, be|not|relative|filler|auxiliary|to))
 	switch {
 	case previous.is(noun):
-		return previous.in("people", "callings", "ages") || previous.word.Is(wordnet.Person) || grammar()[previous.text].role != 0
+		return !previous.in("things", "periods") && !previous.word.Is(wordnet.Thing) || previous.in("people")
 	case previous.is(and), previous.values != nil:
 		return true
 	case previous.mention != nil && slices.ContainsFunc(previous.mention.columns, (*column).isFlag):

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/stages/ask/internal/wordnet"
 )
 
 // markTargets marks the conditions whose rate is asked for. All the others are given.
@@ -192,6 +193,12 @@ func (s *sentence) afterSubject(conditions []*condition, subject int) (start, pi
 			return 0, -1 // "the chance of a rainy day in June"
 		case start == 1 && opener != nil && !s.asks(often) && (opener.text == "for" || s.sides != nil):
 			return 0, -1
+		case start == 1 && opener != nil && opener.text == "in" && s.asks(share) && s.past(s.head, -1, rank|trend).is(article):
+			if subject == first.last {
+				return 0, -1 // "the proportion of women in first class"
+			}
+		case start == 1 && opener == nil && s.asks(share) && s.at(conditions[1].last).isPlural() && conditions[1].isEvent:
+			// "The share of female smokers" may be a share of either.
 		case start == last && (start == 0 || s.asks(often) || s.asks(share) && !first.isEvent):
 			return start, subject
 		}
@@ -231,6 +238,9 @@ func (s *sentence) extendTarget(conditions []*condition, pivot int) {
 	article := s.skip(first.first, -1, not)
 	describes := pivot >= 0 && s.at(article).is(some) && s.past(article, -1, not|from).is(be) &&
 		(first.isValue || s.modifiesNoun(first))
+	// So it is in "are women who smoke".
+	isPeople := s.at(first.last).isPlural() && s.at(first.last).word.Is(wordnet.Person)
+	describes = describes || pivot >= 0 && s.at(article).is(be) && (isPeople || s.modifiesNoun(first) && s.between(first.last, len(s.items), relative))
 	for k := 1; k < len(conditions); k++ {
 		previous, c := conditions[k-1], conditions[k]
 		unclear := func() bool { return s.either(first.first, c.last, likely, likely) }

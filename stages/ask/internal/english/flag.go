@@ -209,6 +209,9 @@ func (s *sentence) bindAlone(m *mention) error {
 		s.use(m)
 		return nil
 	}
+	if next := s.conditionAt(m.last + 1); c.isFlag() && next != nil && s.isCompound(m, next) {
+		return fault.NoAnswer("%s may be one thing or two; name one column, or join them with \"and\"", s.quote(m.first, next.last))
+	}
 	if first.in("ages") && !s.isHeld(m) && !c.isFlag() {
 		return s.passOverAge(m)
 	}
@@ -235,6 +238,13 @@ func (s *sentence) bindAlone(m *mention) error {
 	}
 	s.addCondition(&condition{test: t, column: c, anchor: m.first, isEvent: true}, m)
 	return nil
+}
+
+// isCompound reports whether a mention and the flag after it may be one noun, as in "with a housing loan".
+func (s *sentence) isCompound(m *mention, next *condition) bool {
+	second := s.at(next.first)
+	isNoun := second.word.Mostly(wordnet.Noun) && !second.isPlural()
+	return s.isHeld(m) && s.at(m.first-1).is(some) && next.column != nil && next.column.isFlag() && isNoun && s.past(next.last, 1, filler).is(barrier|joiner|verbal|preposition)
 }
 
 // passOverAge reads "children" as people, and not as a column that counts each one's children.

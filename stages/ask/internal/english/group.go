@@ -59,7 +59,7 @@ func (s *sentence) countsValues() bool {
 	}
 	last := s.at(m.last)
 	ofCategories := !slices.ContainsFunc(m.columns, func(c *column) bool { return c.isQuantity() || c.isFlag() })
-	if !said && (!ofCategories || !last.isPlural() || last.ofTable || last.in("things", "periods") || last.values != nil) {
+	if !said && (!ofCategories || !last.isPlural() || last.ofTable || last.in("things", "periods") || last.values != nil || !s.spellings[singular(last.text)]) {
 		return false
 	}
 	s.measured = s.takeColumn(s.head+1, m)
@@ -178,7 +178,7 @@ func (s *sentence) isWholeName(m *mention) bool {
 // groupByLoose makes groups of the columns that are named and have no other part. That needs a word which calls
 // for groups, since "with a contract" names a column too.
 func (s *sentence) groupByLoose() error {
-	called := s.contains(rank | relation | chart | spread | contrast | difference | trend)
+	called := s.contains(rank|relation|chart|spread|contrast|difference|trend) && !s.ranked
 	for _, m := range s.loose {
 		if m.used {
 			continue
@@ -190,7 +190,7 @@ func (s *sentence) groupByLoose() error {
 		case !s.standsForColumn(m) && !(s.contains(rank) && len(s.groups) == 0 && s.precedesRank(m)):
 		case s.past(m.first, -1, article|aggregate).is(and) && s.measured != nil && columns[0].isQuantity() && len(s.groups) > 0:
 			return fault.NoAnswer("%s is a second thing to measure; ask one thing at a time", s.quote(m.first, m.last))
-		case called || s.at(m.last).endsIn("ly") && columns[0].calendar != 0 && s.measured != nil && s.measured.isSummed() && !s.contains(aggregate) || s.at(m.last).isPlural() && !s.asks(rating|exists) && columns[0].hasFewValues() && !s.isHeld(m):
+		case called || s.at(m.last).endsIn("ly") && columns[0].calendar != 0 && s.measured != nil && s.measured.isSummed() && !s.contains(aggregate) || s.at(m.last).isPlural() && !s.asks(rating|exists) && !s.ranked && columns[0].hasFewValues() && s.isGroupedLoosely(m):
 			s.groups = append(s.groups, s.chooseColumn(m.first, m.last, columns))
 			s.use(m)
 		default:
@@ -199,6 +199,11 @@ func (s *sentence) groupByLoose() error {
 		}
 	}
 	return nil
+}
+
+// isGroupedLoosely reports whether a preposition makes groups of a plural, as in "the average price for regions".
+func (s *sentence) isGroupedLoosely(m *mention) bool {
+	return listed("for of in among", s.past(m.first, -1, article|filler).text) && !s.isCounted(m.first)
 }
 
 // precedesRank reports whether a common word is what is ranked, as in "the month with the most".

@@ -34,6 +34,8 @@ type lexicon struct {
 	title, identified map[string]bool
 	// clipped has the words of the columns' names that are no English words, and may be the start of one.
 	clipped map[string]bool
+	// origins and destinations are the columns that "from" and "to" point to.
+	origins, destinations []*column
 	// hasCallings is set if a column could tell one kind of person from another.
 	// hasKinds is the same for things.
 	hasCallings, hasKinds bool
@@ -97,6 +99,8 @@ func newLexicon(t Table) *lexicon {
 		l.hasCallings = l.hasCallings || c.Kind == arrowbn.Text && c.saysAny(set("calling columns"))
 		l.hasKinds = l.hasKinds || c.Kind == arrowbn.Text && c.saysAny(set("kind columns"))
 	}
+	l.origins = filter(l.columns, func(c *column) bool { return c.saysAny(set("origins")) })
+	l.destinations = filter(l.columns, func(c *column) bool { return c.saysAny(set("destinations")) || strings.HasPrefix(c.Name, "to_") })
 	for _, term := range slices.Sorted(maps.Keys(t.Terms)) {
 		l.add(term, entry{term: t.Terms[term]})
 		for _, other := range words().valueNames[key(tokenize(term))] {

@@ -57,7 +57,8 @@ func (s *sentence) joinConditions() error {
 		either := s.takeOr(a, b)
 		alike := a.column == b.column && a.column != nil && !s.between(a.last, b.anchor, barrier)
 		shared := common(a.members, b.members)
-		listsBoth := alike && a.members != nil && b.members != nil && s.between(a.last, b.anchor, joiner)
+		again := a.column == b.column && s.at(a.last+1).is(and) && s.at(a.last+2).is(given) // "among men and among women"
+		listsBoth := (alike || again) && a.members != nil && b.members != nil && s.between(a.last, b.anchor, joiner)
 		switch {
 		case either && a.isDenied() && !b.isDenied() && !s.between(a.last, b.anchor, verbal) && s.deniesBoth(a, b):
 			b.test, b.denial = b.negated(), a.denial

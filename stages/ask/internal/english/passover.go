@@ -218,11 +218,11 @@ func (s *sentence) checkLeftovers() error {
 			it.passed = grammar()[it.text].role == 0 && singular(it.text) != s.subject
 		case it.is(each) && !s.isIdleMarker(i):
 			return fault.NoAnswer("cannot tell which column %s groups by", s.quote(i, min(i+1, len(s.items)-1)))
-		case it.is(measure) && s.isAttached(i):
+		case it.is(measure) && s.isAttached(i), it.text == "evidence" && s.contains(relation|difference|trend):
 		case it.is(idle | each), it.is(ratio) && s.reaches(i, preposition|article|noun):
 		case it.is(opening) && s.contains(difference|relation|trend), it.is(present) && s.measured != nil && s.at(i+1).is(stop):
 		case it.is(verb) && s.isLight(i):
-			it.passed = it.mention == nil
+			it.passed = it.mention == nil && s.skip(i, 1, article) != s.head && i > 0
 		case it.is(compare|suffix|opening|through) || it.unit != nil && !it.is(noun):
 			return fault.NoAnswer("%s has no number to go with it", s.quote(i, i))
 		default:

@@ -44,6 +44,8 @@ func (s *sentence) rankAsVerb(i int) verbRank {
 		return inRelative // a column's name as a verb: "smokers tip over 3"
 	case s.isInsideName(i), it.is(occur) && !s.asks(share):
 		return noVerb
+	case it.isPlural() && it.word.Is(wordnet.Person) && !it.word.Can(wordnet.Verb):
+		return noVerb
 	case it.endsIn("ing") && (it.is(verbal) || c != nil && c.isEvent):
 		return gerund
 	case previous.text == "of":
@@ -104,7 +106,7 @@ func (s *sentence) findPivot(main []int) (pivot int, surest verbRank) {
 			previous = s.at(i - 1)
 		}
 		switch {
-		case it.is(relative) && s.endsSubject(s.skip(i, -1, comma|and|preposition)) && s.at(i-1).text != "it":
+		case it.text == "who", it.is(relative) && s.endsSubject(s.skip(i, -1, comma|and|preposition)) && s.at(i-1).text != "it":
 			relativeOpen = true
 		case r == noVerb:
 			isSubject := (isPronoun(it) || it.text == "there") && !s.at(i+1).is(relative|preposition)

@@ -121,7 +121,7 @@ func (s *sentence) addValueForms(it *item) {
 	if it.values != nil || it.named || it.role != 0 && !it.in("callings") {
 		return
 	}
-	for _, form := range slices.Concat(it.word.Lemmas, it.word.Kin) {
+	for _, form := range s.formsOf(it) {
 		tokens := tokenize(form)
 		for _, e := range s.entriesFor(tokens, grammar()[form]) {
 			// Short codes meet words by chance, but for the names of countries.
@@ -136,6 +136,25 @@ func (s *sentence) addValueForms(it *item) {
 	if it.values == nil && it.stems == nil && it.role == 0 {
 		s.addOtherValue(it)
 	}
+}
+
+// formsOf lists the words that an item may stand for in a category: its other forms, and the short forms that only
+// cut it off, as "gov" does. Of the countries that an adjective is of, it keeps one that begins as the adjective does.
+func (s *sentence) formsOf(it *item) []string {
+	const shortest, leastCut = 3, 2
+	forms := slices.Concat(it.word.Lemmas, it.word.Kin)
+	isOwn := func(form string) bool {
+		return s.entries[form] != nil && len(form) > shortest && strings.HasPrefix(it.text, form[:shortest])
+	}
+	if own := filter(it.word.Kin, isOwn); len(own) > 0 {
+		forms = own
+	}
+	for n := len(it.text) - leastCut; n >= shortest && len(it.word.Parts) > 0; n-- {
+		if short := it.text[:n]; s.entries[short] != nil && !isEnglish(short) {
+			forms = append(forms, short)
+		}
+	}
+	return forms
 }
 
 // addOtherValue reads the opposite of one of a column's two values as the other.

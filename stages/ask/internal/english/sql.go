@@ -211,7 +211,10 @@ func (c *column) dates(start, end time.Time) span {
 // inOwnUnit converts a number. A column with no stated unit is taken to be in the question's, if that is plausible.
 func (c *column) inOwnUnit(o *operand) (float64, error) {
 	x, u := o.number, o.unit
+	const million, farAbove = 1e6, 100
 	switch {
+	case c.unit == nil && x >= million && x > farAbove*c.high:
+		return 0, errors.New("its values are far smaller, and may be in thousands or millions; give the number as it has them")
 	case u == nil:
 		return x, nil
 	case c.unit != nil && u.dimension != proportion || c.unit != nil && c.high > 1:

@@ -234,17 +234,17 @@ func (s *sentence) targetFragment() error {
 	operator := s.findLast(rank | trend)
 	events := filter(s.conditions, func(c *condition) bool { return c.isEvent || s.opener(c) == nil && !c.isValue })
 	switch {
+	case len(events) > 0 && s.contains(rank) && events[0].comparison != nil && s.at(operator+1).lean == ">" && events[0].column.isSummed():
+		s.measured, s.conditions = events[0].column, filter(s.conditions, func(c *condition) bool { return c != events[0] })
+		s.aggregate("sum") // "the most profitable"
+		s.assume("%s is taken to go by %s", s.quote(operator, operator+1), s.reading.Target)
+		return nil
 	case operator >= 0 && s.countsRows(operator) && (s.ranked || s.at(operator).is(rank) || s.sides != nil && s.contains(exists)):
 	case operator < 0 && s.countsRows(s.skip(-1, 1, filler|verb|article)-1):
 	case len(events) > 0 && s.contains(rank) && !s.at(operator+1).word.Mostly(wordnet.Adjective) && s.at(operator).text != "highest" && s.at(operator).text != "lowest":
 		if s.either(operator, operator, likely, likely) {
 			return s.markEvent()
 		}
-	case len(events) > 0 && s.contains(rank) && events[0].comparison != nil && s.at(operator+1).lean == ">" && events[0].column.isSummed():
-		s.measured, s.conditions = events[0].column, filter(s.conditions, func(c *condition) bool { return c != events[0] })
-		s.aggregate("sum") // "the most profitable"
-		s.assume("%s is taken to go by %s", s.quote(operator, operator+1), s.reading.Target)
-		return nil
 	case len(events) > 0:
 		return s.markEvent()
 	case operator >= 0 && !s.countsRows(operator) && !s.ranksByRows(operator):

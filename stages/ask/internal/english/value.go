@@ -90,6 +90,9 @@ func (s *sentence) bindList(last int) error {
 		first, values, columns = previous, slices.Concat(s.at(previous).values, values), shared
 	}
 	columns, mentions := s.narrow(first, last, columns)
+	if m := s.ownerOf(first, columns); mentions == nil && m != nil {
+		columns, mentions = best(common(columns, m.columns), m.stems, nil), []*mention{m}
+	}
 	if mentions == nil {
 		// A natural label means nothing without its column.
 		values = filter(values, func(v value) bool { return v.state == nil && slices.Contains(columns, v.column) })
@@ -131,6 +134,20 @@ func (s *sentence) bindList(last int) error {
 	return nil
 }
 
+// ownerOf returns the nearest mention, earlier in the clause, that tells which of several columns the value at i is
+// in, as in "the father of the child is a teacher", or nil.
+func (s *sentence) ownerOf(i int, columns []*column) *mention {
+	for i--; len(columns) > 1 && !s.at(i).is(barrier|joiner|relative) && !s.at(i).used; i-- {
+		if m := s.at(i).mention; m != nil && !m.used && !m.weak {
+			if named := common(columns, m.columns); len(named) > 0 && !s.isMeasured(m) && s.between(i, len(s.items), verbal) {
+				return m
+			}
+			return nil
+		}
+	}
+	return nil
+}
+
 // narrow keeps the columns that the words beside a list of values name.
 func (s *sentence) narrow(first, last int, columns []*column) ([]*column, []*mention) {
 	var mentions []*mention
@@ -156,8 +173,7 @@ func (s *sentence) narrow(first, last int, columns []*column) ([]*column, []*men
 
 // direct applies "from" and "to" in a table that has both an origin and a destination.
 func (s *sentence) direct(first, last int, columns []*column) ([]*column, error) {
-	origins := filter(s.columns, func(c *column) bool { return c.saysAny(set("origins")) })
-	destinations := filter(s.columns, func(c *column) bool { return c.saysAny(set("destinations")) || strings.HasPrefix(c.Name, "to_") })
+	origins, destinations := s.origins, s.destinations
 	if len(origins) == 0 || len(destinations) == 0 {
 		return columns, nil
 	}
