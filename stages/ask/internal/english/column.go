@@ -58,6 +58,7 @@ func newColumn(v *arrowbn.Variable) *column {
 		}
 	}
 	c.findTruth()
+	c.findNamedTruth()
 	c.findCalendar()
 	if c.isNumeric() && c.calendar == 0 {
 		c.findUnit()
@@ -122,6 +123,21 @@ func (c *column) findTruth() {
 			c.yes = append(c.yes, predicate.Quote(text))
 		case listed("no false none", word), two && listed("n 0 negative absent", word), word == "f" && slices.ContainsFunc(all, isT):
 			c.no = append(c.no, predicate.Quote(text))
+		}
+	}
+}
+
+// findNamedTruth makes a flag of a column whose two values affirm and deny a word of its name: "low" and "not low"
+// in low_weight.
+func (c *column) findNamedTruth() {
+	if len(c.categories) != 2 || c.yes != nil {
+		return
+	}
+	for i, text := range c.categories {
+		word, other := key(tokenize(text)), c.categories[1-i]
+		denial, _ := strings.CutSuffix(key(tokenize(other)), word)
+		if listed("no not non", denial) && c.says(word) {
+			c.yes, c.no = []string{predicate.Quote(text)}, []string{predicate.Quote(other)}
 		}
 	}
 }

@@ -205,6 +205,9 @@ func (s *sentence) bindAlone(m *mention) error {
 	if m.weak && (!whole || !meant || leadsOn) {
 		return nil
 	}
+	if c.isFlag() && slices.ContainsFunc(c.fit(m.stems, nil).missing, changesMeaning) {
+		return nil // "weight" does not say low_weight
+	}
 	if c.isFlag() && (s.isBeside(m, c) || first.ofTable && s.at(m.last+1).is(noun) && s.asks(rating) && !first.named) {
 		s.use(m)
 		return nil
@@ -238,6 +241,11 @@ func (s *sentence) bindAlone(m *mention) error {
 	}
 	s.addCondition(&condition{test: t, column: c, anchor: m.first, isEvent: true}, m)
 	return nil
+}
+
+// changesMeaning reports whether a word of a flag's name denies or grades the rest.
+func changesMeaning(root string) bool {
+	return grammar()[root].role&(not|compare|rank|trend) != 0 || listed("low high", root)
 }
 
 // isCompound reports whether a mention and the flag after it may be one noun, as in "with a housing loan".

@@ -23,6 +23,9 @@ func (s *sentence) findGroups() error {
 			if s.ranked && it.text == "by" && s.namesMeasure(s.columnAfter(i)) {
 				continue // "the top 3 cities by sales"
 			}
+			if m := s.columnAfter(i); it.text == "by" && m != nil && s.at(i-1).endsIn("ed") && s.at(i-2).is(be) && m.columns[0].isFlag() {
+				continue // "are owned by smokers"
+			}
 			per := it.text == "per"
 			for _, c := range s.takeColumns(i) {
 				if per && c.isQuantity() && (c.isSummed() || !c.isListed()) {
@@ -190,6 +193,8 @@ func (s *sentence) groupByLoose() error {
 		case !s.standsForColumn(m) && !(s.contains(rank) && len(s.groups) == 0 && s.precedesRank(m)):
 		case s.past(m.first, -1, article|aggregate).is(and) && s.measured != nil && columns[0].isQuantity() && len(s.groups) > 0:
 			return fault.NoAnswer("%s is a second thing to measure; ask one thing at a time", s.quote(m.first, m.last))
+		case s.at(m.first-1).passed && s.at(m.first-1).is(measure):
+			return fault.NoAnswer("%s is no value of %s", s.quote(m.first-1, m.first-1), columns[0].Name)
 		case called || s.at(m.last).endsIn("ly") && columns[0].calendar != 0 && s.measured != nil && s.measured.isSummed() && !s.contains(aggregate) || s.at(m.last).isPlural() && !s.asks(rating|exists) && !s.ranked && columns[0].hasFewValues() && s.isGroupedLoosely(m):
 			s.groups = append(s.groups, s.chooseColumn(m.first, m.last, columns))
 			s.use(m)
@@ -221,6 +226,7 @@ func (s *sentence) standsForColumn(m *mention) bool {
 	asNoun := !it.is(noun) && s.at(m.first-1).is(article|preposition|aggregate|rank|stop) && s.at(m.first-1).text != "to"
 	related := s.contains(relation|chart) && !it.is(verb) && !it.isPlural() && !s.at(m.first-1).is(some)
 	asNoun = asNoun || s.at(m.first-1).is(and) && s.at(m.last+1).is(stop|filler) && !it.is(noun)
+	asNoun = asNoun || s.at(m.first-1).text == "of" && s.at(m.first-2).text == "number" && s.at(m.first-3).is(aggregate) && s.namesQuantity(m)
 	return it.named && (!it.is(noun|verb) || asNoun || related || it.is(measure) || isAmount && it.is(noun))
 }
 

@@ -34,6 +34,8 @@ type lexicon struct {
 	title, identified map[string]bool
 	// clipped has the words of the columns' names that are no English words, and may be the start of one.
 	clipped map[string]bool
+	// contractions lists the categories, among few, that are a word without its vowels.
+	contractions []string
 	// origins and destinations are the columns that "from" and "to" point to.
 	origins, destinations []*column
 	// hasCallings is set if a column could tell one kind of person from another.
@@ -229,6 +231,9 @@ func (l *lexicon) addValues(c *column) {
 			continue
 		}
 		l.addValue(text, value{column: c, literal: literal}, len(categories))
+		if code := fold(text); c.hasFewValues() && len(code) > 3 && !strings.ContainsAny(code, "aeiou ") {
+			l.contractions = append(l.contractions, code)
+		}
 		other := ""
 		if c.says("sex gender") {
 			other = map[string]string{"f": "female", "m": "male"}[strings.ToLower(text)]

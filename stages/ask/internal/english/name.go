@@ -77,7 +77,7 @@ func newName(text string) name {
 		last := i == len(tokens)-1
 		isUnit := i > 0 && last && units()[t.text] != nil && !listed("month year day hour week", t.text)
 		isInitial := len(t.text) == 1 && t.isWord() && !last
-		idle := slices.Contains(set("optional"), t.text) && (t.text != "a" || !last)
+		idle := slices.Contains(set("optional"), t.text) && (t.text != "a" || !last) && (t.text != "no" || last || tokens[i+1].text == "of")
 		idle = idle || grammar()[t.text].role&(auxiliary|be|have|filler|relative) != 0 && len(t.text) > 1 && i+1 < len(tokens) && len(tokens) > 2
 		optional := idle || isUnit || isInitial || listed(", . ; : ( ) ?", t.text)
 		n = append(n, slot{word: t.text, fits: fitsOf(t.text), optional: optional})

@@ -39,7 +39,7 @@ func (s *sentence) passOverUnknown() {
 			it.role = filler
 		case s.isStateVerb(i):
 			it.role = verb
-		case s.fillsName(i):
+		case s.fillsName(i), s.continuesName(i-1, i+1) && !s.at(i-1).is(openClasses) && s.text[it.from-1] == '-':
 			it.role = measure
 		default:
 			continue

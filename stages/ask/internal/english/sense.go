@@ -154,7 +154,27 @@ func (s *sentence) formsOf(it *item) []string {
 			forms = append(forms, short)
 		}
 	}
+	for _, code := range s.contractions {
+		if len(it.word.Parts) > 0 && isContraction(code, it.text) {
+			forms = append(forms, code)
+		}
+	}
 	return forms
+}
+
+// isContraction reports whether a code is a word with some of its inner letters left out, as "ctrl" is.
+func isContraction(code, word string) bool {
+	if len(code) >= len(word) || code[0] != word[0] || code[len(code)-1] != word[len(word)-1] {
+		return false
+	}
+	for _, letter := range code {
+		_, rest, found := strings.Cut(word, string(letter))
+		if !found {
+			return false
+		}
+		word = rest
+	}
+	return true
 }
 
 // addOtherValue reads the opposite of one of a column's two values as the other.

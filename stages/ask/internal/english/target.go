@@ -270,6 +270,9 @@ func (s *sentence) markEvent() error {
 	if events := filter(stated, func(c *condition) bool { return c.isEvent && !s.at(c.last).isPlural() }); len(events) > 0 {
 		stated = events
 	}
+	if graded := filter(stated, func(c *condition) bool { return s.at(c.last+1).is(trend) || s.at(c.first-1).is(trend) }); len(graded) > 0 {
+		stated = graded // "leave more often"
+	}
 	if len(stated) == 0 && len(s.conditions) == 1 {
 		stated = s.conditions
 	}

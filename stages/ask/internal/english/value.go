@@ -127,7 +127,13 @@ func (s *sentence) bindList(last int) error {
 	c.test = c.column.anyOf(c.parts)
 	c.eachOf = s.between(first, last, and) && !s.between(first, last, not)
 	c.isEvent = s.at(first).word.Mostly(wordnet.Verb) && s.at(first).isParticiple() || s.at(first).word.Is(wordnet.Event) && s.head == last+1
-	if s.at(last+1).text == "bound" {
+	next := s.at(last + 1)
+	inValue := next.is(verb) && !next.used && len(c.members) == 1 && strings.Contains(fold(c.members[0]), next.text)
+	if inValue && next.mention != nil {
+		mentions = append(mentions, next.mention)
+	}
+	if next.text == "bound" || inValue {
+		c.isEvent = inValue // "rarely travel", for Travel_Rarely
 		c.last++
 	}
 	s.addCondition(c, mentions...)
