@@ -57,7 +57,6 @@ type Table struct {
 // A Reading is a sentence as a formal question.
 type Reading struct {
 	infer.Request
-	Adjust []string
 	// Asks is what the sentence wants to be told of the answer, if that is more than its numbers.
 	Asks Asks
 	// Assumptions tell what was taken for granted, such as a unit or a mended typo.

@@ -99,7 +99,7 @@ func (s *sentence) bindMentions() error {
 			continue
 		}
 		shared, err := s.shareComparison(m)
-		if !shared && err == nil {
+		if !shared && err == nil && !s.shareValue(m) {
 			err = s.bindAlone(m)
 		}
 		if err != nil {
@@ -160,6 +160,27 @@ func (s *sentence) shareComparison(m *mention) (bool, error) {
 	return true, nil
 }
 
+// shareValue reads "the father or the mother is a teacher".
+func (s *sentence) shareValue(m *mention) bool {
+	at := m.last + 1
+	for !s.at(at).used && s.at(at).is(and|or|article|filler|noun) {
+		at++
+	}
+	next := s.conditionAt(at)
+	if next == nil || !next.isValue || next.first == next.anchor || !s.between(m.last, next.first, and|or) || s.between(next.first, next.anchor, not) {
+		return false
+	}
+	values := s.at(next.anchor).values
+	columns := filter(common(m.columns, columnsOf(values)), func(c *column) bool { return c != next.column })
+	if len(columns) == 0 || len(next.members) != 1 {
+		return false
+	}
+	c := &condition{column: s.chooseColumn(m.first, m.last, best(columns, m.stems, nil)), anchor: m.first, isValue: true}
+	c.test = c.column.oneOf(next.members...)
+	s.addCondition(c, m)
+	return true
+}
+
 // isHeld reports whether a mention is something that a row has or lacks: "with a garage", "no children".
 func (s *sentence) isHeld(m *mention) bool {
 	opener := s.past(m.first, -1, some|measure)
@@ -205,7 +226,7 @@ func (s *sentence) bindAlone(m *mention) error {
 	if m.weak && (!whole || !meant || leadsOn) {
 		return nil
 	}
-	if c.isFlag() && slices.ContainsFunc(c.fit(m.stems, nil).missing, changesMeaning) {
+	if c.isFlag() && !first.named && slices.ContainsFunc(c.names[0], m.leavesOutSense) {
 		return nil // "weight" does not say low_weight
 	}
 	if c.isFlag() && (s.isBeside(m, c) || first.ofTable && s.at(m.last+1).is(noun) && s.asks(rating) && !first.named) {
@@ -243,9 +264,10 @@ func (s *sentence) bindAlone(m *mention) error {
 	return nil
 }
 
-// changesMeaning reports whether a word of a flag's name denies or grades the rest.
-func changesMeaning(root string) bool {
-	return grammar()[root].role&(not|compare|rank|trend) != 0 || listed("low high", root)
+// leavesOutSense reports whether a mention lacks a word of a flag's name that denies or grades the rest.
+func (m *mention) leavesOutSense(s slot) bool {
+	changesSense := grammar()[s.word].role&(not|compare|rank|trend) != 0 || listed("low high", s.word)
+	return changesSense && !s.optional && name{s}.slotOf(m.stems) < 0
 }
 
 // isCompound reports whether a mention and the flag after it may be one noun, as in "with a housing loan".

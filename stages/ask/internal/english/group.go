@@ -153,7 +153,9 @@ func (s *sentence) columnAfter(i int) *mention {
 		}
 	}
 	first, next := s.at(m.first), s.past(m.last, 1, be)
-	isValue := m.first == m.last && !first.named && slices.ContainsFunc(first.values, value.isExact)
+	inName := slices.ContainsFunc(m.columns, func(c *column) bool { return c.says(first.text) })
+	namesValue := func(v value) bool { return v.isExact() || v.state == nil && !inName }
+	isValue := m.first == m.last && !first.named && slices.ContainsFunc(first.values, namesValue)
 	compared := next.comparison != nil && next.comparison.first().isNumber() && !next.comparison.first().isYear()
 	valued := len(common(m.columns, columnsOf(next.values))) > 0
 	isPeriod := first.in("periods") && slices.ContainsFunc(m.columns, func(c *column) bool { return c.calendar != 0 })

@@ -66,6 +66,11 @@ func (s *sentence) settleOperators() {
 		case s.continuesName(i-1, i) || s.continuesName(i, i+1):
 			asName, asOperator = likely, possible
 		case !it.named && !slices.ContainsFunc(it.values, func(v value) bool { return v.unsaid == 0 }):
+			// It may repeat the column of a value: "likes tea best", where that is best_drink.
+			hasValue := func(other *item) bool { return len(common(s.columnsWith(it.stems), columnsOf(other.values))) > 0 }
+			if it.stems != nil && slices.ContainsFunc(s.items, hasValue) {
+				asName = possible
+			}
 		case next.stems != nil && len(common(s.columnsWith(next.stems), columnsOf(it.values))) > 0:
 			asName, asOperator = likely, possible
 		case next.stems != nil && !next.is(noun) || next.text == "of":

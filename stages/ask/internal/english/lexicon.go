@@ -98,7 +98,7 @@ func newLexicon(t Table) *lexicon {
 		l.addValues(c)
 		l.addLevels(c, t.ExactLabels)
 		l.addUnit(c)
-		l.hasCallings = l.hasCallings || c.Kind == arrowbn.Text && c.saysAny(set("calling columns"))
+		l.hasCallings = l.hasCallings || c.Kind == arrowbn.Text && len(c.names) > 0 && c.names[0][:1].says(set("calling columns"))
 		l.hasKinds = l.hasKinds || c.Kind == arrowbn.Text && c.saysAny(set("kind columns"))
 	}
 	l.origins = filter(l.columns, func(c *column) bool { return c.saysAny(set("origins")) })

@@ -34,7 +34,8 @@ func (c *column) spellings() []string {
 		expanded = whole
 	}
 	for i, t := range expanded {
-		if long := words().long[t.text]; long != nil {
+		denies := t.text == "no" && i+1 < len(expanded) && expanded[i+1].text != "of"
+		if long := words().long[t.text]; long != nil && !denies {
 			expanded[i].text = long[0]
 		} else {
 			expanded[i].text = splitCompound(t.text)

@@ -31,6 +31,10 @@ func (s *sentence) passOverUnknown() {
 		switch {
 		case it.ofTable:
 			it.role = noun
+		case s.completesValue(i):
+			continue
+		case it.skipped == nil && s.isPointedAt(i):
+			it.role = filler
 		case it.skipped != nil, it.in("telling verbs", "ages") && !s.isAgeSettled(i), s.isProperName(i):
 			continue
 		case it.in("ages"), s.isAnyRow(i):
@@ -46,6 +50,32 @@ func (s *sentence) passOverUnknown() {
 		}
 		it.passed = true
 	}
+}
+
+// completesValue links a word to the value beside it that has the word's beginning, as "Mod/Lib" has of "moderate".
+func (s *sentence) completesValue(i int) bool {
+	const shortest = 3
+	it := s.at(i)
+	begins := func(t token) bool { return len(t.text) >= shortest && strings.HasPrefix(it.text, t.text) }
+	for _, v := range slices.Concat(s.past(i, 1, or).values, s.past(i, -1, or).values) {
+		if v.unsaid > 0 && slices.ContainsFunc(tokenize(v.literal), begins) {
+			it.values = appendNew(it.values, v)
+		}
+	}
+	return it.values != nil
+}
+
+// isPointedAt reports whether a name describes the whole table, as in "these Ohio voters".
+func (s *sentence) isPointedAt(i int) bool {
+	inName := func(j int) bool { return s.at(j).is(comma) || s.at(j).passed || !s.at(j).known() }
+	first, last := i, i
+	for inName(first - 1) {
+		first--
+	}
+	for inName(last+1) && !s.at(last+1).is(noun) {
+		last++
+	}
+	return s.at(first-1).text == "these" && s.at(last+1).is(noun) && s.isProperName(i)
 }
 
 // isProperName reports whether a word has a capital that its place in the sentence does not explain.
@@ -102,10 +132,11 @@ func (s *sentence) passOverRounding() {
 		if it.text != "round" || it.linked() || i == 0 || !s.past(i, -1, filler).is(stop) {
 			continue
 		}
-		for j := i; !s.at(j).is(stop); j++ {
-			s.silence(j, j)
-			s.at(j).passed = true
+		last := i
+		for !s.at(last + 1).is(stop) {
+			last++
 		}
+		s.passOver(i, last)
 	}
 }
 
@@ -139,9 +170,11 @@ func (s *sentence) fillsName(i int) bool {
 	beforeName := !it.isPlural() && namesCategories(next) && !next.isPlural() && !next.endsIn("ed")
 	afterOf := previous.text == "of" && namesCategories(s.at(i-2)) && !it.isPlural() && !next.is(noun) &&
 		!slices.ContainsFunc(s.columnsWith(s.at(i-2).stems), (*column).isFlag)
+	afterAdjective := namesCategories(previous) && previous.word.Mostly(wordnet.Adjective) && isThing &&
+		!slices.ContainsFunc(s.columnsWith(previous.stems), (*column).isFlag)
 	opinion := s.at(i - 2)
 	isObject := previous.text == "the" && opinion.values != nil && opinion.word.Can(wordnet.Verb) && !next.is(noun)
-	return afterValue || isObject || beforeName || afterOf
+	return afterValue || afterAdjective || isObject || beforeName || afterOf
 }
 
 // passOverFollowUp passes over "24 hours after the treatment" in a table with no numbers or dates, where it can
@@ -151,10 +184,17 @@ func (s *sentence) passOverFollowUp() {
 		return
 	}
 	for i, it := range s.items {
-		if it.comparison == nil || it.values != nil || it.comparison.first().unit == nil {
+		if it.comparison == nil || it.values != nil {
 			continue
 		}
 		next := s.at(i + 1)
+		if start := s.deadlineStart(i); start >= 0 {
+			s.passOver(start, i+1)
+			continue
+		}
+		if it.comparison.first().unit == nil {
+			continue
+		}
 		timed := listed("within after", it.text) || it.comparison.isEquality() && listed("after later", next.text)
 		if it.comparison.first().unit.dimension != duration || !timed || listed("old age", next.text) {
 			continue
@@ -165,10 +205,27 @@ func (s *sentence) passOverFollowUp() {
 				last++
 			}
 		}
-		s.silence(i, last)
-		for _, passed := range s.items[i : last+1] {
-			passed.passed = true
-		}
+		s.passOver(i, last)
+	}
+}
+
+// deadlineStart returns the start of "by the end of the first year" or "within the first year", whose ordinal is
+// item i, or -1.
+func (s *sentence) deadlineStart(i int) int {
+	start := s.skip(i, -1, article|filler)
+	if s.at(start).text == "of" && s.at(start-1).text == "end" {
+		start = s.skip(start-1, -1, article)
+	}
+	if !s.at(i).comparison.first().ordinal || !s.at(i+1).in("periods") || !listed("by within at after", s.at(start).text) {
+		return -1
+	}
+	return start
+}
+
+func (s *sentence) passOver(first, last int) {
+	s.silence(first, last)
+	for _, it := range s.items[first : last+1] {
+		it.passed = true
 	}
 }
 
@@ -274,7 +331,7 @@ func (s *sentence) isIdleMarker(i int) bool {
 	}
 	ofAnyRow := s.at(i).text != "per" && s.at(i).text != "by" && next.isPlural()
 	averages := strings.HasPrefix(s.reading.Target, "avg(") && !next.in("periods") && (next.ofTable || next.mention == nil && !s.identified[stem(next.text)])
-	return ofAnyRow || averages || s.at(i-1).is(verb)
+	return ofAnyRow || averages || s.asks(spread) && next.ofTable || s.at(i-1).is(verb)
 }
 
 // restricts reports whether a noun that could stand for any row says more here: "at night", "with a loan", "last year".

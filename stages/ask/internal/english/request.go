@@ -130,7 +130,7 @@ func (s *sentence) imposeSettings() error {
 	if i := s.find(imposed); len(s.reading.Do) > 1 && !s.between(i, len(s.items), and) {
 		return fault.NoAnswer("cannot tell which of the conditions after %s is imposed; put the others first", s.quote(i, i))
 	}
-	if len(s.reading.Adjust) > 0 {
+	if len(s.reading.Adjust) > 0 && len(s.reading.Do) == 0 {
 		return fault.NoAnswer(`adjusting needs a value to impose, as in "what if every order were shipped by air"`)
 	}
 	return nil

@@ -26,7 +26,7 @@ func (s *sentence) addWordSenses(it *item) {
 	if s.isRowNoun(it) {
 		it.role |= noun
 	}
-	if it.is(rank|trend) && it.cue != "" {
+	if it.isDegree() {
 		return // its cue names the column
 	}
 	for _, p := range words().poles[text] {
@@ -219,14 +219,18 @@ func isCommonWord(text string) bool {
 	return isIn(text, wordnet.Look(text), "leading verbs", "people", "things", "periods")
 }
 
+// isDegree reports whether an item is a form of an adjective that names a column, as "oldest" is.
+func (it *item) isDegree() bool {
+	return it.cue != "" && it.is(rank|trend|compare) && !it.is(spread) && !listed("good time", it.cue)
+}
+
 // spellOutDegrees turns "oldest" into "highest" and "old", and "older than", with no number after it, into
 // "higher", "old" and "than".
 func (s *sentence) spellOutDegrees() {
 	for i := len(s.items) - 1; i >= 0; i-- {
 		it := s.at(i)
 		var added []*item
-		isDegree := it.cue != "" && !it.is(spread|suffix) && !listed("good time", it.cue) && !it.linked()
-		if isDegree {
+		if it.isDegree() && !it.linked() {
 			cue := &item{text: it.cue, from: it.from, to: it.to}
 			if s.byStem[stem(it.cue)] != nil {
 				cue.stems = []string{stem(it.cue)}

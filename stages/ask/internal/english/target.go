@@ -403,7 +403,8 @@ func (s *sentence) ranksOneRow(m *mention) bool {
 	for s.conditionAt(after) != nil {
 		after++
 	}
-	return isOneRow(s.at(after)) || isOneRow(s.past(s.find(rank), -1, article|preposition|relative|have|verb))
+	before := s.skip(s.find(rank), -1, article|preposition|relative|have|verb)
+	return isOneRow(s.at(after)) || isOneRow(s.at(before)) && !s.at(before-1).taken
 }
 
 // findExtreme reads "the highest price", and "the make of the car with the highest price".

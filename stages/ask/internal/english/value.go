@@ -144,7 +144,7 @@ func (s *sentence) bindList(last int) error {
 // in, as in "the father of the child is a teacher", or nil.
 func (s *sentence) ownerOf(i int, columns []*column) *mention {
 	for i--; len(columns) > 1 && !s.at(i).is(barrier|joiner|relative) && !s.at(i).used; i-- {
-		if m := s.at(i).mention; m != nil && !m.used && !m.weak {
+		if m := s.at(i).mention; m != nil && !m.used && (!m.weak || s.at(i).in("callings")) {
 			if named := common(columns, m.columns); len(named) > 0 && !s.isMeasured(m) && s.between(i, len(s.items), verbal) {
 				return m
 			}

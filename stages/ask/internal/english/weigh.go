@@ -184,6 +184,7 @@ func (t *Tie) command(r infer.Request) string {
 		add("limit", fmt.Sprint(r.Limit))
 	}
 	add("do", r.Do...)
+	add("adjust", strings.Join(r.Adjust, ","))
 	return line
 }
 
