@@ -64,7 +64,8 @@ func probabilitySentence(r infer.Request, a *infer.Answer) string {
 	if a.Hits != nil && a.Matched != nil {
 		details = append(details, humanize.Comma(*a.Hits)+" of "+humanize.Comma(*a.Matched)+" matching rows")
 	}
-	text := fmt.Sprintf("%s probability that %s is %s%s.", opening(r), r.Target, percent(a.Probability), bracketed(details))
+	text := fmt.Sprintf("%s probability that %s is %s%s.", opening(r), r.Target, percent(a.Probability),
+		bracketed(details))
 	return text + nullsSentence(a.TargetNulls, a.Matched, "count as not meeting it")
 }
 
@@ -95,7 +96,8 @@ func distributionSentence(r infer.Request, d *infer.Distribution) string {
 	if r.Order == infer.OrderAscending {
 		top, which = slices.MinFunc(d.States, byProbability), "least likely"
 	}
-	return fmt.Sprintf("%s %s value of %s is %s, at %s.", opening(r), which, d.Column, top.State, percent(top.Probability))
+	return fmt.Sprintf("%s %s value of %s is %s, at %s.", opening(r), which, d.Column, top.State,
+		percent(top.Probability))
 }
 
 // aggregateNames words SQL's aggregates.
@@ -122,7 +124,8 @@ func measureName(target string, isRate bool) string {
 
 func aggregateSentence(r infer.Request, a *infer.Aggregate) string {
 	if a.Value == nil {
-		return fmt.Sprintf("%s %s is unknown, since no row has a value for it.", opening(r), measureName(r.Target, false))
+		return fmt.Sprintf("%s %s is unknown, since no row has a value for it.", opening(r),
+			measureName(r.Target, false))
 	}
 	var details []string
 	if a.Low != nil && !a.Exact() {
@@ -131,7 +134,8 @@ func aggregateSentence(r infer.Request, a *infer.Aggregate) string {
 	if a.Matched != nil && r.Target != "count(*)" {
 		details = append(details, humanize.Comma(*a.Matched)+" matching rows")
 	}
-	text := fmt.Sprintf("%s %s is %s%s.", opening(r), measureName(r.Target, false), a.Format(a.Value), bracketed(details))
+	text := fmt.Sprintf("%s %s is %s%s.", opening(r), measureName(r.Target, false), a.Format(a.Value),
+		bracketed(details))
 	return text + nullsSentence(a.TargetNulls, a.Matched, "are left out")
 }
 
@@ -153,7 +157,8 @@ func groupsSentence(r infer.Request, answered *infer.Groups) string {
 		return fmt.Sprintf("%s rows have no group of %s with a value.", opening(r), by)
 	}
 	if groups[0].Distribution != nil {
-		return fmt.Sprintf("%s distribution of %s is listed for %d groups of %s.", opening(r), r.Target, len(groups), by)
+		return fmt.Sprintf("%s distribution of %s is listed for %d groups of %s.", opening(r), r.Target, len(groups),
+			by)
 	}
 	first, last := "highest", "lowest"
 	slices.SortStableFunc(groups, func(a, b infer.Group) int { return cmp.Compare(*b.Value, *a.Value) })
@@ -287,7 +292,7 @@ func dependenceVerdict(groups []infer.Group) string {
 		q += weights[i] * (value - mean) * (value - mean)
 	}
 	if mathext.GammaIncRegComp(float64(len(values)-1)/2, q/2) < level {
-		return " The groups differ by more than chance, so the two are not independent, though neither need cause the other."
+		return " The groups differ by more than chance, so the two are dependent, though neither need cause the other."
 	}
 	return " The groups differ no more than chance would make them, so the two may be independent."
 }

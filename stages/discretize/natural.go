@@ -24,7 +24,8 @@ var ladder = []rung{
 	{"quite high", 0.81, false}, {"very high", 0.9, true}, {"extremely high", 0.98, false}, {"highest", 0.998, false},
 }
 
-var timeWords = strings.NewReplacer("lowest", "earliest", "highest", "latest", "low", "early", "high", "late", "medium", "midway")
+var timeWords = strings.NewReplacer("lowest", "earliest", "highest", "latest", "low", "early", "high", "late", "medium",
+	"midway")
 
 // nameRanges sets the natural labels of a variable of numbers. A state with one value is called by it where
 // that is clearer, and any other by where it lies among the rows.
@@ -142,7 +143,8 @@ func misfit(r int, position float64, i, n int) float64 {
 		cost += unusual
 	}
 	first, last, middle := i == 0, i == n-1, len(ladder)/2
-	if n > 1 && (first && r >= middle || last && r <= middle) || r == 0 && !first || r == len(ladder)-1 && !last {
+	if (n > 1 && ((first && r >= middle) || (last && r <= middle))) || (r == 0 && !first) ||
+		(r == len(ladder)-1 && !last) {
 		cost += wrong
 	}
 	return cost

@@ -25,7 +25,8 @@ func (s *sentence) bindComparisons() error {
 // bindComparison tries the words around a comparison, the likeliest first, until some fit a column that can take it.
 func (s *sentence) bindComparison(i int) error {
 	c := s.at(i).comparison
-	if u := c.first().unit; u != nil && u.dimension == duration && listed("last past next first", s.at(i-1).text) && s.at(i-2).is(article) {
+	if u := c.first().unit; u != nil && u.dimension == duration && listed("last past next first", s.at(i-1).text) &&
+		s.at(i-2).is(article) {
 		return fault.NoAnswer("cannot tell when %s begins; give dates", s.quote(i-2, i))
 	}
 	for _, b := range c.bounds {
@@ -51,7 +52,8 @@ func (s *sentence) bindComparison(i int) error {
 	if refusal != nil {
 		return refusal
 	}
-	if m := s.at(i - 1).mention; m != nil && !m.used && !m.weak && s.at(i-1).values == nil && !slices.ContainsFunc(m.columns, (*column).isFlag) && c.first().isNumber() {
+	if m := s.at(i - 1).mention; m != nil && !m.used && !m.weak && s.at(i-1).values == nil &&
+		!slices.ContainsFunc(m.columns, (*column).isFlag) && c.first().isNumber() {
 		return fault.NoAnswer("%s does not fit the column %s", s.quote(m.first, i), m.columns[0].Name)
 	}
 	if columns := s.implied(i); len(columns) > 0 {
@@ -64,7 +66,8 @@ func (s *sentence) bindComparison(i int) error {
 // misfit says why the numeric column that a mention names cannot take a comparison, or returns nil if it names none.
 func (s *sentence) misfit(i int, m *mention) error {
 	for _, col := range best(m.columns, m.stems, nil) {
-		if _, err := col.apply(s.at(i).comparison, false); err != nil && col.isNumeric() && !col.isFlag() && s.at(m.first).values == nil {
+		if _, err := col.apply(s.at(i).comparison, false); err != nil && col.isNumeric() && !col.isFlag() &&
+			s.at(m.first).values == nil {
 			return fault.NoAnswer("cannot compare %s with %s: %v", col.Name, s.quote(i, i), err)
 		}
 	}
@@ -88,8 +91,10 @@ func (s *sentence) readings(i int) (all [][]*mention) {
 	if left != nil && right != nil {
 		all = append(all, []*mention{left, right})
 	}
-	counted := right != nil && (via == "" || via == "of" || listed("in from", via) && s.at(i).comparison.first().unit != nil)
-	if counted && (s.at(i).comparison.first().ordinal || !right.weak && s.at(s.skip(right.last, 1, be)).comparison == nil) {
+	counted := right != nil && (via == "" || via == "of" ||
+		(listed("in from", via) && s.at(i).comparison.first().unit != nil))
+	if counted && (s.at(i).comparison.first().ordinal ||
+		(!right.weak && s.at(s.skip(right.last, 1, be)).comparison == nil)) {
 		all = append(all, []*mention{right})
 	}
 	if left != nil && !left.weak {
@@ -112,7 +117,7 @@ func (s *sentence) readings(i int) (all [][]*mention) {
 // suits reports whether a column, named by these mentions, can be what the comparison at i is about.
 func (s *sentence) suits(col *column, i int, mentions []*mention) bool {
 	c := s.at(i).comparison
-	if _, err := col.apply(c, false); err != nil || c.firm != "" && !slices.Contains(s.byStem[c.firm], col) {
+	if _, err := col.apply(c, false); err != nil || (c.firm != "" && !slices.Contains(s.byStem[c.firm], col)) {
 		return false
 	}
 	m, o := mentions[0], c.first()
@@ -131,7 +136,8 @@ func (s *sentence) suits(col *column, i int, mentions []*mention) bool {
 	if it := s.at(m.first); s.isNoun(m) {
 		// "route 15", "the day is after 15" and "over 500 students", but not "routes over 500".
 		anyRow := s.at(m.first-1).is(some) && !s.at(m.first-2).is(have) && s.at(m.first-2).text != "with"
-		isName := m.first > i || s.at(m.last+1).text == "of" && m.last+2 == i || (!it.isPlural() && !anyRow && (it.named || c.isEquality())) || s.standsForColumn(m)
+		isName := m.first > i || (s.at(m.last+1).text == "of" && m.last+2 == i) ||
+			(!it.isPlural() && !anyRow && (it.named || c.isEquality())) || s.standsForColumn(m)
 		return o.unit == nil && isName && len(col.fit(m.stems, nil).missing) == 0
 	}
 	return !o.ordinal || col.calendar == days || m.first > i
@@ -152,7 +158,7 @@ func (s *sentence) implied(i int) []*column {
 	keep := func(test func(*column) bool) []*column { return filter(able, test) }
 	cued := keep(func(col *column) bool {
 		return slices.ContainsFunc(c.cues, func(cue string) bool { return slices.Contains(s.byStem[cue], col) }) &&
-			(o.unit == nil || col.measures(o.unit) && len(col.fit(c.cues, nil).missing) <= 1)
+			(o.unit == nil || (col.measures(o.unit) && len(col.fit(c.cues, nil).missing) <= 1))
 	})
 	if c.firm != "" {
 		return keep(func(col *column) bool { return slices.Contains(s.byStem[c.firm], col) })
@@ -174,17 +180,20 @@ func (s *sentence) implied(i int) []*column {
 		})
 	case len(cued) > 0:
 		return cued
-	case o.isYear() && !s.at(i-1).is(be) || o.isYear() && len(ages) == 0 && listed("before after between since", s.at(i).text):
+	case (o.isYear() && !s.at(i-1).is(be)) ||
+		(o.isYear() && len(ages) == 0 && listed("before after between since", s.at(i).text)):
 		if named := keep(func(col *column) bool { return col.calendar == years }); len(named) > 0 {
-			// A year of something particular, far from its own values, is likelier some other year: "founded before 1900".
+			// A year of something particular, far from its own values, is likelier some other year: "founded before
+			// 1900".
 			return filter(named, func(col *column) bool {
-				return len(col.fit([]string{"year"}, nil).missing) == 0 || o.number >= col.low-1 && o.number <= col.high+1
+				return len(col.fit([]string{"year"}, nil).missing) == 0 ||
+					(o.number >= col.low-1 && o.number <= col.high+1)
 			})
 		}
 		return keep((*column).isDated)
-	case o.ordinal && (s.past(i, -1, article).text == "on" && !s.at(i+1).is(noun) || s.at(i-1).from == s.at(i).from):
+	case o.ordinal && ((s.past(i, -1, article).text == "on" && !s.at(i+1).is(noun)) || s.at(i-1).from == s.at(i).from):
 		return keep(func(col *column) bool { return col.calendar == days })
-	case o.width > 0 || !c.isEquality() && s.followsPerson(i):
+	case o.width > 0 || (!c.isEquality() && s.followsPerson(i)):
 		return ages // "women over 60"
 	}
 	return nil
@@ -228,13 +237,18 @@ func (s *sentence) settle(i int, columns []*column, mentions []*mention) *condit
 	fittest := best(columns, cond.stems, cues)
 	for j := first - 1; len(fittest) > 1 && j >= 0 && !s.at(j).is(barrier); j-- {
 		m := s.at(j).mention
-		if m == nil || m.last != j || s.at(j).is(noun) && m.weak {
+		if m == nil || m.last != j || (s.at(j).is(noun) && m.weak) {
 			continue
 		}
 		stems := slices.Concat(cond.stems, m.stems)
-		if narrowed := filter(columns, func(col *column) bool { return slices.Contains(m.columns, col) }); len(narrowed) > 0 && (!m.used || m.weak) {
+		if narrowed := filter(columns, func(col *column) bool {
+			return slices.Contains(m.columns,
+				col)
+		}); len(narrowed) > 0 && (!m.used || m.weak) {
 			fittest, cond.stems = best(narrowed, stems, cues), stems
-			cond.borrows = slices.ContainsFunc(s.items[j:first], func(it *item) bool { return it.values != nil || it.comparison != nil })
+			cond.borrows = slices.ContainsFunc(s.items[j:first], func(it *item) bool {
+				return it.values != nil || it.comparison != nil
+			})
 			if !m.weak {
 				s.use(m)
 			}
@@ -243,7 +257,8 @@ func (s *sentence) settle(i int, columns []*column, mentions []*mention) *condit
 			break
 		}
 	}
-	if finer := filter(fittest, func(col *column) bool { return col.calendar != hours }); c.first().calendar == hhmm && len(finer) > 0 {
+	if finer := filter(fittest, func(col *column) bool { return col.calendar != hours }); c.first().calendar == hhmm &&
+		len(finer) > 0 {
 		fittest = finer
 	}
 	last := i
@@ -280,7 +295,7 @@ func (s *sentence) followsPerson(i int) bool {
 	previous := s.at(s.skip(i, -1, be|not|relative|filler|auxiliary|to))
 	switch {
 	case previous.is(noun):
-		return !previous.in("things", "periods") && !previous.word.Is(wordnet.Thing) || previous.in("people")
+		return (!previous.in("things", "periods") && !previous.word.Is(wordnet.Thing)) || previous.in("people")
 	case previous.is(and), previous.values != nil:
 		return true
 	case previous.mention != nil && slices.ContainsFunc(previous.mention.columns, (*column).isFlag):

@@ -36,7 +36,7 @@ func (s *sentence) readClock(i int) (*operand, int) {
 			}
 		}
 	}
-	if hasColon || end > i+1 && hour > 12 {
+	if hasColon || (end > i+1 && hour > 12) {
 		return clock(hour*60+minute, end)
 	}
 	return nil, 0
@@ -46,7 +46,8 @@ func (s *sentence) readClock(i int) (*operand, int) {
 func calendarWord(word string) *operand {
 	for part, names := range map[calendar]string{months: monthNames, weekdays: dayNames} {
 		for i, name := range strings.Fields(names) {
-			if word == name || word == name+"s" || strings.HasPrefix(name, word) && (len(word) == 3 || listed("sept tues thur thurs", word)) {
+			if word == name || word == name+"s" ||
+				(strings.HasPrefix(name, word) && (len(word) == 3 || listed("sept tues thur thurs", word))) {
 				return &operand{calendar: part, ordinals: []int{i + 1}}
 			}
 		}
@@ -75,7 +76,8 @@ func (s *sentence) readCalendarWord(i int) (*operand, int) {
 	word := s.word(i)
 	if half := numberWords()[word]; half.ordinal && half.number <= 2 && s.has(i+1, "half of the year") {
 		first := 6*int(half.number) - 5
-		return &operand{calendar: months, ordinals: []int{first, first + 1, first + 2, first + 3, first + 4, first + 5}}, i + 5
+		return &operand{calendar: months,
+			ordinals: []int{first, first + 1, first + 2, first + 3, first + 4, first + 5}}, i + 5
 	}
 	if n, ok := parseDigits(s.word(i + 1)); word == "q" && ok && n >= 1 && n <= 4 {
 		return &operand{calendar: quarters, ordinals: []int{int(n)}}, i + 2
@@ -84,11 +86,13 @@ func (s *sentence) readCalendarWord(i int) (*operand, int) {
 	switch {
 	case o == nil:
 		return nil, 0
-	case listed("may fall falls", word) && s.text[s.tokens[i].from] != 'M' && !listed("in of during the is or and to through from between , =", s.word(i-1)):
+	case listed("may fall falls", word) && s.text[s.tokens[i].from] != 'M' &&
+		!listed("in of during the is or and to through from between , =", s.word(i-1)):
 		return nil, 0
 	case len(word) == 3 && word != "may" && s.byStem[word] != nil, word == "weekday" && !listed("a on", s.word(i-1)):
 		return nil, 0
-	case !slices.ContainsFunc(s.columns, func(c *column) bool { return c.takesOrdinals(o) }) && (s.entries[singular(word)] != nil || s.byStem[stem(word)] != nil):
+	case !slices.ContainsFunc(s.columns, func(c *column) bool { return c.takesOrdinals(o) }) &&
+		(s.entries[singular(word)] != nil || s.byStem[stem(word)] != nil):
 		return nil, 0 // a season or a weekend that the table has as a value or a flag
 	case o.note != "" && s.entries[word] != nil:
 		return nil, 0

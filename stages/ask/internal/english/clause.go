@@ -16,7 +16,8 @@ func (s *sentence) markTargets() error {
 	if c := s.conditionAt(s.head - 1); c != nil && s.namesRate(c) {
 		for _, same := range s.conditions {
 			// The rate may be named twice: "the rate of the group with the highest rate".
-			if next := s.at(same.last + 1); same == c || same.sql == c.sql && (next.is(ratio) || s.at(same.last).is(ratio)) {
+			if next := s.at(same.last + 1); same == c ||
+				(same.sql == c.sql && (next.is(ratio) || s.at(same.last).is(ratio))) {
 				same.target = true
 				if next.is(ratio) {
 					next.role |= filler
@@ -45,21 +46,23 @@ func (s *sentence) noTarget() error {
 	if s.head < 0 {
 		return fault.NoAnswer("cannot tell what the question asks about")
 	}
-	return fault.NoAnswer("cannot tell what %s asks about: no condition on a column is its target", s.quote(s.head, s.head))
+	return fault.NoAnswer("cannot tell what %s asks about: no condition on a column is its target",
+		s.quote(s.head, s.head))
 }
 
 // namesRate reports whether the condition just before the head is its target, as in "the survival rate" and
 // "Acme's share", but not "Acme's chance of failure".
 func (s *sentence) namesRate(c *condition) bool {
 	head := s.at(s.head)
-	if strings.HasPrefix(head.text, "how ") || !head.is(chance|share) || head.is(rank|trend|cause) || head.text == "likely" {
+	if strings.HasPrefix(head.text, "how ") || !head.is(chance|share) || head.is(rank|trend|cause) ||
+		head.text == "likely" {
 		return false
 	}
 	ofFollows := s.at(s.head+1).text == "of"
 	if c.isEvent {
 		return !ofFollows || !s.isPossessive(c.last)
 	}
-	return c.isValue && (head.is(share) || !ofFollows || !s.isPossessive(c.last) && head.text == "rate")
+	return c.isValue && (head.is(share) || !ofFollows || (!s.isPossessive(c.last) && head.text == "rate"))
 }
 
 func (s *sentence) isPossessive(i int) bool {
@@ -76,7 +79,7 @@ func (s *sentence) mainClause() (main []int) {
 	opened := 0
 	for i := s.head + 1; i < len(s.items); i++ {
 		it, previous := s.at(i), s.at(i-1)
-		endsSentence := it.is(stop) && (!previous.used || !it.used && s.conditionAt(i-1) != s.conditionAt(i+1))
+		endsSentence := it.is(stop) && (!previous.used || (!it.used && s.conditionAt(i-1) != s.conditionAt(i+1)))
 		switch {
 		case endsSentence && found:
 			return main
@@ -111,7 +114,8 @@ func (s *sentence) resumes(i, opened int, found bool) bool {
 	case previous.is(comma) && it.is(verbal), s.at(opened).text == "among" && previous.is(noun) && it.is(article):
 		return true
 	}
-	return i > opened+1 && (it.text == "then" || it.text == "that" && !previous.is(noun) || previous.is(comma) && !it.is(and))
+	return i > opened+1 && (it.text == "then" || (it.text == "that" && !previous.is(noun)) ||
+		(previous.is(comma) && !it.is(and)))
 }
 
 // firstTarget returns the index of the first condition that is asked about, or -1, and the item that ends the
@@ -130,9 +134,10 @@ func (s *sentence) firstTarget(main []int, conditions []*condition) (start, pivo
 		// What follows may only say where: "X on trips that leave", "X using cash", "rain falls in June".
 		verb := s.at(pivot)
 		falls := subject < 0 && listed("fall falls fell", verb.text) && s.at(pivot+1).is(preposition) && !verb.used
-		loose := rank == gerund && !acts && !s.at(first.first-1).is(some) || s.at(first.first-1).text == "it"
+		loose := (rank == gerund && !acts && !s.at(first.first-1).is(some)) || s.at(first.first-1).text == "it"
 		subordinate := rank < finite && (loose || s.between(first.last, pivot, noun))
-		if falls || subordinate || len(conditions) == 1 && (first.comparison != nil || first.isEvent && rank < finite) {
+		if falls || subordinate || (len(conditions) == 1 &&
+			(first.comparison != nil || (first.isEvent && rank < finite))) {
 			return 0, -1
 		}
 	}
@@ -147,7 +152,7 @@ func (s *sentence) firstTarget(main []int, conditions []*condition) (start, pivo
 	// "How often are women in first class" has its verb before its subject.
 	inverted := acts && s.asks(often) && s.at(s.head+1).is(be) && s.at(s.head+2).text != "there" &&
 		!s.between(s.head, len(s.items), occur)
-	if len(conditions) == 1 || leads && !inverted {
+	if len(conditions) == 1 || (leads && !inverted) {
 		return 0, -1
 	}
 	if subject < 0 {
@@ -163,7 +168,8 @@ func (s *sentence) afterPivot(conditions []*condition, pivot int) int {
 		return -1
 	}
 	// In "x > 5 and y is 2", only the last has a verb.
-	for start > 0 && conditions[start].first < pivot && s.past(conditions[start].first, -1, article|filler).is(and|comma) {
+	for start > 0 && conditions[start].first < pivot &&
+		s.past(conditions[start].first, -1, article|filler).is(and|comma) {
 		if opener := s.opener(conditions[start-1]); opener != nil && opener.text != "of" {
 			break
 		}
@@ -193,13 +199,15 @@ func (s *sentence) afterSubject(conditions []*condition, subject int) (start, pi
 			return 0, -1 // "the chance of a rainy day in June"
 		case start == 1 && opener != nil && !s.asks(often) && (opener.text == "for" || s.sides != nil):
 			return 0, -1
-		case start == 1 && opener != nil && opener.text == "in" && s.asks(share) && s.past(s.head, -1, rank|trend).is(article):
+		case start == 1 && opener != nil && opener.text == "in" && s.asks(share) &&
+			s.past(s.head, -1, rank|trend).is(article):
 			if subject == first.last {
 				return 0, -1 // "the proportion of women in first class"
 			}
-		case start == 1 && opener == nil && s.asks(share) && s.at(conditions[1].last).isPlural() && conditions[1].isEvent:
+		case start == 1 && opener == nil && s.asks(share) && s.at(conditions[1].last).isPlural() &&
+			conditions[1].isEvent:
 			// "The share of female smokers" may be a share of either.
-		case start == last && (start == 0 || s.asks(often) || s.asks(share) && !first.isEvent):
+		case start == last && (start == 0 || s.asks(often) || (s.asks(share) && !first.isEvent)):
 			return start, subject
 		}
 	}
@@ -213,7 +221,8 @@ func (s *sentence) afterSubject(conditions []*condition, subject int) (start, pi
 func (s *sentence) opener(c *condition) *item {
 	if it := s.at(c.first); it.comparison != nil {
 		o := it.comparison.first()
-		if !o.isNumber() && !it.comparison.isEquality() || o.isYear() && listed("before after since between from", it.text) {
+		if (!o.isNumber() && !it.comparison.isEquality()) ||
+			(o.isYear() && listed("before after since between from", it.text)) {
 			return it // "after 6 pm"
 		}
 	}
@@ -240,13 +249,15 @@ func (s *sentence) extendTarget(conditions []*condition, pivot int) {
 		(first.isValue || s.modifiesNoun(first))
 	// So it is in "are women who smoke".
 	isPeople := s.at(first.last).isPlural() && s.at(first.last).word.Is(wordnet.Person)
-	describes = describes || pivot >= 0 && s.at(article).is(be) && (isPeople || s.modifiesNoun(first) && s.between(first.last, len(s.items), relative))
+	describes = describes || (pivot >= 0 && s.at(article).is(be) &&
+		(isPeople || (s.modifiesNoun(first) && s.between(first.last, len(s.items), relative))))
 	for k := 1; k < len(conditions); k++ {
 		previous, c := conditions[k-1], conditions[k]
 		unclear := func() bool { return s.either(first.first, c.last, likely, likely) }
 		opener := s.opener(c)
-		joined := s.between(previous.last, c.first, and) || s.between(previous.last, c.first, comma) && opener == nil
-		adjacent := opener == nil && !s.between(previous.last, c.first, preposition|relative|verbal) && !s.at(c.first).is(verb)
+		joined := s.between(previous.last, c.first, and) || (s.between(previous.last, c.first, comma) && opener == nil)
+		adjacent := opener == nil && !s.between(previous.last, c.first, preposition|relative|verbal) &&
+			!s.at(c.first).is(verb)
 		switch {
 		case !previous.target:
 			// After such a phrase, "and" could go on from it or from the target.
@@ -275,6 +286,7 @@ func (s *sentence) goesOn(previous, c *condition, describes bool) bool {
 	}
 	route := opener.is(to|from) && previous.isValue && c.isValue && s.at(previous.anchor-1).is(to|from)
 	ofTime := c.column == nil || c.column.calendar != 0 || c.column.isDated()
-	held := listed("with without", opener.text) && !c.isValue && previous.isValue && !s.between(previous.last, c.first, noun)
-	return route || held || describes && !listed("for during", opener.text) && !ofTime
+	held := listed("with without", opener.text) && !c.isValue && previous.isValue &&
+		!s.between(previous.last, c.first, noun)
+	return route || held || (describes && !listed("for during", opener.text) && !ofTime)
 }

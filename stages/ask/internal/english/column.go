@@ -97,7 +97,8 @@ func (c *column) hasFewValues() bool { return len(c.Cells) <= fewCategories }
 func (c *column) isListed() bool {
 	const few, fewWhole = 32, 128
 	fractional := func(cell arrowbn.Cell) bool { return cell.Low != math.Trunc(cell.Low) }
-	return !c.isOrdered() || len(c.Cells) <= few || len(c.Cells) <= fewWhole && !slices.ContainsFunc(c.Cells, fractional)
+	return !c.isOrdered() || len(c.Cells) <= few ||
+		(len(c.Cells) <= fewWhole && !slices.ContainsFunc(c.Cells, fractional))
 }
 
 // isOftenZero reports whether a column is an amount of something that is often absent, such as rain.
@@ -121,7 +122,8 @@ func (c *column) findTruth() {
 		switch {
 		case listed("yes true", word), two && listed("y t 1 positive present", word), len(all) == 1 && word == "x":
 			c.yes = append(c.yes, predicate.Quote(text))
-		case listed("no false none", word), two && listed("n 0 negative absent", word), word == "f" && slices.ContainsFunc(all, isT):
+		case listed("no false none", word), two && listed("n 0 negative absent", word),
+			word == "f" && slices.ContainsFunc(all, isT):
 			c.no = append(c.no, predicate.Quote(text))
 		}
 	}
@@ -165,7 +167,8 @@ func (c *column) findCalendar() {
 		c.calendar = years
 	case own.says([]string{"day"}) && within(1, 31) && c.high > 27:
 		c.calendar = days
-	case strings.EqualFold(c.Unit, "hhmm"), c.Unit == "" && own.says([]string{"time"}) && within(0, 2400) && c.high > 1300 && c.skipsSixtyToHundred():
+	case strings.EqualFold(c.Unit, "hhmm"),
+		c.Unit == "" && own.says([]string{"time"}) && within(0, 2400) && c.high > 1300 && c.skipsSixtyToHundred():
 		c.calendar = hhmm
 	}
 }
@@ -191,7 +194,7 @@ func (c *column) findNamedOrdinals() bool {
 	ordinals := map[int][]string{}
 	for _, raw := range raws {
 		o := calendarWord(strings.ToLower(cmp.Or(c.Labels[raw], raw)))
-		if o == nil || len(o.ordinals) != 1 || part != 0 && part != o.calendar {
+		if o == nil || len(o.ordinals) != 1 || (part != 0 && part != o.calendar) {
 			return false
 		}
 		part = o.calendar

@@ -91,7 +91,8 @@ func (s *sentence) splitDays() {
 		if it.operand == nil || it.operand.calendar != days {
 			continue
 		}
-		if s.at(s.skip(i, -1, article)).is(compare|opening|through|not|or) || s.at(i+1).is(suffix|through|or) || s.at(i-2).operand != nil {
+		if s.at(s.skip(i, -1, article)).is(compare|opening|through|not|or) || s.at(i+1).is(suffix|through|or) ||
+			s.at(i-2).operand != nil {
 			it.operand = &operand{problem: "needs a year"}
 			continue
 		}
@@ -137,7 +138,8 @@ func (s *sentence) continues(c, more *comparison, start, end, after int) bool {
 		return false
 	}
 	before, following := s.at(s.skip(start, -1, be|filler|preposition)), s.at(after)
-	if last.low.isNumber() && before.stems != nil && !before.is(verb|noun) && following.stems != nil && !following.is(verb) {
+	if last.low.isNumber() && before.stems != nil && !before.is(verb|noun) && following.stems != nil &&
+		!following.is(verb) {
 		return false // each has its own column: "age over 1 and under 3 children"
 	}
 	if c.isEquality() && more.isEquality() {
@@ -149,7 +151,8 @@ func (s *sentence) continues(c, more *comparison, start, end, after int) bool {
 	if s.at(end).is(or) {
 		return true
 	}
-	return s.at(end).is(and) && last.op[0] == '>' && next.op[0] == '<' && (last.low.number < next.low.number || next.low.unit != nil)
+	return s.at(end).is(and) && last.op[0] == '>' && next.op[0] == '<' &&
+		(last.low.number < next.low.number || next.low.unit != nil)
 }
 
 // shareUnits gives "1 to 2 hours" its first unit, and "$10 to 20" its second.
@@ -174,18 +177,20 @@ func (s *sentence) readBound(c *comparison, i int) int {
 	if first.is(compare|opening) && s.at(i).operand == nil {
 		at = s.pastThe(i)
 		// "between the ages of 20 and 30", "over age 60"
-		if name := s.at(at); name.stems != nil && name.operand == nil && listed("age ages year years hour hours month months", name.text) {
+		if name := s.at(at); name.stems != nil && name.operand == nil &&
+			listed("age ages year years hour hours month months", name.text) {
 			if next := s.skip(at, 1, preposition); s.at(next).operand != nil {
 				c.cues, c.firm, at = name.stems, name.stems[0], next
 			}
 		}
 	}
 	low, end := s.readAmount(c, at)
-	if low == nil || at == i && s.isValueFirst(i, end) {
+	if low == nil || (at == i && s.isValueFirst(i, end)) {
 		return i
 	}
 	b := bound{op: "=", low: low}
-	isRange := s.at(end).is(through) && (at == i || first.is(opening) || first.op == "=") || s.at(end).text == "and" && strings.HasSuffix(first.text, "between") && !s.between(-1, i, difference)
+	isRange := (s.at(end).is(through) && (at == i || first.is(opening) || first.op == "=")) ||
+		(s.at(end).text == "and" && strings.HasSuffix(first.text, "between") && !s.between(-1, i, difference))
 	if high, after := s.readAmount(c, s.pastThe(end)); isRange && high != nil && agree(low, high) {
 		c.bounds = append(c.bounds, bound{"between", low, high})
 		if s.at(after).text == "inclusive" {
@@ -199,7 +204,8 @@ func (s *sentence) readBound(c *comparison, i int) int {
 	if first.is(compare) {
 		b.op = first.op
 		c.hint(first)
-		c.isVerb = listed("exceed exceeds exceeded top tops topped surpass surpasses surpassed equals equal", first.text)
+		c.isVerb = listed("exceed exceeds exceeded top tops topped surpass surpasses surpassed equals equal",
+			first.text)
 	}
 	if b.op == "=" {
 		end = s.readSuffix(c, &b, end)
@@ -218,7 +224,8 @@ func (s *sentence) opensSecondSide(i int) bool {
 		return false
 	}
 	for j := range i {
-		if c := s.at(j).comparison; c != nil && c.isEquality() && s.at(j+1).stems != nil && s.at(j+1).text == s.at(i+2).text {
+		if c := s.at(j).comparison; c != nil && c.isEquality() && s.at(j+1).stems != nil &&
+			s.at(j+1).text == s.at(i+2).text {
 			return true
 		}
 	}
@@ -228,10 +235,13 @@ func (s *sentence) opensSecondSide(i int) bool {
 // isValueFirst reports whether the item is better read as a category, as "first" is where a class is 'First'.
 func (s *sentence) isValueFirst(i, end int) bool {
 	it := s.at(i)
-	return end == i+1 && !isDigits(it.text) && slices.ContainsFunc(it.values, func(v value) bool { return v.distance == 0 && v.state == nil }) ||
-		it.named && it.stems != nil && !isDigits(it.text) && it.operand.isNumber() ||
-		it.text == "one" && s.at(end).is(noun) && s.at(i-1).is(verb|filler) && !s.at(end).named ||
-		it.text == "one" && !s.at(end).is(suffix|or) && s.at(end).stems == nil && end == i+1 && !s.at(i-1).is(be|preposition)
+	return (end == i+1 && !isDigits(it.text) && slices.ContainsFunc(it.values, func(v value) bool {
+		return v.distance == 0 && v.state == nil
+	})) ||
+		(it.named && it.stems != nil && !isDigits(it.text) && it.operand.isNumber()) ||
+		(it.text == "one" && s.at(end).is(noun) && s.at(i-1).is(verb|filler) && !s.at(end).named) ||
+		(it.text == "one" && !s.at(end).is(suffix|or) && s.at(end).stems == nil && end == i+1 &&
+			!s.at(i-1).is(be|preposition))
 }
 
 // agree reports whether two operands can end one range, and gives "6 to 9 pm" its first half of the day.
@@ -252,7 +262,7 @@ func (s *sentence) readSuffix(c *comparison, b *bound, end int) int {
 		at++
 	}
 	it := s.at(at)
-	if !it.is(suffix) || it.is(compare|and) && s.at(at+1).operand != nil || it.text == "plus" && at > end {
+	if !it.is(suffix) || (it.is(compare|and) && s.at(at+1).operand != nil) || (it.text == "plus" && at > end) {
 		return end
 	}
 	b.op = cmp.Or(it.op, ">=")
@@ -274,7 +284,8 @@ func (s *sentence) readAmount(c *comparison, i int) (*operand, int) {
 		return nil, i
 	}
 	o, next := *s.at(i).operand, s.at(i+1)
-	if next.unit == nil || !o.isNumber() || o.ordinal || o.number >= firstYear && next.text == "year" || next.named && len(next.text) <= 2 {
+	if next.unit == nil || !o.isNumber() || o.ordinal || (o.number >= firstYear && next.text == "year") ||
+		(next.named && len(next.text) <= 2) {
 		return &o, i + 1
 	}
 	o.unit, c.cues = next.unit, append(c.cues, next.stems...)
@@ -286,7 +297,8 @@ func (s *sentence) readAmount(c *comparison, i int) (*operand, int) {
 	if s.at(end).text == "and" && !strings.HasSuffix(s.at(i-1).text, "between") {
 		end++
 	}
-	if part, smaller := s.at(end).operand, s.at(end+1).unit; part != nil && part.isNumber() && smaller != nil && smaller.size < o.unit.size {
+	if part, smaller := s.at(end).operand,
+		s.at(end+1).unit; part != nil && part.isNumber() && smaller != nil && smaller.size < o.unit.size {
 		if x, ok := o.unit.convert(o.number, smaller); ok {
 			o.number, o.unit = x+part.number, smaller
 			return &o, end + 2

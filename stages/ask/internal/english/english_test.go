@@ -117,7 +117,8 @@ func TestQuestions(t *testing.T) {
 	for _, c := range corpora(t) {
 		for _, q := range c.questions {
 			got, err := c.reader.Read(q[0])
-			if part, refused := strings.CutPrefix(q[1], "!"); refused && errors.Is(err, fault.ErrNoAnswer) && mentions(err, part) {
+			if part, refused := strings.CutPrefix(q[1], "!"); refused && errors.Is(err, fault.ErrNoAnswer) &&
+				mentions(err, part) {
 				continue
 			}
 			if err != nil {
@@ -194,7 +195,8 @@ func TestShuffledQuestions(t *testing.T) {
 			for range 1 + random.IntN(3) {
 				words[random.IntN(len(words))] = others[random.IntN(len(others))]
 			}
-			checkReading(t, c.reader, strings.Join(slices.Concat(words[:1+random.IntN(len(words))], others[random.IntN(len(others)):]), " "))
+			checkReading(t, c.reader, strings.Join(slices.Concat(words[:1+random.IntN(len(words))],
+				others[random.IntN(len(others)):]), " "))
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (s *sentence) testBefore(i int) *column {
 // bindTruth reads "smoker is yes" and "churn = no".
 func (s *sentence) bindTruth(i int) {
 	m := s.before(i)
-	if m == nil || s.at(i).is(not) && !s.at(i+1).is(barrier|joiner|filler|preposition|verbal) {
+	if m == nil || (s.at(i).is(not) && !s.at(i+1).is(barrier|joiner|filler|preposition|verbal)) {
 		return
 	}
 	columns := best(filter(m.columns, func(c *column) bool { return c.yes != nil || c.no != nil }), m.stems, nil)
@@ -128,7 +128,7 @@ func (s *sentence) bindColumnPairs() {
 		if len(pair) == 2 && pair[0] != pair[1] && pair[0].isDated() == pair[1].isDated() {
 			write := func(op string) string { return pair[0].sql + " " + op + " " + pair[1].sql }
 			t := test{sql: write(it.op), opposite: write(contrary[it.op])}
-			if it.text[0] == 'e' || it.text[0] == 's' && it.op == ">" {
+			if it.text[0] == 'e' || (it.text[0] == 's' && it.op == ">") {
 				it.role = verb // "exceeds", "surpasses"
 			}
 			s.addCondition(&condition{test: t, anchor: i}, left, right)
@@ -139,18 +139,23 @@ func (s *sentence) bindColumnPairs() {
 // shareComparison reads "the height and the width exceed 15".
 func (s *sentence) shareComparison(m *mention) (bool, error) {
 	next := s.conditionAt(s.skip(m.last, 1, joiner|article))
-	if next == nil || next.comparison == nil || !s.between(m.last, next.first, and|or) || s.at(next.first).mention == nil {
+	if next == nil || next.comparison == nil || !s.between(m.last, next.first, and|or) ||
+		s.at(next.first).mention == nil {
 		return false, nil
 	}
-	if s.at(m.last).is(noun) || m.lean != "" || s.isHeld(m) && !s.at(m.first-1).is(some) || s.contains(aggregate|relation) {
+	if s.at(m.last).is(noun) || m.lean != "" || (s.isHeld(m) && !s.at(m.first-1).is(some)) ||
+		s.contains(aggregate|relation) {
 		return false, nil
 	}
-	able := filter(m.columns, func(c *column) bool { return c.takes(next.comparison) && c != next.column && !c.isFlag() })
+	able := filter(m.columns, func(c *column) bool {
+		return c.takes(next.comparison) && c != next.column && !c.isFlag()
+	})
 	if len(able) == 0 {
 		return false, nil
 	}
 	if s.between(next.first, next.anchor, not) {
-		return false, fault.NoAnswer(`cannot tell how much of %s is denied; use "neither ... nor"`, s.quote(m.first, next.last))
+		return false, fault.NoAnswer(`cannot tell how much of %s is denied; use "neither ... nor"`,
+			s.quote(m.first, next.last))
 	}
 	c := *next
 	c.column = s.chooseColumn(m.first, m.last, best(able, m.stems, next.stems))
@@ -167,7 +172,8 @@ func (s *sentence) shareValue(m *mention) bool {
 		at++
 	}
 	next := s.conditionAt(at)
-	if next == nil || !next.isValue || next.first == next.anchor || !s.between(m.last, next.first, and|or) || s.between(next.first, next.anchor, not) {
+	if next == nil || !next.isValue || next.first == next.anchor || !s.between(m.last, next.first, and|or) ||
+		s.between(next.first, next.anchor, not) {
 		return false
 	}
 	values := s.at(next.anchor).values
@@ -175,7 +181,8 @@ func (s *sentence) shareValue(m *mention) bool {
 	if len(columns) == 0 || len(next.members) != 1 {
 		return false
 	}
-	c := &condition{column: s.chooseColumn(m.first, m.last, best(columns, m.stems, nil)), anchor: m.first, isValue: true}
+	c := &condition{column: s.chooseColumn(m.first, m.last, best(columns, m.stems, nil)), anchor: m.first,
+		isValue: true}
 	c.test = c.column.oneOf(next.members...)
 	s.addCondition(c, m)
 	return true
@@ -184,7 +191,7 @@ func (s *sentence) shareValue(m *mention) bool {
 // isHeld reports whether a mention is something that a row has or lacks: "with a garage", "no children".
 func (s *sentence) isHeld(m *mention) bool {
 	opener := s.past(m.first, -1, some|measure)
-	return opener.is(have|not) || opener.text == "with" && !s.past(m.first-1, -1, filler).is(relation)
+	return opener.is(have|not) || (opener.text == "with" && !s.past(m.first-1, -1, filler).is(relation))
 }
 
 // isPresent reports whether the words before a mention say that there is some of it.
@@ -196,13 +203,14 @@ func (s *sentence) isPresent(m *mention, c *column) bool {
 	case s.isHeld(m):
 		return true
 	case s.at(m.first - 1).is(some):
-		return opener.is(verb|be|rating|exists) || opener.text == "of" && s.asks(rating) || opener.is(relative)
+		return opener.is(verb|be|rating|exists) || (opener.text == "of" && s.asks(rating)) || opener.is(relative)
 	case s.past(m.first, -1, some|be).text == "there":
 		return true
 	}
 	// "The chance of rain", but not "the share of children".
 	isThing := !s.at(m.first).word.Is(wordnet.Person)
-	return isThing && c.isOftenZero() && s.asks(chance|often) && listed("of is there", opener.text) && s.at(m.first-2).is(asking|be)
+	return isThing && c.isOftenZero() && s.asks(chance|often) && listed("of is there", opener.text) &&
+		s.at(m.first-2).is(asking|be)
 }
 
 func (s *sentence) bindAlone(m *mention) error {
@@ -217,11 +225,11 @@ func (s *sentence) bindAlone(m *mention) error {
 	if subject := s.past(m.first, -1, auxiliary|not|be|have|to); c.isFlag() && subject.is(noun) {
 		whole = whole || c.isWhollyNamed(slices.Concat(subject.stems, m.stems)) // "the car does not start"
 	}
-	if c.isQuantity() && (m.lean != "" && !s.isMeasured(m) || present && c.isSigned() && !m.weak) {
+	if c.isQuantity() && ((m.lean != "" && !s.isMeasured(m)) || (present && c.isSigned() && !m.weak)) {
 		return s.bindSign(m)
 	}
 	denied := s.past(m.first, -1, some|measure).text == "no"
-	meant := c.isFlag() || denied || present && (first.named || first.isPlural()) && !first.is(noun|verb)
+	meant := c.isFlag() || denied || (present && (first.named || first.isPlural()) && !first.is(noun|verb))
 	leadsOn := last.is(verb) && !last.named && s.reaches(m.last, from|to|article)
 	if m.weak && (!whole || !meant || leadsOn) {
 		return nil
@@ -229,18 +237,23 @@ func (s *sentence) bindAlone(m *mention) error {
 	if c.isFlag() && !first.named && slices.ContainsFunc(c.names[0], m.leavesOutSense) {
 		return nil // "weight" does not say low_weight
 	}
-	if c.isFlag() && (s.isBeside(m, c) || first.ofTable && s.at(m.last+1).is(noun) && s.asks(rating) && !first.named) {
+	if c.isFlag() && (s.isBeside(m, c) ||
+		(first.ofTable && s.at(m.last+1).is(noun) && s.asks(rating) && !first.named)) {
 		s.use(m)
 		return nil
 	}
 	if next := s.conditionAt(m.last + 1); c.isFlag() && next != nil && s.isCompound(m, next) {
-		return fault.NoAnswer("%s may be one thing or two; name one column, or join them with \"and\"", s.quote(m.first, next.last))
+		return fault.NoAnswer("%s may be one thing or two; name one column, or join them with \"and\"",
+			s.quote(m.first, next.last))
 	}
 	if first.in("ages") && !s.isHeld(m) && !c.isFlag() {
 		return s.passOverAge(m)
 	}
-	done := whole && (last.endsIn("ed") || last.word.Mostly(wordnet.Verb) && last.endsIn("s") && s.asks(rating)) && !s.isMeasured(m)
-	c = s.chooseColumn(m.first, m.last, filter(columns, func(other *column) bool { return other == c || c.isFlag() || present }))
+	done := whole && (last.endsIn("ed") || (last.word.Mostly(wordnet.Verb) && last.endsIn("s") && s.asks(rating))) &&
+		!s.isMeasured(m)
+	c = s.chooseColumn(m.first, m.last, filter(columns, func(other *column) bool {
+		return other == c || c.isFlag() || present
+	}))
 	var t test
 	switch {
 	case m.lean == "<":
@@ -274,7 +287,8 @@ func (m *mention) leavesOutSense(s slot) bool {
 func (s *sentence) isCompound(m *mention, next *condition) bool {
 	second := s.at(next.first)
 	isNoun := second.word.Mostly(wordnet.Noun) && !second.isPlural()
-	return s.isHeld(m) && s.at(m.first-1).is(some) && next.column != nil && next.column.isFlag() && isNoun && s.past(next.last, 1, filler).is(barrier|joiner|verbal|preposition)
+	return s.isHeld(m) && s.at(m.first-1).is(some) && next.column != nil && next.column.isFlag() && isNoun &&
+		s.past(next.last, 1, filler).is(barrier|joiner|verbal|preposition)
 }
 
 // passOverAge reads "children" as people, and not as a column that counts each one's children.
@@ -294,18 +308,18 @@ func (s *sentence) passOverAge(m *mention) error {
 // isMeasured reports whether a word that calls for a quantity leads to a mention: "the average amount paid".
 func (s *sentence) isMeasured(m *mention) bool {
 	i := m.first - 1
-	for s.at(i).is(article|measure|noun) || s.at(i).text == "of" || s.at(i).mention != nil && !s.at(i).used {
+	for s.at(i).is(article|measure|noun) || s.at(i).text == "of" || (s.at(i).mention != nil && !s.at(i).used) {
 		i--
 	}
 	asksHow := listed("how", s.at(i).text) && !s.asks(rating)
-	return s.at(i).is(aggregate|amount) || asksHow || s.at(i).is(rank|trend) && !s.at(i).is(asking) && m.lean == ""
+	return s.at(i).is(aggregate|amount) || asksHow || (s.at(i).is(rank|trend) && !s.at(i).is(asking) && m.lean == "")
 }
 
 // isBeside reports whether a mention only repeats the column of the condition next to it. A flag must be that column.
 func (s *sentence) isBeside(m *mention, flag *column) bool {
 	for _, i := range []int{s.skip(m.first, -1, preposition|article|filler), s.skip(m.last, 1, links&^not)} {
 		c := s.conditionAt(i)
-		if c != nil && slices.Contains(m.columns, c.column) && (flag == nil || c.column == flag && !c.isEvent) {
+		if c != nil && slices.Contains(m.columns, c.column) && (flag == nil || (c.column == flag && !c.isEvent)) {
 			return true
 		}
 	}

@@ -23,13 +23,15 @@ func (s *sentence) findGroups() error {
 			if s.ranked && it.text == "by" && s.namesMeasure(s.columnAfter(i)) {
 				continue // "the top 3 cities by sales"
 			}
-			if m := s.columnAfter(i); it.text == "by" && m != nil && s.at(i-1).endsIn("ed") && s.at(i-2).is(be) && m.columns[0].isFlag() {
+			if m := s.columnAfter(i); it.text == "by" && m != nil && s.at(i-1).endsIn("ed") && s.at(i-2).is(be) &&
+				m.columns[0].isFlag() {
 				continue // "are owned by smokers"
 			}
 			per := it.text == "per"
 			for _, c := range s.takeColumns(i) {
 				if per && c.isQuantity() && (c.isSummed() || !c.isListed()) {
-					return fault.NoAnswer("one column cannot be divided by another, such as %s, in English; ask in SQL", c.Name)
+					return fault.NoAnswer("one column cannot be divided by another, such as %s, in English; ask in SQL",
+						c.Name)
 				}
 				s.groups = appendNew(s.groups, c)
 			}
@@ -57,12 +59,13 @@ func (s *sentence) countsValues() bool {
 		i++
 	}
 	m := s.columnAfter(i)
-	if m == nil || m.weak && !s.isWholeName(m) {
+	if m == nil || (m.weak && !s.isWholeName(m)) {
 		return false
 	}
 	last := s.at(m.last)
 	ofCategories := !slices.ContainsFunc(m.columns, func(c *column) bool { return c.isQuantity() || c.isFlag() })
-	if !said && (!ofCategories || !last.isPlural() || last.ofTable || last.in("things", "periods") || last.values != nil || !s.spellings[singular(last.text)]) {
+	if !said && (!ofCategories || !last.isPlural() || last.ofTable || last.in("things", "periods") ||
+		last.values != nil || !s.spellings[singular(last.text)]) {
 		return false
 	}
 	s.measured = s.takeColumn(s.head+1, m)
@@ -82,7 +85,8 @@ func (s *sentence) opensRanking(i int) bool {
 	case it.is(sorting):
 		return s.past(i, -1, filler).is(stop)
 	}
-	return listed("which what", it.text) && s.contains(rank|trend) && previous.is(stop|comma|preposition|rank|article|filler|verb)
+	return listed("which what", it.text) && s.contains(rank|trend) &&
+		previous.is(stop|comma|preposition|rank|article|filler|verb)
 }
 
 func (s *sentence) namesMeasure(m *mention) bool {
@@ -116,19 +120,23 @@ func (s *sentence) takeColumn(first int, m *mention) *column {
 func (s *sentence) datesBy(i int) *column {
 	at := s.skip(i, 1, article)
 	part := singular(s.at(at).text)
-	if !listed("year quarter time", part) || s.at(at).named || s.at(at+1).mention != nil && s.at(at+1).mention == s.at(at).mention {
+	if !listed("year quarter time", part) || s.at(at).named ||
+		(s.at(at+1).mention != nil && s.at(at+1).mention == s.at(at).mention) {
 		return nil
 	}
 	if part == "time" {
 		part = "year"
 	}
-	own := filter(s.columns, func(c *column) bool { return c.calendar == years || c.isNumeric() && c.isWhollyNamed([]string{"year"}) })
+	own := filter(s.columns, func(c *column) bool {
+		return c.calendar == years || (c.isNumeric() && c.isWhollyNamed([]string{"year"}))
+	})
 	dated := filter(s.columns, (*column).isDated)
 	var found *column
 	switch {
 	case part == "year" && len(own) > 0:
 		found = s.chooseColumn(i, at, own)
-	case len(dated) > 0 && !slices.ContainsFunc(s.columns, func(c *column) bool { return part == "quarter" && c.calendar == quarters }):
+	case len(dated) > 0 && !slices.ContainsFunc(s.columns,
+		func(c *column) bool { return part == "quarter" && c.calendar == quarters }):
 		text := part + "(" + s.chooseColumn(i, at, dated).sql + ")"
 		found = &column{Variable: &arrowbn.Variable{Field: arrowbn.Field{Name: text, Kind: arrowbn.Text}}, sql: text}
 	default:
@@ -154,12 +162,13 @@ func (s *sentence) columnAfter(i int) *mention {
 	}
 	first, next := s.at(m.first), s.past(m.last, 1, be)
 	inName := slices.ContainsFunc(m.columns, func(c *column) bool { return c.says(first.text) })
-	namesValue := func(v value) bool { return v.isExact() || v.state == nil && !inName }
+	namesValue := func(v value) bool { return v.isExact() || (v.state == nil && !inName) }
 	isValue := m.first == m.last && !first.named && slices.ContainsFunc(first.values, namesValue)
 	compared := next.comparison != nil && next.comparison.first().isNumber() && !next.comparison.first().isYear()
 	valued := len(common(m.columns, columnsOf(next.values))) > 0
 	isPeriod := first.in("periods") && slices.ContainsFunc(m.columns, func(c *column) bool { return c.calendar != 0 })
-	idle := m.weak && (first.is(verb) && !first.is(noun|measure) && !first.named || s.isNoun(m) && !s.isWholeName(m) && !isPeriod)
+	idle := m.weak && ((first.is(verb) && !first.is(noun|measure) && !first.named) ||
+		(s.isNoun(m) && !s.isWholeName(m) && !isPeriod))
 	if m.used || isValue || compared || valued || idle || first.term != "" {
 		return nil
 	}
@@ -193,11 +202,15 @@ func (s *sentence) groupByLoose() error {
 		case slices.ContainsFunc(m.columns, s.isInReading):
 			s.use(m) // it repeats a column: "the racial gap"
 		case !s.standsForColumn(m) && !(s.contains(rank) && len(s.groups) == 0 && s.precedesRank(m)):
-		case s.past(m.first, -1, article|aggregate).is(and) && s.measured != nil && columns[0].isQuantity() && len(s.groups) > 0:
+		case s.past(m.first, -1, article|aggregate).is(and) && s.measured != nil && columns[0].isQuantity() &&
+			len(s.groups) > 0:
 			return fault.NoAnswer("%s is a second thing to measure; ask one thing at a time", s.quote(m.first, m.last))
 		case s.at(m.first-1).passed && s.at(m.first-1).is(measure):
 			return fault.NoAnswer("%s is no value of %s", s.quote(m.first-1, m.first-1), columns[0].Name)
-		case called || s.at(m.last).endsIn("ly") && columns[0].calendar != 0 && s.measured != nil && s.measured.isSummed() && !s.contains(aggregate) || s.at(m.last).isPlural() && !s.asks(rating|exists) && !s.ranked && columns[0].hasFewValues() && s.isGroupedLoosely(m):
+		case called || (s.at(m.last).endsIn("ly") && columns[0].calendar != 0 && s.measured != nil &&
+			s.measured.isSummed() && !s.contains(aggregate)) ||
+			(s.at(m.last).isPlural() && !s.asks(rating|exists) && !s.ranked && columns[0].hasFewValues() &&
+				s.isGroupedLoosely(m)):
 			s.groups = append(s.groups, s.chooseColumn(m.first, m.last, columns))
 			s.use(m)
 		default:
@@ -215,7 +228,8 @@ func (s *sentence) isGroupedLoosely(m *mention) bool {
 
 // precedesRank reports whether a common word is what is ranked, as in "the month with the most".
 func (s *sentence) precedesRank(m *mention) bool {
-	return (s.isWholeName(m) || s.at(m.last).in("periods")) && s.between(m.last, len(s.items), rank) && s.at(m.last+1).is(preposition|relative|have|each)
+	return (s.isWholeName(m) || s.at(m.last).in("periods")) && s.between(m.last, len(s.items), rank) &&
+		s.at(m.last+1).is(preposition|relative|have|each)
 }
 
 // standsForColumn reports whether a mention must be taken for a column, though it may be made of common words.
@@ -225,11 +239,13 @@ func (s *sentence) standsForColumn(m *mention) bool {
 		return true
 	}
 	isAmount := slices.ContainsFunc(m.columns, func(c *column) bool { return c.isQuantity() && c.isSummed() })
-	asNoun := !it.is(noun) && s.at(m.first-1).is(article|preposition|aggregate|rank|stop) && s.at(m.first-1).text != "to"
+	asNoun := !it.is(noun) && s.at(m.first-1).is(article|preposition|aggregate|rank|stop) &&
+		s.at(m.first-1).text != "to"
 	related := s.contains(relation|chart) && !it.is(verb) && !it.isPlural() && !s.at(m.first-1).is(some)
-	asNoun = asNoun || s.at(m.first-1).is(and) && s.at(m.last+1).is(stop|filler) && !it.is(noun)
-	asNoun = asNoun || s.at(m.first-1).text == "of" && s.at(m.first-2).text == "number" && s.at(m.first-3).is(aggregate) && s.namesQuantity(m)
-	return it.named && (!it.is(noun|verb) || asNoun || related || it.is(measure) || isAmount && it.is(noun))
+	asNoun = asNoun || (s.at(m.first-1).is(and) && s.at(m.last+1).is(stop|filler) && !it.is(noun))
+	asNoun = asNoun || (s.at(m.first-1).text == "of" && s.at(m.first-2).text == "number" &&
+		s.at(m.first-3).is(aggregate) && s.namesQuantity(m))
+	return it.named && (!it.is(noun|verb) || asNoun || related || it.is(measure) || (isAmount && it.is(noun)))
 }
 
 // isInReading reports whether the reading has a part for a column already.

@@ -57,7 +57,7 @@ func (s *sentence) settleOperators() {
 				it.values = nil
 			}
 		}
-		if !it.is(operators) || it.is(openClasses) && !it.is(rank|relation|aggregate) || !it.linked() {
+		if !it.is(operators) || (it.is(openClasses) && !it.is(rank|relation|aggregate)) || !it.linked() {
 			continue
 		}
 		asName, asOperator := farFetched, likely
@@ -67,13 +67,15 @@ func (s *sentence) settleOperators() {
 			asName, asOperator = likely, possible
 		case !it.named && !slices.ContainsFunc(it.values, func(v value) bool { return v.unsaid == 0 }):
 			// It may repeat the column of a value: "likes tea best", where that is best_drink.
-			hasValue := func(other *item) bool { return len(common(s.columnsWith(it.stems), columnsOf(other.values))) > 0 }
+			hasValue := func(other *item) bool {
+				return len(common(s.columnsWith(it.stems), columnsOf(other.values))) > 0
+			}
 			if it.stems != nil && slices.ContainsFunc(s.items, hasValue) {
 				asName = possible
 			}
 		case next.stems != nil && len(common(s.columnsWith(next.stems), columnsOf(it.values))) > 0:
 			asName, asOperator = likely, possible
-		case next.stems != nil && !next.is(noun) || next.text == "of":
+		case (next.stems != nil && !next.is(noun)) || next.text == "of":
 			asName = possible
 		default:
 			asName, asOperator = likely, possible
@@ -92,9 +94,11 @@ func (s *sentence) standsAsNoun(i int) bool {
 	if it.is(noun) || it.isParticiple() || it.endsIn("ing") {
 		return false
 	}
-	counted := previous.comparison != nil && previous.comparison.first().isNumber() && previous.comparison.first().unit == nil &&
+	counted := previous.comparison != nil && previous.comparison.first().isNumber() &&
+		previous.comparison.first().unit == nil &&
 		it.isPlural() && it.word.Can(wordnet.Noun) && !s.at(i+1).is(preposition|article) && !s.at(i+1).linked()
-	described := previous.values != nil && previous.word.Mostly(wordnet.Adjective) && !previous.word.Is(wordnet.Person) && s.at(i-2).is(article)
+	described := previous.values != nil && previous.word.Mostly(wordnet.Adjective) &&
+		!previous.word.Is(wordnet.Person) && s.at(i-2).is(article)
 	return previous.is(article) || counted || described
 }
 
@@ -126,7 +130,8 @@ func (s *sentence) findHead() error {
 					firm = append(firm, i)
 				}
 			}
-		case it.is(amount) && s.at(i+1).is(trend), it.is(spread) && !it.is(rank) && s.at(i+1).is(each) && i > 0 && loose != nil:
+		case it.is(amount) && s.at(i+1).is(trend),
+			it.is(spread) && !it.is(rank) && s.at(i+1).is(each) && i > 0 && loose != nil:
 			it.role = filler // "how much higher"
 		default:
 			firm = append(firm, i)
@@ -155,7 +160,7 @@ func (s *sentence) findHead() error {
 // asksLoosely reports whether "rate", "share" or "number" may ask something, and is not part of a column's name.
 func (s *sentence) asksLoosely(i int) bool {
 	namesQuantity := func(it *item) bool {
-		if it.stems == nil || it.is(noun) && !it.named || it.values != nil || it.lean != "" || it.term != "" {
+		if it.stems == nil || (it.is(noun) && !it.named) || it.values != nil || it.lean != "" || it.term != "" {
 			return false
 		}
 		columns := best(s.columnsWith(it.stems), it.stems, nil)
@@ -169,7 +174,8 @@ func (s *sentence) asksLoosely(i int) bool {
 		return s.either(i, i, possible, likely)
 	case it.is(count) && previous.is(aggregate) && listed("avg median", previous.op):
 		return false // "the average number of"
-	case it.is(count) && s.at(i+1).text == "of" && namesQuantity(s.at(i+2)) && (!s.at(i+2).is(noun) || len(s.at(i+2).stems) > 1):
+	case it.is(count) && s.at(i+1).text == "of" && namesQuantity(s.at(i+2)) &&
+		(!s.at(i+2).is(noun) || len(s.at(i+2).stems) > 1):
 		if it.text == "total number" || it.text == "total count" {
 			it.role, it.op = aggregate, "sum"
 		}
@@ -190,7 +196,8 @@ func (s *sentence) findExistence() {
 			next.role = exists
 			return
 		}
-		if it.text == "any" && s.at(0).is(auxiliary) && s.at(i-1).is(verb|have) && s.at(i-2).is(noun) && !s.contains(count) {
+		if it.text == "any" && s.at(0).is(auxiliary) && s.at(i-1).is(verb|have) && s.at(i-2).is(noun) &&
+			!s.contains(count) {
 			it.role = exists // "does the table have any"
 			return
 		}

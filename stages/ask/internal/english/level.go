@@ -35,7 +35,8 @@ func (l *lexicon) addLevels(c *column, exactLabels bool) {
 			natural, _, _ := strings.Cut(state.Natural, " (") // states may share a word
 			if !state.Null && !strings.ContainsAny(natural, "0123456789") {
 				note := fmt.Sprintf("the state of %s named %q, and no other", c.Name, state.Natural)
-				l.addValue(natural, value{column: c, state: &stretch{span{state.Low, state.High, true}, note}}, maxPartial+1)
+				l.addValue(natural, value{column: c, state: &stretch{span{state.Low, state.High, true}, note}},
+					maxPartial+1)
 			}
 		}
 		return
@@ -85,5 +86,6 @@ func (c *column) stretchOf(lv level) *stretch {
 		return nil
 	}
 	r := span{low, high, true}
-	return &stretch{r, fmt.Sprintf("%s, which holds in %.2g%% of the rows with a value", c.within(r).sql, 100*(to-from))}
+	return &stretch{r, fmt.Sprintf("%s, which holds in %.2g%% of the rows with a value", c.within(r).sql,
+		100*(to-from))}
 }

@@ -98,11 +98,14 @@ func newLexicon(t Table) *lexicon {
 		l.addValues(c)
 		l.addLevels(c, t.ExactLabels)
 		l.addUnit(c)
-		l.hasCallings = l.hasCallings || c.Kind == arrowbn.Text && len(c.names) > 0 && c.names[0][:1].says(set("calling columns"))
-		l.hasKinds = l.hasKinds || c.Kind == arrowbn.Text && c.saysAny(set("kind columns"))
+		l.hasCallings = l.hasCallings || (c.Kind == arrowbn.Text && len(c.names) > 0 &&
+			c.names[0][:1].says(set("calling columns")))
+		l.hasKinds = l.hasKinds || (c.Kind == arrowbn.Text && c.saysAny(set("kind columns")))
 	}
 	l.origins = filter(l.columns, func(c *column) bool { return c.saysAny(set("origins")) })
-	l.destinations = filter(l.columns, func(c *column) bool { return c.saysAny(set("destinations")) || strings.HasPrefix(c.Name, "to_") })
+	l.destinations = filter(l.columns, func(c *column) bool {
+		return c.saysAny(set("destinations")) || strings.HasPrefix(c.Name, "to_")
+	})
 	for _, term := range slices.Sorted(maps.Keys(t.Terms)) {
 		l.add(term, entry{term: t.Terms[term]})
 		for _, other := range words().valueNames[key(tokenize(term))] {
@@ -114,8 +117,7 @@ func newLexicon(t Table) *lexicon {
 	for name, refusal := range t.Skipped {
 		l.add(name, entry{skipped: refusal})
 	}
-	for word := range strings.FieldsSeq(`probability likelihood chance chances likely probable percentage percent fraction proportion
-		distribution average median between greater given assuming minutes hours miles missing exceeds ` + monthNames + " " + dayNames) {
+	for _, word := range slices.Concat(set("spelled"), strings.Fields(monthNames+" "+dayNames)) {
 		l.spellings[word] = true
 	}
 	return l
@@ -179,7 +181,8 @@ func (l *lexicon) add(text string, e entry) {
 	e.text, l.longest = text, max(l.longest, len(tokens)+1)
 	l.entries[key(tokens)] = append(l.entries[key(tokens)], e)
 	if e.name == nil {
-		if k := stemKey(tokens); e.value == nil || e.value.distance == 0 || e.value.unsaid > 0 && e.value.column.hasFewValues() {
+		if k := stemKey(tokens); e.value == nil || e.value.distance == 0 ||
+			(e.value.unsaid > 0 && e.value.column.hasFewValues()) {
 			l.entries[k] = append(l.entries[k], e)
 		}
 	}
@@ -274,7 +277,8 @@ func (l *lexicon) addValue(text string, v value, among int) {
 	for first := range tokens {
 		for last := first; last < len(tokens) && last-first < len(tokens)-1; last++ {
 			part := tokens[first : last+1]
-			if !isDistinctive(part) || first > 0 && (among > fewCategories || grammar()[tokens[first-1].text].role&not != 0) {
+			if !isDistinctive(part) || (first > 0 &&
+				(among > fewCategories || grammar()[tokens[first-1].text].role&not != 0)) {
 				continue
 			}
 			e := at(min(byFirstWords+first, byOtherWords))
@@ -292,12 +296,14 @@ func (l *lexicon) addValue(text string, v value, among int) {
 // isDistinctive reports whether part of a category's name could be meant as that category.
 func isDistinctive(part []token) bool {
 	last := part[len(part)-1]
-	if !part[0].isWord() || !last.isWord() || len(last.text) < 3 && len(part) == 1 || grammar()[last.text].role != 0 || part[0].text == "no" {
+	if !part[0].isWord() || !last.isWord() || (len(last.text) < 3 && len(part) == 1) ||
+		grammar()[last.text].role != 0 || part[0].text == "no" {
 		return false
 	}
 	return slices.ContainsFunc(part, func(t token) bool {
 		_, isNumber := numberWords()[t.text]
-		return t.isWord() && !isNumber && grammar()[t.text].role == 0 && units()[t.text] == nil && (len(part) > 1 || !isCommonWord(t.text))
+		return t.isWord() && !isNumber && grammar()[t.text].role == 0 && units()[t.text] == nil &&
+			(len(part) > 1 || !isCommonWord(t.text))
 	})
 }
 

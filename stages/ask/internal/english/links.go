@@ -23,7 +23,8 @@ func (r *Reader) Links(question string) []Link {
 	s := r.split(question)
 	s.settleOperators()
 	s.passOverUnknown()
-	for _, step := range []func() error{s.findHead, s.findMentions, s.bindFindings, s.bindComparisons, s.bindValues, s.bindMentions} {
+	for _, step := range []func() error{s.findHead, s.findMentions, s.bindFindings, s.bindComparisons, s.bindValues,
+		s.bindMentions} {
 		_ = step() // what a step refuses stays unlinked
 	}
 	var links []Link
@@ -51,7 +52,8 @@ func (r *Reader) Links(question string) []Link {
 			links = append(links, link)
 		case it.mention != nil && it.mention.first == i:
 			m := it.mention
-			links = append(links, Link{Phrase: s.phrase(m.first, m.last), Columns: namesOf(best(m.columns, m.stems, nil))})
+			links = append(links, Link{Phrase: s.phrase(m.first, m.last),
+				Columns: namesOf(best(m.columns, m.stems, nil))})
 		}
 	}
 	return slices.Clip(links)

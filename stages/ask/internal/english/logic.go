@@ -36,7 +36,7 @@ func (s *sentence) bindNegations() error {
 // findingBefore returns the flag that item i says is there, as in "a leak was detected", or nil.
 func (s *sentence) findingBefore(i int) *condition {
 	it, c := s.at(i), s.conditionAt(s.skip(i, -1, be|have|not))
-	says := it.is(occur|present) || it.in("detecting") && it.isParticiple()
+	says := it.is(occur|present) || (it.in("detecting") && it.isParticiple())
 	if !says || c == nil || c.column == nil || !c.column.isFlag() {
 		return nil
 	}
@@ -57,7 +57,8 @@ func (s *sentence) joinConditions() error {
 		either := s.takeOr(a, b)
 		alike := a.column == b.column && a.column != nil && !s.between(a.last, b.anchor, barrier)
 		shared := common(a.members, b.members)
-		again := a.column == b.column && s.at(a.last+1).is(and) && s.at(a.last+2).is(given) // "among men and among women"
+		// "among men and among women"
+		again := a.column == b.column && s.at(a.last+1).is(and) && s.at(a.last+2).is(given)
 		listsBoth := (alike || again) && a.members != nil && b.members != nil && s.between(a.last, b.anchor, joiner)
 		switch {
 		case either && a.isDenied() && !b.isDenied() && !s.between(a.last, b.anchor, verbal) && s.deniesBoth(a, b):
@@ -119,7 +120,7 @@ func (s *sentence) takeOr(a, b *condition) (found bool) {
 			found, it.used = true, true
 		}
 	}
-	return found || b.columns != nil && s.at(a.last+1).is(comma) && !s.between(a.last, b.first, barrier|and|relative)
+	return found || (b.columns != nil && s.at(a.last+1).is(comma) && !s.between(a.last, b.first, barrier|and|relative))
 }
 
 // deniesBoth settles "not A or B". After "no", "without" and "do not", it means neither.
@@ -139,16 +140,17 @@ func (s *sentence) checkAlternatives(k int) error {
 		previous := s.conditions[k-2]
 		modifies := previous.last+1 == a.first && previous.isValue && a.isValue && !a.isEvent
 		conjoined := s.between(previous.last, a.first, and) && !s.between(previous.last, a.first, barrier)
-		unclear = unclear || modifies || conjoined || previous.column == b.column && b.column != nil
+		unclear = unclear || modifies || conjoined || (previous.column == b.column && b.column != nil)
 	}
 	if k+1 < len(s.conditions) {
 		next := s.conditions[k+1]
 		modifies := b.last+1 == next.first && !next.isEvent
 		conjoined := s.between(b.last, next.first, and) && !s.between(b.last, next.first, barrier)
-		unclear = unclear || modifies || conjoined && !bracketed || next.column == a.column && a.column != nil
+		unclear = unclear || modifies || (conjoined && !bracketed) || (next.column == a.column && a.column != nil)
 	}
 	if unclear {
-		return fault.NoAnswer(`cannot tell how much the "or" in %s joins; use "either ... or", or ask in SQL`, s.quote(a.first, b.last))
+		return fault.NoAnswer(`cannot tell how much the "or" in %s joins; use "either ... or", or ask in SQL`,
+			s.quote(a.first, b.last))
 	}
 	return nil
 }

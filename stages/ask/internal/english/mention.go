@@ -23,7 +23,7 @@ func (l *lexicon) columnsWith(stems []string) []*column {
 func (s *sentence) findMentions() error {
 	var open *mention
 	for i, it := range s.items {
-		if i == s.head || it.stems == nil && !it.is(measure|ratio) {
+		if i == s.head || (it.stems == nil && !it.is(measure|ratio)) {
 			if !s.bridges(i) {
 				open = nil
 			}
@@ -49,12 +49,15 @@ func (s *sentence) bridges(i int) bool {
 	if it.is(and | or) {
 		// Two words of one name, as in siblings_spouses, unless either names a column by itself.
 		alone := func(side *item) bool {
-			return slices.ContainsFunc(s.columnsWith(side.stems), func(c *column) bool { return c.isWhollyNamed(side.stems) })
+			return slices.ContainsFunc(s.columnsWith(side.stems), func(c *column) bool {
+				return c.isWhollyNamed(side.stems)
+			})
 		}
 		left, right := s.at(i-1), s.at(i+1)
-		return s.continuesName(i-1, i+1) && !alone(left) && !alone(right) && left.values == nil && right.values == nil && !right.is(verb)
+		return s.continuesName(i-1, i+1) && !alone(left) && !alone(right) && left.values == nil &&
+			right.values == nil && !right.is(verb)
 	}
-	return listed("of the in to per on at upon", it.text) || it.text == "a" && s.at(i+1).unit != nil
+	return listed("of the in to per on at upon", it.text) || (it.text == "a" && s.at(i+1).unit != nil)
 }
 
 // extend adds item i to a mention, if some column has all their words or the item adds no meaning.
@@ -72,9 +75,11 @@ func (s *sentence) extend(m *mention, i int) bool {
 		})
 	}
 	repeats := i > m.last+1 && len(both) > 0 && both[0].fit(stems, nil).matched == both[0].fit(m.stems, nil).matched
-	if it.stems != nil && len(both) > 0 && !repeats && (!it.is(noun) || m.lean != "" || i > m.last+1 || slices.ContainsFunc(both, endsName)) {
+	if it.stems != nil && len(both) > 0 && !repeats &&
+		(!it.is(noun) || m.lean != "" || i > m.last+1 || slices.ContainsFunc(both, endsName)) {
 		// A row's noun, or a value, joins only a name that it completes: "order date", but not "orders placed".
-		loose := last.is(noun) && m.first == m.last || it.is(noun) || last.values != nil || it.values != nil || i > m.last+1 && it.is(verb) && !last.is(verb)
+		loose := (last.is(noun) && m.first == m.last) || it.is(noun) || last.values != nil || it.values != nil ||
+			(i > m.last+1 && it.is(verb) && !last.is(verb))
 		if !loose || slices.ContainsFunc(both, func(c *column) bool {
 			f := c.fit(stems, nil)
 			return f.matched > 1 && (len(f.missing) == 0 || !it.is(verb))
@@ -86,7 +91,8 @@ func (s *sentence) extend(m *mention, i int) bool {
 	isRate := func(c *column) bool {
 		return c.low >= 0 && c.high <= 100 && (c.dimension == "" || c.dimension == proportion)
 	}
-	return i == m.last+1 && (!m.weak || last.named && !last.is(verb)) && (it.is(measure) && !it.named || it.is(ratio) && slices.ContainsFunc(m.columns, isRate))
+	return i == m.last+1 && (!m.weak || (last.named && !last.is(verb))) &&
+		((it.is(measure) && !it.named) || (it.is(ratio) && slices.ContainsFunc(m.columns, isRate)))
 }
 
 // links may stand between a column's name and what is said of it.
@@ -107,7 +113,7 @@ func (s *sentence) before(i int) *mention {
 			if i = m.first; s.at(m.last).is(noun) || s.at(m.last).named {
 				break
 			}
-		} else if !it.is(links) && it.text != ":" || it.is(noun|given) || it.text == "with" {
+		} else if (!it.is(links) && it.text != ":") || it.is(noun|given) || it.text == "with" {
 			break
 		}
 	}
@@ -117,7 +123,8 @@ func (s *sentence) before(i int) *mention {
 // after returns the unused mention that follows item i, and the preposition between them if there is one.
 func (s *sentence) after(i int) (m *mention, via string) {
 	next := i + 1
-	if it := s.at(next); it.mention == nil && (listed("of in on at from upon per for during a", it.text) || it.is(measure)) {
+	if it := s.at(next); it.mention == nil &&
+		(listed("of in on at from upon per for during a", it.text) || it.is(measure)) {
 		next, via = s.skip(next, 1, article), it.text
 		if it.is(measure) {
 			via = "of"
@@ -143,7 +150,8 @@ func (s *sentence) isNoun(m *mention) bool { return m.first == m.last && s.at(m.
 // "the price of a new car is".
 func (s *sentence) owned(i int) (all []*mention) {
 	for j := i - 1; j >= 0 && !s.at(j).is(barrier|joiner); j-- {
-		if m := s.at(j).mention; m != nil && !m.used && !m.weak && m.last == j && s.at(j+1).is(preposition) && !s.isMeasured(m) {
+		if m := s.at(j).mention; m != nil && !m.used && !m.weak && m.last == j && s.at(j+1).is(preposition) &&
+			!s.isMeasured(m) {
 			all = append(all, m)
 		}
 	}

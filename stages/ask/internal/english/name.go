@@ -78,8 +78,10 @@ func newName(text string) name {
 		last := i == len(tokens)-1
 		isUnit := i > 0 && last && units()[t.text] != nil && !listed("month year day hour week", t.text)
 		isInitial := len(t.text) == 1 && t.isWord() && !last
-		idle := slices.Contains(set("optional"), t.text) && (t.text != "a" || !last) && (t.text != "no" || last || tokens[i+1].text == "of")
-		idle = idle || grammar()[t.text].role&(auxiliary|be|have|filler|relative) != 0 && len(t.text) > 1 && i+1 < len(tokens) && len(tokens) > 2
+		idle := slices.Contains(set("optional"), t.text) && (t.text != "a" || !last) &&
+			(t.text != "no" || last || tokens[i+1].text == "of")
+		idle = idle || (grammar()[t.text].role&(auxiliary|be|have|filler|relative) != 0 && len(t.text) > 1 &&
+			i+1 < len(tokens) && len(tokens) > 2)
 		optional := idle || isUnit || isInitial || listed(", . ; : ( ) ?", t.text)
 		n = append(n, slot{word: t.text, fits: fitsOf(t.text), optional: optional})
 	}
@@ -100,7 +102,9 @@ func fitsOf(text string) map[string]int {
 		}
 	}
 	add(same, text)
-	forms := append([]string{text}, filter(words().long[text], func(long string) bool { return !strings.Contains(long, " ") })...)
+	forms := append([]string{text}, filter(words().long[text], func(long string) bool {
+		return !strings.Contains(long, " ")
+	})...)
 	add(spelledOut, forms...)
 	for _, form := range forms {
 		add(hinted, words().related[stem(form)]...)
@@ -109,7 +113,9 @@ func fitsOf(text string) map[string]int {
 		}
 		word := wordnet.Look(form)
 		add(derived, word.Lemmas...)
-		add(derived, filter(word.Kin, func(kin string) bool { return !isIn(kin, wordnet.Word{}, "people", "callings") })...)
+		add(derived, filter(word.Kin, func(kin string) bool {
+			return !isIn(kin, wordnet.Word{}, "people", "callings")
+		})...)
 		if word.Mostly(wordnet.Noun) {
 			add(hinted, filter(word.Synonyms, func(synonym string) bool { return grammar()[synonym].role == 0 })...)
 		}
@@ -179,8 +185,9 @@ func (c *column) fit(stems, cues []string) fit {
 			}
 		}
 		said := func(f fit) bool { return f.matched > 0 }
-		if i == 0 || said(f) && !said(best) || said(f) == said(best) &&
-			(len(f.missing) < len(best.missing) || len(f.missing) == len(best.missing) && f.strength > best.strength) {
+		if i == 0 || (said(f) && !said(best)) || (said(f) == said(best) &&
+			(len(f.missing) < len(best.missing) ||
+				(len(f.missing) == len(best.missing) && f.strength > best.strength))) {
 			best = f
 		}
 	}
@@ -192,7 +199,8 @@ func (f fit) beats(g fit) bool {
 	if len(f.missing) == 0 && len(g.missing) == 0 {
 		return f.strength > g.strength
 	}
-	return len(f.missing) < len(g.missing) && !slices.ContainsFunc(f.missing, func(word string) bool { return !slices.Contains(g.missing, word) })
+	return len(f.missing) < len(g.missing) &&
+		!slices.ContainsFunc(f.missing, func(word string) bool { return !slices.Contains(g.missing, word) })
 }
 
 // best keeps the columns that no other beats.

@@ -50,7 +50,8 @@ var numberWords = sync.OnceValue(func() map[string]operand {
 	return all
 })
 
-var multiples = map[string]float64{"dozen": 12, "hundred": 100, "thousand": 1e3, "k": 1e3, "grand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9}
+var multiples = map[string]float64{"dozen": 12, "hundred": 100, "thousand": 1e3, "k": 1e3, "grand": 1e3, "million": 1e6,
+	"billion": 1e9, "bn": 1e9}
 
 func (s *sentence) word(i int) string {
 	if i < 0 || i >= len(s.tokens) {
@@ -82,7 +83,8 @@ func (s *sentence) numberFollows(i int) bool {
 
 // readOperand returns the operand that starts at token i and its length, which is zero if there is none.
 func (s *sentence) readOperand(i int) (*operand, int) {
-	for _, read := range []func(int) (*operand, int){s.readDate, s.readClock, s.readCalendarWord, s.readFraction, s.readNumber} {
+	for _, read := range []func(int) (*operand, int){s.readDate, s.readClock, s.readCalendarWord, s.readFraction,
+		s.readNumber} {
 		if o, end := read(i); o != nil {
 			return o, end - i
 		}
@@ -101,7 +103,8 @@ func parseDigits(text string) (float64, bool) {
 func (s *sentence) readNumber(i int) (*operand, int) {
 	sign := 1.0
 	_, afterNumber := parseDigits(s.word(i - 1))
-	if w := s.word(i); w == "minus" && s.word(i-1) != "plus" || w == "negative" || w == "-" && s.glued(i+1) && (!afterNumber || !s.glued(i)) {
+	if w := s.word(i); (w == "minus" && s.word(i-1) != "plus") || w == "negative" ||
+		(w == "-" && s.glued(i+1) && (!afterNumber || !s.glued(i))) {
 		sign, i = -1, i+1
 	} else if w == "+" && s.glued(i+1) && !s.glued(i) {
 		i++
@@ -177,7 +180,8 @@ func (s *sentence) readFraction(i int) (*operand, int) {
 		words string
 		size  float64
 	}{
-		{"half an", 0.5}, {"half a", 0.5}, {"a half", 0.5}, {"a quarter of an", 0.25}, {"a quarter of a", 0.25}, {"a quarter", 0.25},
+		{"half an", 0.5}, {"half a", 0.5}, {"a half", 0.5}, {"a quarter of an", 0.25}, {"a quarter of a", 0.25},
+		{"a quarter", 0.25},
 		{"three quarters of an", 0.75}, {"a tenth of an", 0.1}, {"a full", 1},
 	} {
 		if end := i + len(strings.Fields(f.words)); s.has(i, f.words) && units()[s.word(end)] != nil {
@@ -190,13 +194,15 @@ func (s *sentence) readFraction(i int) (*operand, int) {
 	if s.word(i) == "freezing" {
 		return &operand{unit: units()["celsius"]}, i + 1
 	}
-	if decade := slices.Index(strings.Fields("twenties thirties forties fifties sixties seventies eighties"), s.word(i)); decade >= 0 {
+	if decade := slices.Index(strings.Fields("twenties thirties forties fifties sixties seventies eighties"),
+		s.word(i)); decade >= 0 {
 		return &operand{number: float64(20 + 10*decade), width: 10}, i + 1
 	}
 	if !listed("a an", s.word(i)) || units()[s.word(i+1)] == nil || units()[s.word(i-1)] != nil {
 		return nil, 0
 	}
-	if listed("than over under above below least most exceeds exceed between within", s.word(i-1)) || s.word(i+1) == "hour" || s.word(i+2) == "or" {
+	if listed("than over under above below least most exceeds exceed between within", s.word(i-1)) ||
+		s.word(i+1) == "hour" || s.word(i+2) == "or" {
 		return &operand{number: 1}, i + 1
 	}
 	return nil, 0

@@ -19,10 +19,13 @@ func (s *sentence) passOverUnknown() {
 	s.passOverFollowUp()
 	s.passOverRounding()
 	for i, it := range slices.Backward(s.items) {
-		if it.in("ages") && it.values == nil && s.isAgeSettled(i) && !s.past(i, -1, some).is(have|not) && s.past(i, -1, some).text != "with" {
+		if it.in("ages") && it.values == nil && s.isAgeSettled(i) && !s.past(i, -1, some).is(have|not) &&
+			s.past(i, -1, some).text != "with" {
 			it.stems = nil // "children under 12" are no count of children
 		}
-		if it.role == 0 && !it.named && it.values == nil && s.isCounted(i) && !slices.ContainsFunc(s.columnsWith(it.stems), (*column).isNumeric) && it.stems != nil && len(s.columnsWith(it.stems)) > 1 {
+		if it.role == 0 && !it.named && it.values == nil && s.isCounted(i) &&
+			!slices.ContainsFunc(s.columnsWith(it.stems), (*column).isNumeric) && it.stems != nil &&
+			len(s.columnsWith(it.stems)) > 1 {
 			it.role = noun // several columns are named after it
 		}
 		if it.known() {
@@ -99,17 +102,18 @@ func (s *sentence) isAgeSettled(i int) bool {
 // isAnyRow reports whether a noun is said to be the whole population: "a randomly chosen X", "these Xs".
 func (s *sentence) isAnyRow(i int) bool {
 	it := s.at(i)
-	if !it.word.Can(wordnet.Noun) || it.word.Is(wordnet.Person) && s.hasCallings {
+	if !it.word.Can(wordnet.Noun) || (it.word.Is(wordnet.Person) && s.hasCallings) {
 		return false
 	}
 	next := s.at(i + 1)
 	isHead := !next.is(noun) && (next.known() || !next.word.Mostly(wordnet.Noun))
 	isChosen := s.at(i-1).is(chosen) || next.is(chosen)
-	inData := listed("in from", next.text) && listed("data dataset table sample study survey", s.past(i+1, 1, article|filler).text)
+	inData := listed("in from", next.text) &&
+		listed("data dataset table sample study survey", s.past(i+1, 1, article|filler).text)
 	pointed := listed("these this", s.at(i-1).text) && (it.isPlural() || it.word.Is(wordnet.Person))
 	// A thing is the whole population unless a column could tell it from other things.
 	onlyKind := s.isCounted(i) && it.word.Is(wordnet.Thing) && !s.hasKinds && s.subject == "" && !s.hasRowNoun()
-	return isHead && it.word.Mostly(wordnet.Noun) && (isChosen || pointed || onlyKind || inData && s.isCounted(i))
+	return isHead && it.word.Mostly(wordnet.Noun) && (isChosen || pointed || onlyKind || (inData && s.isCounted(i)))
 }
 
 // isCounted reports whether item i is the plural in "how many Xs" or "what share of the Xs".
@@ -144,8 +148,8 @@ func (s *sentence) passOverRounding() {
 // A verb of doing may be a condition of its own: "returned furniture".
 func (s *sentence) isStateVerb(i int) bool {
 	it, previous := s.at(i), s.at(i-1)
-	states := it.word.Mostly(wordnet.Verb) && it.word.Is(wordnet.State) || it.in("gaining verbs")
-	if !states || previous.is(article|preposition) && previous.text != "to" {
+	states := (it.word.Mostly(wordnet.Verb) && it.word.Is(wordnet.State)) || it.in("gaining verbs")
+	if !states || (previous.is(article|preposition) && previous.text != "to") {
 		return false
 	}
 	j := s.skip(i, 1, article|filler)
@@ -163,7 +167,8 @@ func (s *sentence) fillsName(i int) bool {
 		return false
 	}
 	namesCategories := func(name *item) bool {
-		return name.stems != nil && !name.is(noun|verb) && !slices.ContainsFunc(s.columnsWith(name.stems), (*column).isOrdered)
+		return name.stems != nil && !name.is(noun|verb) &&
+			!slices.ContainsFunc(s.columnsWith(name.stems), (*column).isOrdered)
 	}
 	isThing := it.word.Is(wordnet.Thing)
 	afterValue := isThing && slices.ContainsFunc(previous.values, func(v value) bool { return v.state == nil })
@@ -195,7 +200,7 @@ func (s *sentence) passOverFollowUp() {
 		if it.comparison.first().unit == nil {
 			continue
 		}
-		timed := listed("within after", it.text) || it.comparison.isEquality() && listed("after later", next.text)
+		timed := listed("within after", it.text) || (it.comparison.isEquality() && listed("after later", next.text))
 		if it.comparison.first().unit.dimension != duration || !timed || listed("old age", next.text) {
 			continue
 		}
@@ -216,7 +221,8 @@ func (s *sentence) deadlineStart(i int) int {
 	if s.at(start).text == "of" && s.at(start-1).text == "end" {
 		start = s.skip(start-1, -1, article)
 	}
-	if !s.at(i).comparison.first().ordinal || !s.at(i+1).in("periods") || !listed("by within at after", s.at(start).text) {
+	if !s.at(i).comparison.first().ordinal || !s.at(i+1).in("periods") ||
+		!listed("by within at after", s.at(start).text) {
 		return -1
 	}
 	return start
@@ -277,10 +283,11 @@ func (s *sentence) checkLeftovers() error {
 			return fault.NoAnswer("cannot tell which column %s groups by", s.quote(i, min(i+1, len(s.items)-1)))
 		case it.is(measure) && s.isAttached(i), it.text == "evidence" && s.contains(relation|difference|trend):
 		case it.is(idle | each), it.is(ratio) && s.reaches(i, preposition|article|noun):
-		case it.is(opening) && s.contains(difference|relation|trend), it.is(present) && s.measured != nil && s.at(i+1).is(stop):
+		case it.is(opening) && s.contains(difference|relation|trend),
+			it.is(present) && s.measured != nil && s.at(i+1).is(stop):
 		case it.is(verb) && s.isLight(i):
 			it.passed = it.mention == nil && s.skip(i, 1, article) != s.head && i > 0
-		case it.is(compare|suffix|opening|through) || it.unit != nil && !it.is(noun):
+		case it.is(compare|suffix|opening|through) || (it.unit != nil && !it.is(noun)):
 			return fault.NoAnswer("%s has no number to go with it", s.quote(i, i))
 		default:
 			return fault.NoAnswer("cannot tell what %s says here; reword it", s.quote(i, i))
@@ -305,10 +312,10 @@ func (s *sentence) listPassed() {
 func (s *sentence) isAttached(i int) bool {
 	isAnchor := func(j int) bool { return s.at(j).used || s.at(j).taken || s.at(j).ofTable }
 	for j := i - 1; ; j-- {
-		if isAnchor(j) || j == s.head && j >= 0 || s.at(j).is(rank) {
+		if isAnchor(j) || (j == s.head && j >= 0) || s.at(j).is(rank) {
 			return true
 		}
-		if !s.at(j).is(measure|filler) && !listed("on in the", s.at(j).text) || s.at(j).is(stop) {
+		if (!s.at(j).is(measure|filler) && !listed("on in the", s.at(j).text)) || s.at(j).is(stop) {
 			break
 		}
 	}
@@ -327,11 +334,13 @@ func (s *sentence) isAttached(i int) bool {
 func (s *sentence) isIdleMarker(i int) bool {
 	next := s.past(i, 1, article|filler)
 	if !next.is(noun) || next.used {
-		return s.at(i).is(preposition) && !next.is(measure) && (next.mention == nil || !next.named) || next.used || next.is(rank|aggregate) || i+1 == s.head || s.reaches(i, measure|article)
+		return (s.at(i).is(preposition) && !next.is(measure) && (next.mention == nil || !next.named)) || next.used ||
+			next.is(rank|aggregate) || i+1 == s.head || s.reaches(i, measure|article)
 	}
 	ofAnyRow := s.at(i).text != "per" && s.at(i).text != "by" && next.isPlural()
-	averages := strings.HasPrefix(s.reading.Target, "avg(") && !next.in("periods") && (next.ofTable || next.mention == nil && !s.identified[stem(next.text)])
-	return ofAnyRow || averages || s.asks(spread) && next.ofTable || s.at(i-1).is(verb)
+	averages := strings.HasPrefix(s.reading.Target, "avg(") && !next.in("periods") &&
+		(next.ofTable || (next.mention == nil && !s.identified[stem(next.text)]))
+	return ofAnyRow || averages || (s.asks(spread) && next.ofTable) || s.at(i-1).is(verb)
 }
 
 // restricts reports whether a noun that could stand for any row says more here: "at night", "with a loan", "last year".
@@ -340,15 +349,16 @@ func (s *sentence) restricts(i int) bool {
 	opener := s.past(i, -1, article)
 	isPeriod := it.in("periods")
 	switch {
-	case it.is(each) || opener.is(each) && !opener.is(preposition) || opener.text == "per":
+	case it.is(each) || (opener.is(each) && !opener.is(preposition)) || opener.text == "per":
 		return false // isIdleMarker judges it
 	case it.ofTable && !isPeriod && !opener.is(not):
 		return false
 	case it.named && it.mention != nil && it.mention.columns[0].categories != nil && !isPeriod && !it.in("people"):
 		return !slices.ContainsFunc(it.mention.columns, s.isInReading)
-	case it.in("callings") && !it.isPlural() && (next.is(noun) && !next.in("people") || it.word.Mostly(wordnet.Adjective) && next.used):
+	case it.in("callings") && !it.isPlural() &&
+		((next.is(noun) && !next.in("people")) || (it.word.Mostly(wordnet.Adjective) && next.used)):
 		return true // "American cars"
-	case previous.used || next.used && !next.is(verbal|not) && next.comparison == nil:
+	case previous.used || (next.used && !next.is(verbal|not) && next.comparison == nil):
 		return false
 	case isPeriod && listed("this these last", previous.text):
 		return true

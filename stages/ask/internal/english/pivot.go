@@ -22,7 +22,7 @@ func (s *sentence) isInfinitive(i int) bool {
 	if it.is(verbal) {
 		return true
 	}
-	return c != nil && (c.isEvent || it.comparison != nil && it.comparison.isVerb || it.word.Mostly(wordnet.Verb))
+	return c != nil && (c.isEvent || (it.comparison != nil && it.comparison.isVerb) || it.word.Mostly(wordnet.Verb))
 }
 
 func (it *item) isParticiple() bool {
@@ -40,27 +40,29 @@ func (s *sentence) rankAsVerb(i int) verbRank {
 		return finite
 	case previous.is(article|preposition) && previous.text != "of", it.is(noun|measure) && !afterSubject:
 		return noVerb
-	case c != nil && c.comparison != nil && c.first == i && i < c.anchor && !it.is(verb) && it.lean == "" && s.endsSubject(i-1):
+	case c != nil && c.comparison != nil && c.first == i && i < c.anchor && !it.is(verb) && it.lean == "" &&
+		s.endsSubject(i-1):
 		return inRelative // a column's name as a verb: "smokers tip over 3"
 	case s.isInsideName(i), it.is(occur) && !s.asks(share):
 		return noVerb
 	case it.isPlural() && it.word.Is(wordnet.Person) && !it.word.Can(wordnet.Verb):
 		return noVerb
-	case it.endsIn("ing") && (it.is(verbal) || c != nil && c.isEvent):
+	case it.endsIn("ing") && (it.is(verbal) || (c != nil && c.isEvent)):
 		return gerund
 	case previous.text == "of":
 		return noVerb
 	case it.is(verb) && it.isParticiple():
 		return past
 	case it.is(verb) && it.is(noun|measure):
-		afterNoun := s.at(i-1).is(noun|relative) || s.at(i+1).comparison != nil || s.at(i+1).used && afterSubject
+		afterNoun := s.at(i-1).is(noun|relative) || s.at(i+1).comparison != nil || (s.at(i+1).used && afterSubject)
 		if afterNoun && !s.at(i+1).is(verbal|relative|stop) {
 			return past
 		}
 		return noVerb
 	case it.is(verb):
 		return finite
-	case c != nil && (c.isEvent && c.anchor == i || it.lean != "" && c.first == i) && afterSubject && !s.modifiesNoun(c):
+	case c != nil && ((c.isEvent && c.anchor == i) || (it.lean != "" && c.first == i)) && afterSubject &&
+		!s.modifiesNoun(c):
 		return past
 	}
 	return noVerb
@@ -72,7 +74,7 @@ func (s *sentence) isInsideName(i int) bool {
 	if c == nil || c.anchor == i || it.mention == nil {
 		return false
 	}
-	return it.mention.first != i || c.anchor < i || it.named && !it.is(verb) && it.lean == ""
+	return it.mention.first != i || c.anchor < i || (it.named && !it.is(verb) && it.lean == "")
 }
 
 // endsSubject reports whether a noun phrase may end at item i.
@@ -106,7 +108,8 @@ func (s *sentence) findPivot(main []int) (pivot int, surest verbRank) {
 			previous = s.at(i - 1)
 		}
 		switch {
-		case it.text == "who", it.is(relative) && s.endsSubject(s.skip(i, -1, comma|and|preposition)) && s.at(i-1).text != "it":
+		case it.text == "who", it.is(relative) && s.endsSubject(s.skip(i, -1, comma|and|preposition)) &&
+			s.at(i-1).text != "it":
 			relativeOpen = true
 		case r == noVerb:
 			isSubject := (isPronoun(it) || it.text == "there") && !s.at(i+1).is(relative|preposition)
@@ -121,7 +124,7 @@ func (s *sentence) findPivot(main []int) (pivot int, surest verbRank) {
 		default:
 			// "In what share of cases does X leave" has a later verb, if any.
 			fronted := s.at(s.head-1).text == "what" && s.at(s.head-2).is(preposition)
-			if relativeOpen || fronted && pivot < 0 && it.is(be|auxiliary) {
+			if relativeOpen || (fronted && pivot < 0 && it.is(be|auxiliary)) {
 				r, relativeOpen = inRelative, false
 			}
 			begun = true

@@ -24,16 +24,17 @@ func (s *sentence) relatesColumns() bool {
 	}
 	columns := filter(s.loose, s.standsForColumn)
 	trends := filter(s.items, func(it *item) bool { return it.is(trend) })
-	return len(s.groups) == 0 && len(columns) == 2 && (len(trends) == 2 || s.contains(contrast|chart) && !s.contains(aggregate|count))
+	return len(s.groups) == 0 && len(columns) == 2 &&
+		(len(trends) == 2 || (s.contains(contrast|chart) && !s.contains(aggregate|count)))
 }
 
 // targetRelation measures the outcome in each group of the other party.
 func (s *sentence) targetRelation() error {
 	word := max(s.find(relation|contrast|trend|chart), 0)
-	if s.asks(count) || s.contains(aggregate) && s.quantity() != nil && s.at(s.find(aggregate)).text != "mean" {
+	if s.asks(count) || (s.contains(aggregate) && s.quantity() != nil && s.at(s.find(aggregate)).text != "mean") {
 		return s.targetAmount() // "how does the average X vary with Y"
 	}
-	if s.contains(rank) || s.at(word).cue == "verb" && !s.at(0).is(auxiliary) {
+	if s.contains(rank) || (s.at(word).cue == "verb" && !s.at(0).is(auxiliary)) {
 		return fault.NoAnswer("cannot tell what %s says here; reword it", s.quote(word, word))
 	}
 	parties := s.parties()
@@ -46,9 +47,12 @@ func (s *sentence) targetRelation() error {
 		outcome, other = other, outcome
 	}
 	isCategories := func(p party) bool { return p.condition == nil && !p.column.isQuantity() }
-	fewerValues := outcome.condition == nil && other.condition == nil && outcome.column.hasFewValues() && other.column.isQuantity()
+	fewerValues := outcome.condition == nil && other.condition == nil && outcome.column.hasFewValues() &&
+		other.column.isQuantity()
 	unordered := !affects && s.between(word, outcome.at, opening|preposition|filler) && outcome.at > word
-	if isCategories(outcome) && !isCategories(other) || unordered && (fewerValues || outcome.condition == nil && other.condition != nil && outcome.column.hasFewValues()) {
+	if (isCategories(outcome) && !isCategories(other)) ||
+		(unordered && (fewerValues || (outcome.condition == nil && other.condition != nil &&
+			outcome.column.hasFewValues()))) {
 		outcome, other = other, outcome
 	}
 	s.groupBy(other)
@@ -75,10 +79,11 @@ func (s *sentence) targetRelation() error {
 	return nil
 }
 
-// isTotalled reports whether an amount is added up in the groups of a column. It is over time, and may be for categories.
+// isTotalled reports whether an amount is added up in the groups of a column. It is over time, and may be for
+// categories.
 func (s *sentence) isTotalled(by *column, word int) bool {
 	overTime := by.calendar != 0 || by.isDated() || !slices.Contains(s.columns, by)
-	return overTime || !by.isQuantity() && s.either(word, word, likely, likely)
+	return overTime || (!by.isQuantity() && s.either(word, word, likely, likely))
 }
 
 // parties lists what may be related, in order. Conditions count only as far as whole columns are too few.
@@ -100,7 +105,9 @@ func (s *sentence) parties() (all []party) {
 		return !s.isSupposed(c) && !(ofTime && s.opener(c) != nil)
 	})
 	if len(all)+len(conditions) > 2 {
-		conditions = filter(conditions, func(c *condition) bool { return c.isEvent && !s.at(c.last).isPlural() || s.opener(c) == nil })
+		conditions = filter(conditions, func(c *condition) bool {
+			return (c.isEvent && !s.at(c.last).isPlural()) || s.opener(c) == nil
+		})
 	}
 	if len(all) < 2 {
 		for _, c := range conditions {
@@ -117,7 +124,7 @@ func (s *sentence) groupBy(p party) {
 	if c != nil {
 		s.conditions = filter(s.conditions, func(other *condition) bool { return other != c })
 	}
-	if c != nil && (c.column == nil || !c.column.isFlag() && len(c.column.categories) != 2) {
+	if c != nil && (c.column == nil || (!c.column.isFlag() && len(c.column.categories) != 2)) {
 		c.parts = []test{c.test, c.negated()}
 		s.sides = c
 		return

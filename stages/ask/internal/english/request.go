@@ -27,10 +27,12 @@ func (s *sentence) findSides() error {
 	s.conditions = filter(s.conditions, func(c *condition) bool { return c != s.sides })
 
 	// In "are men more likely to be A than B", the sides are two outcomes.
-	later := slices.ContainsFunc(s.conditions, func(c *condition) bool { return c.anchor > s.head && c.anchor < s.sides.anchor })
+	later := slices.ContainsFunc(s.conditions, func(c *condition) bool {
+		return c.anchor > s.head && c.anchor < s.sides.anchor
+	})
 	toBe := s.asks(chance) && s.at(s.head+1).text == "to" && s.sides.anchor > s.head && !later
 	outcomeFollows := slices.ContainsFunc(s.conditions, func(c *condition) bool { return c.anchor > s.sides.anchor })
-	if s.sides.column != nil && (toBe && !outcomeFollows || s.asks(chance) && len(s.conditions) == 0) {
+	if s.sides.column != nil && ((toBe && !outcomeFollows) || (s.asks(chance) && len(s.conditions) == 0)) {
 		s.measured, s.sides = s.sides.column, nil
 		for _, it := range s.items {
 			if it.is(contrast | difference | trend) {
@@ -46,7 +48,7 @@ func (s *sentence) findSides() error {
 func (s *sentence) order() string {
 	order := ""
 	for _, it := range s.items {
-		if it.is(rank|sorting) || it.is(trend) && s.ranked {
+		if it.is(rank|sorting) || (it.is(trend) && s.ranked) {
 			order = it.op // the last counts, as in "the top 3 with the fewest"
 		}
 	}
@@ -75,7 +77,7 @@ func (s *sentence) finishRequest() error {
 	if r.Target == "" {
 		r.Target = strings.Join(targets, " AND ")
 	}
-	if r.Target == "" || len(targets) > 0 && len(common(targets, givens)) == len(targets) {
+	if r.Target == "" || (len(targets) > 0 && len(common(targets, givens)) == len(targets)) {
 		return s.noTarget()
 	}
 	with := func(t test) string { return strings.Join(append(slices.Clone(givens), t.sql), " AND ") }
@@ -122,13 +124,15 @@ func (s *sentence) imposeSettings() error {
 			continue
 		}
 		if c.column == nil || len(c.members) != 1 {
-			return fault.NoAnswer(`%s is not one value that could be imposed; give one, or say "given"`, s.quote(c.first, c.last))
+			return fault.NoAnswer(`%s is not one value that could be imposed; give one, or say "given"`,
+				s.quote(c.first, c.last))
 		}
 		s.reading.Do = append(s.reading.Do, c.column.sql+"="+c.members[0])
 		s.conditions = filter(s.conditions, func(other *condition) bool { return other != c })
 	}
 	if i := s.find(imposed); len(s.reading.Do) > 1 && !s.between(i, len(s.items), and) {
-		return fault.NoAnswer("cannot tell which of the conditions after %s is imposed; put the others first", s.quote(i, i))
+		return fault.NoAnswer("cannot tell which of the conditions after %s is imposed; put the others first",
+			s.quote(i, i))
 	}
 	if len(s.reading.Adjust) > 0 && len(s.reading.Do) == 0 {
 		return fault.NoAnswer(`adjusting needs a value to impose, as in "what if every order were shipped by air"`)
@@ -147,7 +151,8 @@ func (s *sentence) groupLists() error {
 		separate, pooled := likely, farFetched
 		switch {
 		case s.asksTwice:
-		case len(s.groups) > 0 && s.contains(rank), c.column.ordinals != nil, s.measured != nil && s.reading.Target == s.measured.sql:
+		case len(s.groups) > 0 && s.contains(rank), c.column.ordinals != nil,
+			s.measured != nil && s.reading.Target == s.measured.sql:
 			separate, pooled = farFetched, likely
 		case adds:
 			pooled = likely
@@ -173,7 +178,9 @@ func (s *sentence) compareWithRest() error {
 		givens = filter(s.conditions, func(c *condition) bool { return !c.target })
 	}
 	than := s.find(contrast)
-	namesOther := than >= 0 && slices.ContainsFunc(s.conditions, func(c *condition) bool { return !c.target && c.anchor > than })
+	namesOther := than >= 0 && slices.ContainsFunc(s.conditions, func(c *condition) bool {
+		return !c.target && c.anchor > than
+	})
 	if len(givens) == 0 || namesOther || !s.contains(trend|contrast) {
 		return fault.NoAnswer("cannot tell what %s compares; name two values of one column", s.quote(i, i))
 	}
@@ -187,7 +194,7 @@ func (s *sentence) compareWithRest() error {
 func (s *sentence) rankGroups() error {
 	i := s.find(rank)
 	if len(s.groups) == 0 {
-		if i >= 0 && !s.asks(spread) || s.reading.Limit > 0 {
+		if (i >= 0 && !s.asks(spread)) || s.reading.Limit > 0 {
 			return fault.NoAnswer("cannot tell what %s ranks; name a column to group by", s.quote(i, i))
 		}
 		return nil

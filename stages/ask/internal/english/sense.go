@@ -118,7 +118,7 @@ func (s *sentence) deniedFlag(it *item) string {
 
 // addValueForms finds the categories that a word is another form of: Japan for "Japanese", rain for "rainy".
 func (s *sentence) addValueForms(it *item) {
-	if it.values != nil || it.named || it.role != 0 && !it.in("callings") {
+	if it.values != nil || it.named || (it.role != 0 && !it.in("callings")) {
 		return
 	}
 	for _, form := range s.formsOf(it) {
@@ -126,7 +126,8 @@ func (s *sentence) addValueForms(it *item) {
 		for _, e := range s.entriesFor(tokens, grammar()[form]) {
 			// Short codes meet words by chance, but for the names of countries.
 			isCode := e.isCode() && !listed("USA US UK", e.text)
-			if e.value != nil && e.value.state == nil && !isCode && (e.value.unsaid == 0 || e.value.column.hasFewValues()) {
+			if e.value != nil && e.value.state == nil && !isCode &&
+				(e.value.unsaid == 0 || e.value.column.hasFewValues()) {
 				v := *e.value
 				v.distance = max(v.distance, byOtherName)
 				it.values, it.role = append(it.values, v), 0

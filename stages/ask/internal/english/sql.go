@@ -149,7 +149,8 @@ func (c *column) applyBound(b bound, early bool) (test, error) {
 		if s.low > end.high && b.low.calendar == hhmm { // past midnight
 			return c.anyOf([]test{c.compared(">=", s.low), c.compared("<", end.high)}), nil
 		}
-		s = span{min(s.low, end.low), max(s.high, end.high), end.open || b.low.calendar == hhmm && c.calendar == hours}
+		s = span{min(s.low, end.low), max(s.high, end.high),
+			end.open || (b.low.calendar == hhmm && c.calendar == hours)}
 	}
 	op := b.op
 	if early {
@@ -160,7 +161,7 @@ func (c *column) applyBound(b bound, early bool) (test, error) {
 		return c.within(s), nil
 	case op == "<>":
 		return c.within(s).negated(), nil
-	case op == ">" && (s.open || b.low.calendar == hhmm && c.calendar == hours): // 18:30 is after 6 pm
+	case op == ">" && (s.open || (b.low.calendar == hhmm && c.calendar == hours)): // 18:30 is after 6 pm
 		return c.compared(">=", s.high), nil
 	case op == "<=" && s.open:
 		return c.compared("<", s.high), nil
@@ -180,12 +181,13 @@ func (c *column) spanOf(o *operand) (span, error) {
 		return point(o.number / 60)
 	case o.calendar == hhmm && c.Kind == arrowbn.Time:
 		return point(math.Round(o.number * 60e6))
-	case !o.start.IsZero() && (c.Kind == arrowbn.Timestamp || c.Kind == arrowbn.Date && o.end.After(o.start)):
+	case !o.start.IsZero() && (c.Kind == arrowbn.Timestamp || (c.Kind == arrowbn.Date && o.end.After(o.start))):
 		return c.dates(o.start, o.end), nil
 	case o.isYear() && c.isDated():
 		start := time.Date(int(o.number), 1, 1, 0, 0, 0, 0, time.UTC)
 		return c.dates(start, start.AddDate(int(max(o.width, 1)), 0, 0)), nil
-	case !o.isNumber() || !c.isNumeric(), c.calendar == years && !o.isYear(), c.isFlag() && o.number != 0 && o.number != 1:
+	case !o.isNumber() || !c.isNumeric(), c.calendar == years && !o.isYear(),
+		c.isFlag() && o.number != 0 && o.number != 1:
 		return span{}, errMismatch
 	case o.width > 0:
 		return span{o.number, o.number + o.width, true}, nil
@@ -195,7 +197,8 @@ func (c *column) spanOf(o *operand) (span, error) {
 }
 
 func (o *operand) isYear() bool {
-	return o.isNumber() && o.unit == nil && o.number >= firstYear && o.number <= lastYear && o.number == math.Trunc(o.number)
+	return o.isNumber() && o.unit == nil && o.number >= firstYear && o.number <= lastYear &&
+		o.number == math.Trunc(o.number)
 }
 
 func (c *column) dates(start, end time.Time) span {
@@ -203,7 +206,8 @@ func (c *column) dates(start, end time.Time) span {
 		return span{low: float64(start.Unix() / daySeconds), high: float64(end.Unix()/daySeconds - 1)}
 	}
 	local := func(t time.Time) float64 {
-		return float64(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, c.Instant(0).Location()).UnixMicro())
+		return float64(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0,
+			c.Instant(0).Location()).UnixMicro())
 	}
 	return span{local(start), local(end), end.After(start)}
 }
@@ -217,7 +221,7 @@ func (c *column) inOwnUnit(o *operand) (float64, error) {
 		return 0, errors.New("its values are far smaller, and may be in thousands or millions; give the number as it has them")
 	case u == nil:
 		return x, nil
-	case c.unit != nil && u.dimension != proportion || c.unit != nil && c.high > 1:
+	case (c.unit != nil && u.dimension != proportion) || (c.unit != nil && c.high > 1):
 		if x, ok := u.convert(x, c.unit); ok {
 			return x, nil
 		}
@@ -228,13 +232,15 @@ func (c *column) inOwnUnit(o *operand) (float64, error) {
 		return tidy(x / 100), nil
 	case u.dimension == proportion && !c.mayBePercentage():
 		return 0, errors.New("it is not a percentage")
-	case u.dimension == money && u.size != 0.01, u.dimension == proportion, u.dimension == angle, u.String() == "years" && c.says("age") && c.high <= u.ceiling:
+	case u.dimension == money && u.size != 0.01, u.dimension == proportion, u.dimension == angle,
+		u.String() == "years" && c.says("age") && c.high <= u.ceiling:
 		return x, nil
 	}
 	// "2 years" on a column that runs to 72 is more likely asked of months.
 	const smallerUnit = 12
 	large := listed("hours weeks years", u.String())
-	if x != 0 && (x < c.low || x > c.high) || u.ceiling > 0 && c.high > u.ceiling || large && x*smallerUnit < c.high || x == 0 && u.dimension == temperature {
+	if (x != 0 && (x < c.low || x > c.high)) || (u.ceiling > 0 && c.high > u.ceiling) ||
+		(large && x*smallerUnit < c.high) || (x == 0 && u.dimension == temperature) {
 		return 0, fmt.Errorf("its unit is not stated, and may not be %s; give the bare number, or a unit in the model's config", u)
 	}
 	return x, nil
@@ -242,15 +248,15 @@ func (c *column) inOwnUnit(o *operand) (float64, error) {
 
 // mayBePercentage reports whether a column with no stated unit is named as a percentage is, or runs to near 100.
 func (c *column) mayBePercentage() bool {
-	return c.says("rate ratio share margin percentile discount") || c.high > 60 && c.high <= 100
+	return c.says("rate ratio share margin percentile discount") || (c.high > 60 && c.high <= 100)
 }
 
 func (c *column) measures(u *unit) bool {
-	return c.dimension == u.dimension || u.dimension == angle && c.dimension == temperature
+	return c.dimension == u.dimension || (u.dimension == angle && c.dimension == temperature)
 }
 
 func (c *column) takesOrdinals(o *operand) bool {
-	return c.calendar == o.calendar || o.calendar == quarters && c.calendar == months
+	return c.calendar == o.calendar || (o.calendar == quarters && c.calendar == months)
 }
 
 // applyOrdinals lists the months or weekdays that meet a bound. A range may wrap: November to February.
@@ -268,8 +274,9 @@ func (c *column) applyOrdinals(b bound) (test, error) {
 	first, last := named[0], ends[len(ends)-1]
 	var literals []string
 	for _, i := range slices.Sorted(maps.Keys(c.ordinals)) {
-		inside := i >= first && i <= last || first > last && (i >= first || i <= last)
-		if map[string]bool{"=": inside, "between": inside, "<>": !inside, ">": i > last, ">=": i >= first, "<": i < first, "<=": i <= last}[b.op] {
+		inside := (i >= first && i <= last) || (first > last && (i >= first || i <= last))
+		if map[string]bool{"=": inside, "between": inside, "<>": !inside, ">": i > last, ">=": i >= first,
+			"<": i < first, "<=": i <= last}[b.op] {
 			literals = append(literals, c.ordinals[i]...)
 		}
 	}

@@ -41,7 +41,8 @@ func (s *sentence) findTarget() error {
 // checkYesOrNo refuses "is the average above 30?" and the like, whose conditions are not givens.
 func (s *sentence) checkYesOrNo() error {
 	first := s.at(0)
-	if first.is(be|auxiliary|have) && !s.asks(chance|exists) && !s.weighsOutcomes && !s.contains(relation|trend|difference|contrast) {
+	if first.is(be|auxiliary|have) && !s.asks(chance|exists) && !s.weighsOutcomes &&
+		!s.contains(relation|trend|difference|contrast) {
 		return fault.NoAnswer(`the question asks for a yes or a no; ask "how likely", "how many" or "what is" instead`)
 	}
 	return nil
@@ -160,12 +161,14 @@ func (s *sentence) targetRate() error {
 	case leads && len(s.conditions) == 0:
 		s.measure(m, "", m.columns)
 		return s.distribute()
-	case len(s.conditions) == 0 && len(s.groups) > 0 && s.sides == nil && (s.asks(share) || s.at(s.head).text == "frequency"):
+	case len(s.conditions) == 0 && len(s.groups) > 0 && s.sides == nil &&
+		(s.asks(share) || s.at(s.head).text == "frequency"):
 		last := len(s.groups) - 1
 		s.measured, s.groups = s.groups[last], s.groups[:last]
 		return s.distribute()
 	}
-	if i := s.find(aggregate); i >= 0 && s.at(i).op == "avg" && (i+1 == s.head || s.leadsToEvent(i) || s.at(i).text == "on average") {
+	if i := s.find(aggregate); i >= 0 && s.at(i).op == "avg" &&
+		(i+1 == s.head || s.leadsToEvent(i) || s.at(i).text == "on average") {
 		s.at(i).role = filler // "the average rate"
 	}
 	return s.markTargets()
@@ -232,16 +235,21 @@ func (s *sentence) countsRows(i int) bool {
 // targetFragment reads "churn by contract" as a rate, and "orders by region" and "the most survivors" as counts.
 func (s *sentence) targetFragment() error {
 	operator := s.findLast(rank | trend)
-	events := filter(s.conditions, func(c *condition) bool { return c.isEvent || s.opener(c) == nil && !c.isValue })
+	events := filter(s.conditions, func(c *condition) bool { return c.isEvent || (s.opener(c) == nil && !c.isValue) })
 	switch {
-	case len(events) > 0 && s.contains(rank) && events[0].comparison != nil && s.at(operator+1).lean == ">" && events[0].column.isSummed():
-		s.measured, s.conditions = events[0].column, filter(s.conditions, func(c *condition) bool { return c != events[0] })
+	case len(events) > 0 && s.contains(rank) && events[0].comparison != nil && s.at(operator+1).lean == ">" &&
+		events[0].column.isSummed():
+		s.measured, s.conditions = events[0].column, filter(s.conditions, func(c *condition) bool {
+			return c != events[0]
+		})
 		s.aggregate("sum") // "the most profitable"
 		s.assume("%s is taken to go by %s", s.quote(operator, operator+1), s.reading.Target)
 		return nil
-	case operator >= 0 && s.countsRows(operator) && (s.ranked || s.at(operator).is(rank) || s.sides != nil && s.contains(exists)):
+	case operator >= 0 && s.countsRows(operator) &&
+		(s.ranked || s.at(operator).is(rank) || (s.sides != nil && s.contains(exists))):
 	case operator < 0 && s.countsRows(s.skip(-1, 1, filler|verb|article)-1):
-	case len(events) > 0 && s.contains(rank) && !s.at(operator+1).word.Mostly(wordnet.Adjective) && s.at(operator).text != "highest" && s.at(operator).text != "lowest":
+	case len(events) > 0 && s.contains(rank) && !s.at(operator+1).word.Mostly(wordnet.Adjective) &&
+		s.at(operator).text != "highest" && s.at(operator).text != "lowest":
 		if s.either(operator, operator, likely, likely) {
 			return s.markEvent()
 		}
@@ -267,10 +275,16 @@ func (s *sentence) ranksByRows(operator int) bool {
 // markEvent makes a target of the one condition that a fragment names as an outcome.
 func (s *sentence) markEvent() error {
 	stated := filter(s.conditions, func(c *condition) bool { return s.opener(c) == nil && !s.isSupposed(c) })
-	if events := filter(stated, func(c *condition) bool { return c.isEvent && !s.at(c.last).isPlural() }); len(events) > 0 {
+	if events := filter(stated, func(c *condition) bool {
+		return c.isEvent &&
+			!s.at(c.last).isPlural()
+	}); len(events) > 0 {
 		stated = events
 	}
-	if graded := filter(stated, func(c *condition) bool { return s.at(c.last+1).is(trend) || s.at(c.first-1).is(trend) }); len(graded) > 0 {
+	if graded := filter(stated, func(c *condition) bool {
+		return s.at(c.last+1).is(trend) ||
+			s.at(c.first-1).is(trend)
+	}); len(graded) > 0 {
 		stated = graded // "leave more often"
 	}
 	if len(stated) == 0 && len(s.conditions) == 1 {
@@ -290,7 +304,7 @@ func (s *sentence) isMeasurable(c *column) bool {
 		return c.isDated() || c.calendar == years
 	}
 	extreme := listed("min max", s.at(s.find(aggregate)).op)
-	return (c.isQuantity() || c.isDated() && extreme) && !slices.Contains(s.groups, c)
+	return (c.isQuantity() || (c.isDated() && extreme)) && !slices.Contains(s.groups, c)
 }
 
 // quantity returns the mention of the column of numbers that is measured, or nil. It is the first after the word
@@ -302,7 +316,8 @@ func (s *sentence) quantity() *mention {
 	if s.asks(count) {
 		// Only "how many units" counts a column.
 		next := s.past(s.head, 1, aggregate).mention
-		if s.at(s.head).text != "how many" || !slices.Contains(quantities, next) || s.isNoun(next) && !s.standsForColumn(next) {
+		if s.at(s.head).text != "how many" || !slices.Contains(quantities, next) ||
+			(s.isNoun(next) && !s.standsForColumn(next)) {
 			return nil
 		}
 		return next
@@ -316,13 +331,14 @@ func (s *sentence) quantity() *mention {
 		// A common word will do where one is called for: "how much do they pay", "total worth".
 		candidates = filter(quantities, func(m *mention) bool {
 			hinted := slices.ContainsFunc(m.columns, func(c *column) bool { return c.isHintedAt(m.stems) })
-			return hinted && (!s.isNoun(m) || s.at(m.first).is(verb) && !s.at(m.first).isPlural())
+			return hinted && (!s.isNoun(m) || (s.at(m.first).is(verb) && !s.at(m.first).isPlural()))
 		})
 	}
 	if len(candidates) == 0 {
 		return nil
 	}
-	if listed("most fewest least", s.at(caller).text) && s.at(caller+1).is(noun) && !slices.Contains(candidates, s.at(caller+1).mention) {
+	if listed("most fewest least", s.at(caller).text) && s.at(caller+1).is(noun) &&
+		!slices.Contains(candidates, s.at(caller+1).mention) {
 		return nil // "the age with the most patients"
 	}
 	if after := slices.IndexFunc(candidates, func(m *mention) bool { return m.first > caller }); after >= 0 {
@@ -367,7 +383,7 @@ func (s *sentence) findFunction(m *mention, operator int) error {
 		pick("sum")
 	case c.isSummed() && !s.contains(trend):
 		pick("sum")
-	case !grouped && len(s.conditions) == 0 && (s.contains(chart) || s.asks(amount) && s.at(m.first).is(verb)):
+	case !grouped && len(s.conditions) == 0 && (s.contains(chart) || (s.asks(amount) && s.at(m.first).is(verb))):
 		s.aggregate("")
 		return nil
 	case s.asks(count) && !grouped, c.saysAny(set("summed or averaged")) && !s.contains(trend):
@@ -393,7 +409,9 @@ func (s *sentence) functionInName(m *mention) string {
 
 // groupsAreMarked reports whether every group came from "by" or "for each", and so none is what is ranked.
 func (s *sentence) groupsAreMarked() bool {
-	return !slices.ContainsFunc(s.loose, func(m *mention) bool { return m.used && len(common(m.columns, s.groups)) > 0 })
+	return !slices.ContainsFunc(s.loose, func(m *mention) bool {
+		return m.used && len(common(m.columns, s.groups)) > 0
+	})
 }
 
 // ranksOneRow reports whether a ranking is of single rows: "the oldest patient", "the car with the highest price".
@@ -404,7 +422,7 @@ func (s *sentence) ranksOneRow(m *mention) bool {
 		after++
 	}
 	before := s.skip(s.find(rank), -1, article|preposition|relative|have|verb)
-	return isOneRow(s.at(after)) || isOneRow(s.at(before)) && !s.at(before-1).taken
+	return isOneRow(s.at(after)) || (isOneRow(s.at(before)) && !s.at(before-1).taken)
 }
 
 // findExtreme reads "the highest price", and "the make of the car with the highest price".
@@ -414,7 +432,8 @@ func (s *sentence) findExtreme(function string) error {
 	asksWho := (listed("who which", s.at(0).text) || asksName) && len(s.groups) == 0
 	byRange := slices.ContainsFunc(s.groups, func(c *column) bool { return !c.isListed() })
 	if asksWho || byRange || s.reading.Limit > 0 || s.at(i).cue == "good" {
-		return fault.NoAnswer("%s asks for single rows, which a model does not list; use SQL on the table", s.quote(i, i))
+		return fault.NoAnswer("%s asks for single rows, which a model does not list; use SQL on the table",
+			s.quote(i, i))
 	}
 	s.aggregate(function)
 	if len(s.groups) == 0 {

@@ -47,7 +47,8 @@ func tokenize(text string) []token {
 		t.quoted = strings.ContainsRune(quotes, before) && strings.ContainsRune(quotes, after)
 		switch {
 		case strings.Contains(quotes, t.text):
-		case t.text == "-" && (unicode.IsLetter(after) && before != ' ' || unicode.IsLetter(before) && unicode.IsDigit(after)):
+		case t.text == "-" && ((unicode.IsLetter(after) && before != ' ') ||
+			(unicode.IsLetter(before) && unicode.IsDigit(after))):
 		case t.text == "." && len(tokens) > 0 && isShortened(tokens[len(tokens)-1].text, after):
 		default:
 			for _, part := range expandContraction(t.text) {
@@ -63,7 +64,7 @@ const quotes = "'\"`‘’“”"
 
 // isShortened reports whether a full stop marks an abbreviation, or joins the parts of a name.
 func isShortened(word string, after rune) bool {
-	return unicode.IsLower(after) || len(word) == 1 && word >= "a" || listed("st mt ft mr mrs dr inc co avg", word)
+	return unicode.IsLower(after) || (len(word) == 1 && word >= "a") || listed("st mt ft mr mrs dr inc co avg", word)
 }
 
 func fold(text string) string {
@@ -139,7 +140,8 @@ func splitCamel(name string) string {
 	var b strings.Builder
 	runes := []rune(name)
 	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) && (unicode.IsLower(runes[i-1]) || i+2 < len(runes) && unicode.IsLower(runes[i+1])) {
+		if i > 0 && unicode.IsUpper(r) &&
+			(unicode.IsLower(runes[i-1]) || (i+2 < len(runes) && unicode.IsLower(runes[i+1]))) {
 			b.WriteByte(' ')
 		}
 		b.WriteRune(r)

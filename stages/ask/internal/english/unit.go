@@ -81,7 +81,7 @@ func (u *unit) String() string { return strings.Fields(u.names)[0] }
 var guessable = []dimension{money, duration, length, mass, speed, temperature}
 
 func (u *unit) convert(x float64, target *unit) (float64, bool) {
-	if u == target || u.dimension == angle && target.dimension == temperature {
+	if u == target || (u.dimension == angle && target.dimension == temperature) {
 		return x, true
 	}
 	if u.dimension != target.dimension || u.size == 0 || target.size == 0 {

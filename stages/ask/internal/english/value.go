@@ -53,10 +53,11 @@ func (s *sentence) isValue(i int) bool {
 	if it.values[0].state != nil && it.mention != nil && left == nil && s.at(i+1).mention == nil {
 		return false // "how long"
 	}
-	if m := it.mention; m != nil && (m.first < m.last || it.named && slices.ContainsFunc(best(m.columns, m.stems, nil), (*column).isFlag)) {
+	if m := it.mention; m != nil && (m.first < m.last ||
+		(it.named && slices.ContainsFunc(best(m.columns, m.stems, nil), (*column).isFlag))) {
 		return false
 	}
-	if it.is(missing|present) && left != nil && !left.weak || it.named && s.listsColumns(i) {
+	if (it.is(missing|present) && left != nil && !left.weak) || (it.named && s.listsColumns(i)) {
 		return false
 	}
 	if it.named && len(common(s.columnsWith(it.stems), columnsOf(it.values))) > 0 {
@@ -64,7 +65,9 @@ func (s *sentence) isValue(i int) bool {
 	}
 	// A part of some name, or a word that means little, must be written as the value is.
 	typed := s.text[it.from:it.to]
-	return !it.is(openClasses) && !it.named || it.values[0].distance == 0 && (!it.is(noun|measure) || typed != it.text || len(it.values[0].column.Cells) <= fewCategories)
+	return (!it.is(openClasses) && !it.named) ||
+		(it.values[0].distance == 0 && (!it.is(noun|measure) || typed != it.text ||
+			len(it.values[0].column.Cells) <= fewCategories))
 }
 
 // listsColumns reports whether item i is in a list of names that ends in a comparison, as in "G and A are zero".
@@ -97,7 +100,8 @@ func (s *sentence) bindList(last int) error {
 		// A natural label means nothing without its column.
 		values = filter(values, func(v value) bool { return v.state == nil && slices.Contains(columns, v.column) })
 		if len(values) == 0 {
-			return fault.NoAnswer("cannot tell which column %s is about; name the column, or give a number", s.quote(first, last))
+			return fault.NoAnswer("cannot tell which column %s is about; name the column, or give a number",
+				s.quote(first, last))
 		}
 		columns = columnsOf(values)
 	}
@@ -126,7 +130,8 @@ func (s *sentence) bindList(last int) error {
 	}
 	c.test = c.column.anyOf(c.parts)
 	c.eachOf = s.between(first, last, and) && !s.between(first, last, not)
-	c.isEvent = s.at(first).word.Mostly(wordnet.Verb) && s.at(first).isParticiple() || s.at(first).word.Is(wordnet.Event) && s.head == last+1
+	c.isEvent = (s.at(first).word.Mostly(wordnet.Verb) && s.at(first).isParticiple()) ||
+		(s.at(first).word.Is(wordnet.Event) && s.head == last+1)
 	next := s.at(last + 1)
 	inValue := next.is(verb) && !next.used && len(c.members) == 1 && strings.Contains(fold(c.members[0]), next.text)
 	if inValue && next.mention != nil {
@@ -145,7 +150,8 @@ func (s *sentence) bindList(last int) error {
 func (s *sentence) ownerOf(i int, columns []*column) *mention {
 	for i--; len(columns) > 1 && !s.at(i).is(barrier|joiner|relative) && !s.at(i).used; i-- {
 		if m := s.at(i).mention; m != nil && !m.used && (!m.weak || s.at(i).in("callings")) {
-			if named := common(columns, m.columns); len(named) > 0 && !s.isMeasured(m) && s.between(i, len(s.items), verbal) {
+			if named := common(columns, m.columns); len(named) > 0 && !s.isMeasured(m) &&
+				s.between(i, len(s.items), verbal) {
 				return m
 			}
 			return nil
@@ -158,11 +164,12 @@ func (s *sentence) ownerOf(i int, columns []*column) *mention {
 func (s *sentence) narrow(first, last int, columns []*column) ([]*column, []*mention) {
 	var mentions []*mention
 	right, via := s.after(last)
-	if via != "" || right != nil && s.at(right.first).is(verb) && !s.at(right.first).named && right.weak && !strings.HasSuffix(s.at(right.first).text, "ing") {
+	if via != "" || (right != nil && s.at(right.first).is(verb) && !s.at(right.first).named && right.weak &&
+		!strings.HasSuffix(s.at(right.first).text, "ing")) {
 		right = nil
 	}
 	for _, m := range []*mention{s.before(first), right} {
-		if m == nil || m.lean != "" && m.last < first && s.at(first).values[0].state == nil {
+		if m == nil || (m.lean != "" && m.last < first && s.at(first).values[0].state == nil) {
 			continue
 		}
 		if named := common(columns, m.columns); len(named) > 0 {
@@ -224,7 +231,8 @@ func (s *sentence) valueTests(i int, c *column) ([]test, error) {
 	}
 	if len(literals) > 1 {
 		if values[0].distance >= byFirstWords && len(c.categories) > family {
-			return nil, fault.NoAnswer("%s could be %s in %s; give the whole name", s.quote(i, i), strings.Join(literals[:min(len(literals), 6)], " or "), c.Name)
+			return nil, fault.NoAnswer("%s could be %s in %s; give the whole name", s.quote(i, i),
+				strings.Join(literals[:min(len(literals), 6)], " or "), c.Name)
 		}
 		s.assume("%s is taken to be any of %s", s.quote(i, i), strings.Join(literals, ", "))
 	}
@@ -257,7 +265,7 @@ func (s *sentence) bindMissing(i int) error {
 		t = c.truth().negated()
 	}
 	if s.at(i).is(present) {
-		if c.isFlag() || c.low == 0 && s.at(i).is(occur) {
+		if c.isFlag() || (c.low == 0 && s.at(i).is(occur)) {
 			s.at(i).role |= filler // "rain is recorded" says that there was some
 			return nil
 		}
@@ -275,7 +283,7 @@ func (s *sentence) splitLevel(i int) {
 	}
 	// A category that only hints at its column's name is split off too: "an old battery", where that is battery_age.
 	describes := func(v value) bool {
-		return v.state != nil || v.isExact() && slices.Contains(m.columns, v.column) && !v.column.says(it.text)
+		return v.state != nil || (v.isExact() && slices.Contains(m.columns, v.column) && !v.column.says(it.text))
 	}
 	if !slices.ContainsFunc(it.values, describes) {
 		return

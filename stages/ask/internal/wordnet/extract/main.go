@@ -69,7 +69,7 @@ func main() {
 	slices.Sort(words)
 	var text strings.Builder
 	for _, word := range slices.Compact(words) {
-		if db.keeps(word) || plainWord.MatchString(word) && db.bases[word] != nil {
+		if db.keeps(word) || (plainWord.MatchString(word) && db.bases[word] != nil) {
 			fmt.Fprintln(&text, db.line(word))
 		}
 	}
