@@ -67,9 +67,9 @@ func TestOutliersDoNotSpreadTheTail(t *testing.T) {
 
 func TestARenamedColumnIsRefused(t *testing.T) {
 	named := func(name string) string {
-		return "SELECT i % 5 AS a, nullif(i % 10, 0) AS " + name + " FROM range(100) r(i)"
+		return "SELECT i % 2 AS z, i % 5 AS a, nullif(i % 10, 0) AS " + name + " FROM range(100) r(i)"
 	}
-	c := grownBy(t, named("b"), "SELECT 1 AS a, NULL::BIGINT AS b", named("b"))
+	c := grownBy(t, named("b"), "SELECT 1 AS z, 1 AS a, NULL::BIGINT AS b", named("b"))
 	wantTotal(t, c.Out, c, 201)
 	addTable(t, c, named("b"))
 	addTable(t, c, named("b_new"))

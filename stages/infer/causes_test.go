@@ -48,7 +48,8 @@ func TestDoNeedsAGraphThatTheUserGaveWhole(t *testing.T) {
 		refusal         string
 	}{
 		{"learned", `{}`, arrowbn.FromData, "learned from the table"},
-		{"in tiers", `{"tiers":[["v0"],["v1"],["v2"]]}`, arrowbn.FromData, "learned from the table"},
+		{"in tiers", `{"tiers":[["v0"],["v1"],["v2"]]}`, arrowbn.FromData, ""},
+		{"in tiers that lack the column", `{"tiers":[["v0"],["v2"]]}`, arrowbn.FromData, "the tiers do not tell"},
 		{"copied from a learned model", fixed(""), arrowbn.FromData, "learned from the table"},
 		{"copied from an LLM", fixed(""), arrowbn.FromLLM, "an LLM drew"},
 		{"only a start", `{"init":{"edges":[` + chain + `]}}`, arrowbn.FromUser, "a search"},

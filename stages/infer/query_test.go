@@ -1,6 +1,7 @@
 package infer_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -126,7 +127,8 @@ func TestAnswersAndWarnings(t *testing.T) {
 		if !(math.Abs(a.Network-c.network) <= c.within) || codesOf(a.Warnings) != c.warnings {
 			t.Errorf("%s given %s: network %v, warnings %v", c.target, c.given, a.Network, a.Warnings)
 		}
-		if want := (float64(*a.Hits) + 20*a.Network) / (float64(*a.Matched) + 20); math.Abs(a.Probability-want) > 1e-15 {
+		prior := *cmp.Or(a.Prior, &a.Network)
+		if want := (float64(*a.Hits) + 20*prior) / (float64(*a.Matched) + 20); math.Abs(a.Probability-want) > 1e-15 {
 			t.Errorf("%s given %s: probability %v, want %v", c.target, c.given, a.Probability, want)
 		}
 	}
@@ -234,7 +236,8 @@ func TestSampledAndAbsentKeptRows(t *testing.T) {
 func TestRowsThatRejectTheNetworkWidenTheInterval(t *testing.T) {
 	c := trips(t)
 	c = contentsOf(t, c.Rows, nil)
-	a := mustAnswer(t, modelOf(t, c), "late = TRUE", "delay = 0 AND hour < 4")
+	// As one condition, the given has no sub-questions to correct the network with.
+	a := mustAnswer(t, modelOf(t, c), "late = TRUE", "NOT (delay <> 0 OR hour >= 4) OR (delay = 0 AND hour < 1)")
 	if *a.Hits != 0 || *a.High-*a.Low < 0.4 || codesOf(a.Warnings) != "network_disagrees" {
 		t.Errorf("%d of %d, %v to %v, %v", *a.Hits, *a.Matched, *a.Low, *a.High, a.Warnings)
 	}
