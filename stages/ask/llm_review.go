@@ -130,11 +130,15 @@ func (r *review) matters(l link) bool {
 	return l.statesCondition() || slices.ContainsFunc([]string{"by", "each", "which"}, groups)
 }
 
-// keepsValues reports whether the reading's tests of a column tell a phrase's values from those that no phrase
-// names. That holds however the tests are written, and whether or not they are negated.
+// keepsValues reports whether the reading tests a column for one of the things that a phrase may mean.
 func (r *review) keepsValues(v *arrowbn.Variable, l link) bool {
-	stated, ok := r.condition(l.Condition)
-	if !ok || r.table.Variables[stated.Variable()] != v || r.quotes[v] != "" {
+	var meanings []arrowbn.Condition
+	for _, sql := range append([]string{l.Condition}, l.Values...) {
+		if c, ok := r.condition(sql); ok && r.table.Variables[c.Variable()] == v {
+			meanings = append(meanings, c)
+		}
+	}
+	if len(meanings) == 0 || r.quotes[v] != "" || r.agreesWithBuiltIn(v) || r.testsNamesake(v, l) {
 		return true
 	}
 	// In "how late on average", "late" is what is measured, and no condition.
@@ -142,6 +146,43 @@ func (r *review) keepsValues(v *arrowbn.Variable, l link) bool {
 	if isMeasure || slices.Contains(r.reading.opaque, v) || slices.Contains(r.reading.adjusted, v) {
 		return true
 	}
+	return slices.ContainsFunc(meanings, func(stated arrowbn.Condition) bool { return r.tellsApart(v, stated) })
+}
+
+// agreesWithBuiltIn reports whether both readings test a column, and for the same values.
+func (r *review) agreesWithBuiltIn(v *arrowbn.Variable) bool {
+	if r.builtIn == nil || len(r.builtIn.tests[v]) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(valuesOf(v), func(value arrowbn.Value) bool {
+		return outcomesOf(r.builtIn.tests[v], value) != outcomesOf(r.reading.tests[v], value)
+	})
+}
+
+// testsNamesake reports whether a phrase is only a part of a category's name, and the reading tests one category
+// that it fits too, in full or clipped. So "senior" may be linked to 'Senior Clerk' and be read as 'Sen. Manager'.
+func (r *review) testsNamesake(v *arrowbn.Variable, l link) bool {
+	const shortestClipping = 3
+	if v.Kind != arrowbn.Text {
+		return false
+	}
+	phrase := " " + strings.Join(wordsOf(l.Phrase), " ")
+	fits := func(w string) bool { return len(w) >= shortestClipping && strings.Contains(phrase, " "+w) }
+	var tested []string
+	for _, category := range v.Categories() {
+		if hasPhrase(l.Phrase, category) {
+			return false
+		}
+		if strings.Contains(outcomesOf(r.reading.tests[v], arrowbn.Value{Text: category}), "1") {
+			tested = append(tested, category)
+		}
+	}
+	return len(tested) == 1 && slices.ContainsFunc(wordsOf(tested[0]), fits)
+}
+
+// tellsApart reports whether the reading's tests of a column tell the stated values from those that no phrase names.
+// That holds however the tests are written, and whether or not they are negated.
+func (r *review) tellsApart(v *arrowbn.Variable, stated arrowbn.Condition) bool {
 	var named []arrowbn.Condition
 	for _, other := range r.links {
 		for _, sql := range append([]string{other.Condition}, other.Values...) {

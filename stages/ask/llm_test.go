@@ -115,6 +115,29 @@ func TestLLMMisreadingIsSentBackOnce(t *testing.T) {
 	}
 }
 
+func TestLLMChoosesAmongUnclearValues(t *testing.T) {
+	model := modelOf(t, clinic+`
+variable grade { type discrete [3] { Senior_Clerk, Sen_Manager, Trainee }; }
+probability (grade) { table 0.2, 0.3, 0.5; }
+variable home { type discrete [3] { Leeds, York, Hull }; }
+probability (home) { table 0.2, 0.3, 0.5; }
+variable work { type discrete [3] { Leeds, York, Hull }; }
+probability (work) { table 0.2, 0.3, 0.5; }`, artifacts.Manifest{})
+	for _, c := range []struct {
+		question, given string
+		kept            bool
+	}{
+		{"How likely is cancer for a senior manager?", "grade = 'Sen_Manager'", true},
+		{"How likely is cancer for a senior manager?", "grade = 'Trainee'", false},
+		{"How likely is cancer for a Leeds zebra with a York giraffe?", "home = 'Leeds' AND work = 'York'", true},
+		{"How likely is cancer for a Leeds zebra with a York giraffe?", "work = 'York'", false},
+	} {
+		if _, _, err := askScripted(t, model, c.question, cancerGiven(c.given)); (err == nil) != c.kept {
+			t.Errorf("%s, %s: got %v", c.question, c.given, err)
+		}
+	}
+}
+
 func TestLLMInferenceIsShown(t *testing.T) {
 	reply := cancerGiven("smoker = 'yes'", `"inferred":[{"words":"lights up","column":"smoker"}]`)
 	got, _, err := askScripted(t, modelOf(t, ward, artifacts.Manifest{}), "How likely is cancer if a zebra lights up?", reply)
