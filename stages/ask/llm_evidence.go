@@ -61,6 +61,9 @@ func (a *Asker) gather(question string) *evidence {
 			names = term.Columns()
 		}
 		if variables := e.variables(names...); len(variables) > 0 {
+			if len(variables) > 1 && found.Condition == "" && len(found.Values) == 0 {
+				found.Values = categoriesCalled(found.Phrase, variables)
+			}
 			e.links = append(e.links, link{found, variables})
 			linkedWords = append(linkedWords, wordsOf(found.Phrase)...)
 		}
@@ -81,6 +84,18 @@ func (a *Asker) gather(question string) *evidence {
 		e.free = wordsOf(strings.Join(reading.PassedOver, " "))
 	}
 	return e
+}
+
+// categoriesCalled lists, as SQL, the categories that a phrase is the whole name of.
+func categoriesCalled(phrase string, variables []*arrowbn.Variable) (conditions []string) {
+	for _, v := range variables {
+		for _, category := range v.Categories() {
+			if strings.EqualFold(phrase, category) {
+				conditions = append(conditions, nameOf(v)+" = "+predicate.Quote(category))
+			}
+		}
+	}
+	return conditions
 }
 
 // shared counts the question's content words that a text has too.

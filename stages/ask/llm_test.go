@@ -117,8 +117,8 @@ func TestLLMMisreadingIsSentBackOnce(t *testing.T) {
 
 func TestLLMChoosesAmongUnclearValues(t *testing.T) {
 	model := modelOf(t, clinic+`
-variable grade { type discrete [3] { Senior_Clerk, Sen_Manager, Trainee }; }
-probability (grade) { table 0.2, 0.3, 0.5; }
+variable grade { type discrete [4] { Senior_Clerk, Sen_Manager, Trainee, Porter }; }
+probability (grade) { table 0.2, 0.3, 0.4, 0.1; }
 variable home { type discrete [3] { Leeds, York, Hull }; }
 probability (home) { table 0.2, 0.3, 0.5; }
 variable work { type discrete [3] { Leeds, York, Hull }; }
