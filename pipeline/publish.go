@@ -114,7 +114,7 @@ func (j *job) publish(ctx context.Context, draft *artifacts.Draft, c *artifacts.
 		func(ctx context.Context) error { return draft.WriteRules(ctx, c.Rules) },
 		func(ctx context.Context) error { return draft.WriteTrees(ctx, c.Trees) },
 		func(ctx context.Context) error { return j.writeVectors(ctx, draft, all) },
-		func(context.Context) error { return writeReport(draft, c) })
+		func(ctx context.Context) error { return writeReport(ctx, draft, c) })
 	if err != nil {
 		return nil, err
 	}
@@ -150,9 +150,9 @@ func (j *job) writeVectors(ctx context.Context, draft *artifacts.Draft, all []pr
 	return draft.WriteVectors(ctx, vectors)
 }
 
-func writeReport(draft *artifacts.Draft, c *artifacts.Contents) error {
+func writeReport(ctx context.Context, draft *artifacts.Draft, c *artifacts.Contents) error {
 	var page bytes.Buffer
-	if err := report.Write(&page, c, false); err != nil {
+	if err := report.Write(ctx, &page, c); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(draft.Dir(), reportFile), page.Bytes(), 0o666)

@@ -21,9 +21,10 @@ func init() { commands = append(commands, (*app).serveCommand) }
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve MODEL",
-		Short: "Show a model's report with a live question panel",
-		Long: `Serve a model's page, read-only, until interrupted. New runs are picked up as they are published.
-Every request needs the token in the printed address. It is new at each start, unless TABLEBAYES_TOKEN sets it.`,
+		Short: "Serve a model's page and its HTTP API",
+		Long: `Serve a model's page, and its HTTP API under /v1/, read-only, until interrupted. New runs are picked up as
+they are published. Every request but /healthz needs the token in the printed address. It is new at each start,
+unless TABLEBAYES_TOKEN sets it.`,
 		Example: "  pipeline serve airlines.bn --listen 127.0.0.1:8080",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -19,11 +19,35 @@ type box struct {
 	x, y, width, height float64 // x and y are the centre
 }
 
-func newBox(name string, wrapAt float64) box {
-	b := box{name: name, lines: wrap(name, wrapAt)}
-	if last := len(b.lines) - 1; last >= mostLines { // names that differ often do so at the end
-		b.lines = slices.Concat(b.lines[:mostLines-1], []string{"…" + b.lines[last]})
+// newBoxes shortens the long names, but for those that would then look like another.
+func newBoxes(names []string, wrapAt float64) []box {
+	short := make([][]string, len(names))
+	uses := map[string]int{}
+	for i, name := range names {
+		short[i] = shorten(wrap(name, wrapAt))
+		uses[strings.Join(short[i], "")]++
 	}
+	boxes := make([]box, len(names))
+	for i, name := range names {
+		lines := short[i]
+		if uses[strings.Join(lines, "")] > 1 {
+			lines = wrap(name, wrapAt)
+		}
+		boxes[i] = newBox(name, lines)
+	}
+	return boxes
+}
+
+// shorten keeps the last line, since names that differ often do so at the end.
+func shorten(lines []string) []string {
+	if len(lines) <= mostLines {
+		return lines
+	}
+	return slices.Concat(lines[:mostLines-1], []string{"…" + lines[len(lines)-1]})
+}
+
+func newBox(name string, lines []string) box {
+	b := box{name: name, lines: lines}
 	for _, line := range b.lines {
 		b.width = max(b.width, widthOf(line))
 	}

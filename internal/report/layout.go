@@ -74,8 +74,9 @@ func layOut(g *arrowbn.Graph) (*drawing, error) {
 		settings["rankdir"], settings["nodesep"], settings["edgesep"], settings["ranksep"], wrapAt = "LR", 8, 5, 60, sidewaysWrap
 	}
 	graph.SetGraph(settings)
+	d.boxes = newBoxes(g.Variables, wrapAt)
 	for i, name := range g.Variables {
-		d.boxes, ids[name] = append(d.boxes, newBox(name, wrapAt)), i
+		ids[name] = i
 		widest = max(widest, d.boxes[i].width)
 	}
 	for i := range d.boxes {

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -13,76 +14,65 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
-	"github.com/tablebayes/tablebayes/internal/tally"
-	"github.com/tablebayes/tablebayes/premises"
 )
 
-//go:embed page.html page.css page.js live.js
+//go:embed page
 var files embed.FS
 
-// pageData is what the page's script reads.
-type pageData struct {
-	Manifest  artifacts.Manifest `json:"manifest"`
-	Variables []variableData     `json:"variables"`
-	Edges     []arrowbn.Edge     `json:"edges"`
-	Insights  []premises.Premise `json:"insights"`
+// The page's script is these files, joined: the common ones, then one way to show the question, and then start.js.
+var (
+	commonScripts = []string{"dom.js", "words.js", "view.js", "bars.js", "findings.js", "insights.js", "network.js", "card.js"}
+	staticScripts = []string{"declared.js"}
+	liveScripts   = []string{"client.js", "given.js", "picker.js", "question.js"}
+)
+
+// Write renders report.html, which opens with the findings for each declared target.
+func Write(ctx context.Context, w io.Writer, c *artifacts.Contents) error {
+	data, err := dataOf(c)
+	if err != nil {
+		return err
+	}
+	if data.Findings, err = findingsOf(ctx, c); err != nil {
+		return err
+	}
+	return render(w, data, false)
 }
 
-type variableData struct {
-	Name        string       `json:"name"`
-	Kind        arrowbn.Kind `json:"kind"`
-	Description string       `json:"description,omitempty"`
-	Unit        string       `json:"unit,omitempty"`
-	FunctionOf  []string     `json:"function_of,omitempty"`
-	States      []stateData  `json:"states"`
+// WriteLive renders the page that asks a server for its findings. It needs only the manifest, the network, the edges
+// and the insights.
+func WriteLive(w io.Writer, c *artifacts.Contents) error {
+	data, err := dataOf(c)
+	if err != nil {
+		return err
+	}
+	return render(w, data, true)
 }
 
-type stateData struct {
-	Label   string  `json:"label"`
-	Natural string  `json:"natural"`
-	Share   float64 `json:"share"`
-	// Condition selects the state in a question. Only the live page has it.
-	Condition string `json:"condition,omitempty"`
-}
-
-// Write renders a model's page from its manifest, network, edges and insights. A live page also has the
-// question panel, which needs the server behind it.
-func Write(w io.Writer, c *artifacts.Contents, live bool) error {
-	data := pageData{Manifest: c.Manifest, Edges: c.Edges, Insights: c.Insights}
-	data.Manifest.Options, data.Manifest.Checksums, data.Manifest.Source.Files = nil, nil, nil
-	graph := &arrowbn.Graph{Edges: c.Edges}
-	for i, node := range c.Network.Nodes() {
-		v := node.Variable
-		shares, err := tally.BaseRates(c.Network, i)
-		if err != nil {
-			return err
-		}
-		entry := variableData{Name: v.Name, Kind: v.Kind, Description: v.Description, Unit: v.Unit, FunctionOf: v.FunctionOf}
-		for s, state := range v.States {
-			entry.States = append(entry.States, stateData{Label: state.Label, Natural: state.Natural, Share: shares[s]})
-			if live {
-				entry.States[s].Condition = v.Condition(s)
-			}
-		}
-		data.Variables, graph.Variables = append(data.Variables, entry), append(graph.Variables, v.Name)
+func render(w io.Writer, data *pageData, live bool) error {
+	graph := &arrowbn.Graph{Edges: data.Edges}
+	for _, v := range data.Variables {
+		graph.Variables = append(graph.Variables, v.Name)
 	}
 	var svg strings.Builder
 	if err := WriteSVG(&svg, graph); err != nil {
 		return err
 	}
-	page, err := template.ParseFS(files, "page.html")
+	page, err := template.ParseFS(files, "page/page.html")
 	if err != nil {
 		return err
 	}
-	style, script, connect := read("page.css"), read("page.js"), "'none'"
+	question, connect := staticScripts, "'none'"
 	if live {
-		script, connect = script+read("live.js"), "'self'"
+		question, connect = liveScripts, "'self'"
 	}
+	style := read("page.css")
+	script := read(slices.Concat(commonScripts, question, []string{"start.js"})...)
+	// Nothing but the page's own code can run, whatever the table holds.
+	policy := "default-src 'none'; img-src data:; style-src " + hash(style) + "; script-src " + hash(script) +
+		"; connect-src " + connect
 	return page.Execute(w, map[string]any{
-		"Title": title(c.Manifest), "Data": data, "Live": live,
+		"Title": title(data.Manifest), "Data": data, "Live": live, "Policy": policy,
 		"Graph": template.HTML(svg.String()), "Style": template.CSS(style), "Script": template.JS(script),
-		// Nothing but the page's own code can run, whatever the table holds.
-		"Policy": "default-src 'none'; img-src data:; style-src " + hash(style) + "; script-src " + hash(script) + "; connect-src " + connect,
 	})
 }
 
@@ -101,9 +91,13 @@ func title(m artifacts.Manifest) string {
 	return "Model"
 }
 
-func read(name string) string {
-	content, _ := files.ReadFile(name) // embedded, so present
-	return string(content)
+func read(names ...string) string {
+	var text strings.Builder
+	for _, name := range names {
+		content, _ := files.ReadFile("page/" + name) // embedded, so present
+		text.Write(content)
+	}
+	return text.String()
 }
 
 func hash(text string) string {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -46,8 +47,10 @@ func contentsWith(t *testing.T, text string) *artifacts.Contents {
 	c := &artifacts.Contents{Network: must(arrowbn.NewNetwork(nodes))}
 	c.Edges, c.Insights = c.Network.Graph().Edges, must(premises.Insights(t.Context(), c.Network, nil, premises.Options{}))
 	c.Edges[0].Justification = text
+	private := []artifacts.File{{Path: "/private/file"}}
 	c.Manifest = artifacts.Manifest{
-		Source: artifacts.Source{Table: text, Files: []artifacts.File{{Path: "/private/file"}}}, Options: json.RawMessage(`"/private/option"`),
+		Source: artifacts.Source{Table: text, Files: private, Related: private}, Options: json.RawMessage(`"/private/option"`),
+		Terms: map[string]string{text: text}, Targets: []artifacts.Target{{Name: text, Condition: text}},
 		Notes: []string{text}, Columns: []artifacts.Treatment{{Column: text, Reason: text}},
 	}
 	return c
@@ -84,8 +87,12 @@ func parse(page string) (p parsed) {
 func TestTextStaysTextInThePage(t *testing.T) {
 	for live, connect := range map[bool]string{false: "'none'", true: "'self'"} {
 		var plain, marked strings.Builder
-		must(0, Write(&plain, contentsWith(t, "x"), live))
-		must(0, Write(&marked, contentsWith(t, markup), live))
+		write := WriteLive
+		if !live {
+			write = func(w io.Writer, c *artifacts.Contents) error { return Write(t.Context(), w, c) }
+		}
+		must(0, write(&plain, contentsWith(t, "x")))
+		must(0, write(&marked, contentsWith(t, markup)))
 		got := parse(marked.String())
 		if !slices.Equal(got.structure, parse(plain.String()).structure) {
 			t.Errorf("the text changed the page's elements: %q", got.structure)
@@ -166,9 +173,37 @@ func TestLongNamesWrap(t *testing.T) {
 		"hour": "hour", "awards_per_state_value": "awards_per_|state_value", "PlainsMountainFcst": "PlainsMountain|Fcst",
 		"xxxxxxxxxxxxxxxx": "xxxxxxxxxxxxx|xxx", "enrolment_elsewhere_afterwards_transferred_2013": "enrolment_|elsewhere_|…2013",
 	} {
-		if got := strings.Join(newBox(name, sidewaysWrap).lines, "|"); got != want {
+		if got := strings.Join(newBoxes([]string{name}, sidewaysWrap)[0].lines, "|"); got != want {
 			t.Errorf("%s is drawn as %s, want %s", name, got, want)
 		}
+	}
+}
+
+func TestNamesThatDifferAreNotDrawnAlike(t *testing.T) {
+	names := []string{"enrolment_elsewhere_afterwards_transferred_2013", "enrolment_elsewhere_beforehand_transferred_2013"}
+	for i, b := range newBoxes(names, sidewaysWrap) {
+		if got := strings.Join(b.lines, ""); got != names[i] {
+			t.Errorf("%s is drawn as %s", names[i], got)
+		}
+	}
+}
+
+func TestFindingsOfADeclaredTarget(t *testing.T) {
+	c := &artifacts.Contents{Network: network("asia")}
+	c.Manifest.Targets = []artifacts.Target{
+		{Name: "cancer", Condition: "lung = 'yes'", Evidence: []string{"smoke", "asia"}},
+		{Name: "lost", Condition: "unicorn = 1"},
+	}
+	found := must(findingsOf(t.Context(), c))
+	if got := found[0].Answer.Probability; math.Abs(got-0.055) > 1e-9 {
+		t.Errorf("the probability is %v, want 0.055", got)
+	}
+	bySmoke := found[0].Groups[0]
+	if found[0].Why.Drivers[0].Column != "smoke" || math.Abs(*bySmoke.Groups[0].Value-0.1) > 1e-9 {
+		t.Errorf("the drivers are %+v, and the groups %+v", found[0].Why.Drivers, bySmoke)
+	}
+	if !strings.Contains(found[1].Refusal, "unicorn") {
+		t.Errorf("a target with no answer gives %+v", found[1])
 	}
 }
 

@@ -139,11 +139,18 @@ func (b *tab) click(selector string) {
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+// run evaluates a JavaScript expression for its effect.
+func (b *tab) run(expression string) {
+	b.Helper()
+	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("("+expression+", true)"))
+	check(b.T, err)
+}
+
 // expect waits for a JavaScript expression to be true. It outlasts a reload.
 func (b *tab) expect(format string, args ...any) {
 	b.Helper()
 	expression := fmt.Sprintf(format, args...)
-	for end := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+	for end := time.Now().Add(25*time.Second); ; time.Sleep(50 * time.Millisecond) {
 		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")")); holds {
 			return
 		} else if time.Now().After(end) {

@@ -8,17 +8,16 @@ import (
 	"time"
 
 	"github.com/tablebayes/tablebayes/artifacts"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/api"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/report"
-	"github.com/tablebayes/tablebayes/stages/ask"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
 // A run is an open model, and its page.
 type run struct {
-	model *infer.Model
-	asker *ask.Asker
-	page  []byte
+	service *api.Service
+	page    []byte
 }
 
 func prepareRun(model *infer.Model) (_ *run, err error) {
@@ -30,10 +29,10 @@ func prepareRun(model *infer.Model) (_ *run, err error) {
 		return nil, err
 	}
 	var page bytes.Buffer
-	if err := report.Write(&page, c, true); err != nil {
+	if err := report.WriteLive(&page, c); err != nil {
 		return nil, err
 	}
-	return &run{model: model, asker: ask.New(model, ask.Options{}), page: page.Bytes()}, nil
+	return &run{service: api.New(model), page: page.Bytes()}, nil
 }
 
 const (

@@ -22,7 +22,8 @@ func tokenOnly(token string, next http.Handler) http.Handler {
 			return
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(w, http.StatusUnauthorized, "the token is missing or wrong; open the address that pipeline serve printed")
+		refuse(w, http.StatusUnauthorized, kindUnauthorized,
+			"the token is missing or wrong; open the address that pipeline serve printed, or send its token as a bearer's")
 	})
 }
 
@@ -34,7 +35,7 @@ func localOnly(next http.Handler) http.Handler {
 			host = name
 		}
 		if !strings.EqualFold(host, "localhost") && !net.ParseIP(strings.Trim(host, "[]")).IsLoopback() {
-			http.Error(w, "this server answers only to localhost", http.StatusForbidden)
+			refuse(w, http.StatusForbidden, kindForbidden, "this server answers only to localhost")
 			return
 		}
 		next.ServeHTTP(w, r)

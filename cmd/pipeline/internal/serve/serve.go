@@ -1,28 +1,39 @@
-// Package serve shows a model's report page with a live question panel. It only reads.
+// Package serve is the HTTP front of a model: its API, and the page that uses it. It only reads.
 package serve
 
 import (
 	"bytes"
 	"context"
+	_ "embed" // for the OpenAPI file
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"runtime"
-	"slices"
 	"time"
 
-	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/stages/infer"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/api"
 )
 
 const (
-	// largestRequest holds hundreds of conditions.
-	largestRequest = 64 << 10
-	// longestAnswer is thousands of times what a question takes.
+	// largestRequest holds thousands of rows to score.
+	largestRequest = 1 << 20
+	largestHeaders = 64 << 10
+	// longestAnswer is thousands of times what most questions take.
 	longestAnswer = 10 * time.Second
 )
+
+// The kinds of failure that HTTP adds to those of package api.
+const (
+	kindUnauthorized = "unauthorized"
+	kindForbidden    = "forbidden"
+	kindTimeout      = "timeout"
+)
+
+//go:embed openapi.yaml
+var openAPI []byte
 
 // A Server answers from a model's current run.
 type Server struct {
@@ -40,30 +51,65 @@ func New(ctx context.Context, locate func(context.Context) (string, error)) (*Se
 	return &Server{runs: runs, turns: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}, nil
 }
 
-// Serve answers requests until ctx ends, and then closes the model. Every request must carry the token, unless
-// that is empty.
+// Serve answers requests until ctx ends, and then closes the model. Every request but one for /healthz must carry the
+// token, unless that is empty.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, token string) error {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", s.page)
-	mux.Handle("GET /api/run", s.api(func(_ context.Context, r *run, _ request) (any, error) {
-		return map[string]string{"run_id": r.model.Manifest().RunID}, nil
-	}))
-	mux.Handle("POST /api/distributions", s.api(distributions))
-	mux.Handle("POST /api/ask", s.api(english))
-	handler := http.NewCrossOriginProtection().Handler(http.TimeoutHandler(mux, longestAnswer, `{"error":"the answer took too long"}`))
-	if token != "" {
-		handler = tokenOnly(token, handler)
-	}
+	handler := s.handler(token)
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
 		handler = localOnly(handler)
 	}
-	server := &http.Server{Handler: handler, ReadTimeout: longestAnswer, WriteTimeout: 2 * longestAnswer, IdleTimeout: time.Minute, MaxHeaderBytes: largestRequest}
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: largestHeaders,
+		ReadTimeout: longestAnswer, WriteTimeout: 2 * longestAnswer, IdleTimeout: time.Minute,
+	}
 	defer s.runs.close()
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
+}
+
+// routes has the handler of each pattern of the API that needs the token.
+func (s *Server) routes() map[string]http.Handler {
+	routes := map[string]http.Handler{
+		"GET /v1/run": s.answer(func(_ context.Context, service *api.Service, _ []byte) (any, error) {
+			return service.Run(), nil
+		}),
+		"GET /v1/describe": s.answer(func(_ context.Context, service *api.Service, _ []byte) (any, error) {
+			return service.Describe()
+		}),
+		"GET /v1/openapi.yaml": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/yaml")
+			_, _ = w.Write(openAPI) // the client has gone
+		}),
+	}
+	for name, method := range api.Methods {
+		routes["POST /v1/"+name] = s.answer(method)
+	}
+	return routes
+}
+
+func (s *Server) handler(token string) http.Handler {
+	private := http.NewServeMux()
+	private.HandleFunc("GET /{$}", s.page)
+	for pattern, handler := range s.routes() {
+		private.Handle(pattern, handler)
+	}
+	origins := http.NewCrossOriginProtection()
+	origins.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusForbidden, kindForbidden, "another site's page may not call this server")
+	}))
+	guarded := origins.Handler(private)
+	if token != "" {
+		guarded = tokenOnly(token, guarded)
+	}
+	all := http.NewServeMux()
+	all.Handle("/", guarded)
+	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+	})
+	return all
 }
 
 func (s *Server) page(w http.ResponseWriter, r *http.Request) {
@@ -77,21 +123,12 @@ func (s *Server) page(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(w, r, "report.html", time.Time{}, bytes.NewReader(current.Value.page))
 }
 
-type request struct {
-	Given    string `json:"given"`
-	Question string `json:"question"`
-}
-
-func (s *Server) api(answer func(context.Context, *run, request) (any, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var q request
-		if r.Method == http.MethodPost {
-			decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest))
-			decoder.DisallowUnknownFields() // or a misspelt given would be answered as no given
-			if err := decoder.Decode(&q); err != nil {
-				reply(w, nil, fault.Input(`the request must be a JSON object of at most %d KiB, with "given" or "question": %w`, largestRequest>>10, err))
-				return
-			}
+// answer runs a method on the current run, in its turn and within the time limit.
+func (s *Server) answer(method api.Method) http.Handler {
+	work := func(w http.ResponseWriter, r *http.Request) {
+		body, ok := readBody(w, r)
+		if !ok {
+			return
 		}
 		select {
 		case s.turns <- struct{}{}:
@@ -104,70 +141,58 @@ func (s *Server) api(answer func(context.Context, *run, request) (any, error)) h
 			return
 		}
 		defer current.Release()
-		result, err := answer(r.Context(), current.Value, q)
-		reply(w, result, err)
+		result, err := method(r.Context(), current.Value.service, body)
+		if err != nil {
+			failure := api.FailureOf(err)
+			writeJSON(w, statusOf(failure), failure)
+			return
+		}
+		writeJSON(w, http.StatusOK, result)
+	}
+	tooLong := fmt.Sprintf(`{"error":"the answer took over %v","kind":%q}`, longestAnswer, kindTimeout)
+	timed := http.TimeoutHandler(http.HandlerFunc(work), longestAnswer, tooLong)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json") // which the TimeoutHandler does not set for its message
+		timed.ServeHTTP(w, r)
 	})
 }
 
-func reply(w http.ResponseWriter, result any, err error) {
-	switch {
-	case err == nil:
-		writeJSON(w, http.StatusOK, result)
-	case errors.As(err, new(*http.MaxBytesError)):
-		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
-	case errors.Is(err, arrowbn.ErrInput) || errors.Is(err, arrowbn.ErrNoAnswer):
-		refuse(w, http.StatusBadRequest, fault.Spell(err, fault.Flag))
-	default:
-		refuse(w, http.StatusInternalServerError, fault.Spell(err, fault.Flag))
+func readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestRequest))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		message := fmt.Sprintf("the request is over %d MiB; send fewer rows at a time", largestRequest>>20)
+		refuse(w, http.StatusRequestEntityTooLarge, api.KindInput, message)
+	} else if err != nil {
+		refuse(w, http.StatusBadRequest, api.KindInput, "reading the request: "+err.Error())
 	}
+	return body, err == nil
 }
 
-func refuse(w http.ResponseWriter, status int, message string) {
-	writeJSON(w, status, map[string]string{"error": message})
+func statusOf(failure api.Failure) int {
+	switch failure.Kind {
+	case api.KindInput:
+		return http.StatusBadRequest
+	case api.KindNoAnswer, api.KindImpossible:
+		return http.StatusUnprocessableEntity
+	}
+	return http.StatusInternalServerError
+}
+
+func refuse(w http.ResponseWriter, status int, kind, message string) {
+	writeJSON(w, status, api.Failure{Message: message, Kind: kind})
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		refuse(w, http.StatusInternalServerError, api.KindInternal, "writing the answer: "+err.Error())
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // the client has gone
-}
-
-func english(ctx context.Context, r *run, q request) (any, error) {
-	if q.Given != "" {
-		return nil, fault.Input(`a question in English takes no "given"; put the conditions in its words`)
-	}
-	return r.asker.Ask(ctx, q.Question)
-}
-
-// distributions answers for every variable at once.
-func distributions(ctx context.Context, r *run, q request) (any, error) {
-	type column struct {
-		Column        string    `json:"column"`
-		Probabilities []float64 `json:"probabilities"`
-	}
-	if q.Question != "" {
-		return nil, fault.Input(`distributions take a "given"; send a "question" to /api/ask`)
-	}
-	var columns []column
-	var matched *int64
-	warnings := []string{}
-	for _, node := range r.model.Network().Nodes() {
-		asked := infer.Request{Kind: infer.KindStates, Target: node.Variable.Name, Given: q.Given}
-		d, err := infer.As[*infer.Distribution](r.model.Answer(ctx, asked))
-		if err != nil {
-			return nil, err
-		}
-		c := column{Column: node.Variable.Name}
-		for _, state := range d.States {
-			c.Probabilities = append(c.Probabilities, state.Probability)
-		}
-		columns, matched = append(columns, c), d.Matched
-		for _, warning := range d.Warnings {
-			if !slices.Contains(warnings, warning.Message) {
-				warnings = append(warnings, warning.Message)
-			}
-		}
-	}
-	return map[string]any{"run_id": r.model.Manifest().RunID, "matched": matched, "distributions": columns, "warnings": warnings}, nil
+	_, _ = body.WriteTo(w) // the client has gone
 }

@@ -2,10 +2,8 @@ package serve
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"math"
 	"net"
 	"net/http"
 	"os"
@@ -41,7 +39,7 @@ func start(t *testing.T, locate func(context.Context) (string, error)) string {
 	return startWithToken(t, locate, "")
 }
 
-func startWithToken(t *testing.T, locate func(context.Context) (string, error), token string) string {
+func startWithToken(t testing.TB, locate func(context.Context) (string, error), token string) string {
 	server, listener := must(New(t.Context(), locate)), must(net.Listen("tcp", "127.0.0.1:0"))
 	ended := make(chan error)
 	go func() { ended <- server.Serve(t.Context(), listener, token) }()
@@ -76,26 +74,6 @@ func serveAsia(t *testing.T) string {
 	return start(t, at(model))
 }
 
-func TestDistributions(t *testing.T) {
-	_, body := send("POST", serveAsia(t)+"/api/distributions", `{"given": "smoke = 'yes'"}`)
-	var reply struct {
-		Distributions []struct {
-			Column        string
-			Probabilities []float64
-		}
-	}
-	must(0, json.Unmarshal([]byte(body), &reply))
-	yes := map[string]float64{}
-	for _, d := range reply.Distributions {
-		yes[d.Column] = d.Probabilities[0]
-	}
-	for column, want := range map[string]float64{"smoke": 1, "lung": 0.1, "bronc": 0.6, "asia": 0.01, "either": 1 - 0.9*(1-0.0104)} {
-		if math.Abs(yes[column]-want) > 1e-9 {
-			t.Errorf("P(%s) is %v, want %v", column, yes[column], want)
-		}
-	}
-}
-
 func TestReplies(t *testing.T) {
 	url := serveAsia(t)
 	for _, c := range []struct {
@@ -105,24 +83,27 @@ func TestReplies(t *testing.T) {
 		words              string
 	}{
 		{"GET", "/", "", nil, 200, `id="question"`},
-		{"POST", "/api/ask", `{"question": "How likely is it that lung is yes when smoke is yes?"}`, nil, 200, `"given":"smoke = 'yes'"`},
-		{"POST", "/api/ask", `{"question": "How likely is a unicorn?"}`, nil, 400, "unicorn"},
-		{"POST", "/api/ask", `{}`, nil, 400, `"error"`},
-		{"POST", "/api/ask", `{"question": "How likely is it that lung is yes?", "given": "smoke = 'yes'"}`, nil, 400, "takes no"},
-		{"POST", "/api/distributions", `{"question": "smoke = 'yes'"}`, nil, 400, "/api/ask"},
-		{"POST", "/api/distributions", `{"givne": "smoke = 'yes'"}`, nil, 400, "givne"},
-		{"POST", "/api/distributions", `{"given": "smok = 'yes'"}`, nil, 400, "did you mean"},
-		{"POST", "/api/distributions", `{"given": "smoke ="}`, nil, 400, `"error"`},
-		{"POST", "/api/distributions", `{"given": "tub = 'yes' AND either = 'no'"}`, nil, 400, `"error"`},
-		{"POST", "/api/distributions", `given`, nil, 400, "JSON object"},
-		{"POST", "/api/distributions", `{"given": "` + strings.Repeat(" ", largestRequest) + `"}`, nil, 413, "64 KiB"},
-		{"GET", "/", "", []string{"Cookie", strings.Repeat("x", 2*largestRequest)}, 431, ""},
+		{"POST", "/v1/ask", `{"question": "How likely is it that lung is yes when smoke is yes?"}`, nil, 200, `"given":"smoke = 'yes'"`},
+		{"POST", "/v1/ask", `{"question": "How likely is a unicorn?"}`, nil, 422, "unicorn"},
+		{"POST", "/v1/ask", `{"question": "How likely is it that lung is yes?", "given": "smoke = 'yes'"}`, nil, 400, "given"},
+		{"POST", "/v1/query", `{"target": "lung", "givne": "smoke = 'yes'"}`, nil, 400, "givne"},
+		{"POST", "/v1/query", `{"target": "lung", "given": "smok = 'yes'"}`, nil, 422, "did you mean"},
+		{"POST", "/v1/query", `{"target": "lung", "given": "smoke ="}`, nil, 400, `"kind":"input"`},
+		{"POST", "/v1/query", `{"target": "lung", "given": "tub = 'yes' AND either = 'no'"}`, nil, 422, `"kind":"impossible"`},
+		{"POST", "/v1/query", `given`, nil, 400, "JSON object"},
+		{"POST", "/v1/query", `{"target": "lung"} {"target": "tub"}`, nil, 400, "nothing after it"},
+		{"POST", "/v1/query", `{"given": "` + strings.Repeat(" ", largestRequest) + `"}`, nil, 413, "1 MiB"},
+		{"POST", "/v1/score", `{"target": "lung = 'yes'"}`, nil, 400, "no rows"},
+		{"POST", "/v1/score", `{"target": "lung = 'yes'", "rows": [{"smoke": ["yes"]}]}`, nil, 400, "cannot be scored"},
+		{"GET", "/v1/query", "", nil, 405, ""},
+		{"GET", "/api/run", "", nil, 404, ""},
+		{"GET", "/", "", []string{"Cookie", strings.Repeat("x", 2*largestHeaders)}, 431, ""},
 		{"GET", "/manifest.json", "", nil, 404, ""},
 		{"DELETE", "/", "", nil, 405, ""},
-		{"GET", "/api/run", "", []string{"Host", "LocalHost:80"}, 200, "run_id"},
-		{"GET", "/api/run", "", []string{"Host", "[::1]"}, 200, "run_id"},
-		{"GET", "/api/run", "", []string{"Host", "localhost.example"}, 403, "only to localhost"},
-		{"POST", "/api/distributions", `{}`, []string{"Origin", "http://site.example"}, 403, ""},
+		{"GET", "/v1/run", "", []string{"Host", "LocalHost:80"}, 200, "run_id"},
+		{"GET", "/v1/run", "", []string{"Host", "[::1]"}, 200, "run_id"},
+		{"GET", "/v1/run", "", []string{"Host", "localhost.example"}, 403, "only to localhost"},
+		{"POST", "/v1/query", `{}`, []string{"Origin", "http://site.example"}, 403, ""},
 	} {
 		if status, body := send(c.method, url+c.path, c.body, c.header...); status != c.status || !strings.Contains(body, c.words) {
 			t.Errorf("%s %s %.80s %.40q: got %d %.300s, want %d %s", c.method, c.path, c.body, c.header, status, body, c.status, c.words)
@@ -130,14 +111,17 @@ func TestReplies(t *testing.T) {
 	}
 }
 
-func TestEveryRequestNeedsTheToken(t *testing.T) {
+func TestAllButHealthNeedsTheToken(t *testing.T) {
 	model := filepath.Join(t.TempDir(), "m.bn")
 	publish(t, model, "asia")
 	url := startWithToken(t, at(model), "se cret")
-	for _, path := range []string{"GET /", "GET /api/run", "POST /api/distributions", "POST /api/ask"} {
+	if status, body := send("GET", url+"/healthz", ""); status != http.StatusOK || body != `{"status":"ok"}`+"\n" {
+		t.Errorf("/healthz gives %d %s", status, body)
+	}
+	for _, path := range []string{"GET /", "GET /v1/run", "GET /v1/describe", "POST /v1/query", "POST /v1/ask"} {
 		method, path, _ := strings.Cut(path, " ")
-		body := `{}`
-		if path == "/api/ask" {
+		body := `{"target": "lung"}`
+		if path == "/v1/ask" {
 			body = `{"question": "How likely is it that lung is yes?"}`
 		}
 		for _, c := range []struct {
@@ -170,7 +154,7 @@ func TestNoModel(t *testing.T) {
 func eventually(t *testing.T, url string, done func(body string) bool) {
 	t.Helper()
 	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-		if status, body := send("POST", url+"/api/distributions", "{}"); status != http.StatusOK {
+		if status, body := send("GET", url+"/v1/run", ""); status != http.StatusOK {
 			t.Fatalf("got %d %s", status, body)
 		} else if done(body) {
 			return
