@@ -44,6 +44,7 @@ The SQL is the argument, a file, or standard input.`,
 				}
 				options.Format = shell.JSON
 			}
+			options.Fetch = func(url string) (string, error) { return a.modelPath(cmd.Context(), url) }
 			options.Stdout, options.Threads, options.MemoryLimit = a.stdout, a.threads, a.memoryBytes
 			if err := shell.Run(cmd.Context(), script, options); err != nil || !a.json || options.Out == "" {
 				return err

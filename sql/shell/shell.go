@@ -16,6 +16,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/rowfile"
 	"github.com/tablebayes/tablebayes/sql/bnsql"
+	"github.com/tablebayes/tablebayes/sql/internal/functions"
 )
 
 // A Format is a way to write results.
@@ -43,6 +44,9 @@ type Options struct {
 	// Threads and MemoryLimit, in bytes, bound DuckDB. Zero leaves its defaults.
 	Threads     int
 	MemoryLimit int64
+	// Fetch, if set, lets a function's model be a URL, and returns the local copy of its current run. It serves
+	// the whole process from then on.
+	Fetch func(url string) (string, error)
 }
 
 // Run runs a script's statements in order, and writes the rows of each that has some. A Parquet or Arrow
@@ -54,6 +58,9 @@ func Run(ctx context.Context, script string, o Options) (err error) {
 	statements := split(strings.TrimPrefix(script, "\uFEFF"))
 	if len(statements) == 0 {
 		return fault.Input("the SQL holds no statement")
+	}
+	if o.Fetch != nil {
+		functions.FetchWith(o.Fetch)
 	}
 	s, err := open(ctx, o)
 	if err != nil {

@@ -36,7 +36,7 @@ type cache struct {
 	open []*infer.Follower[*run]
 }
 
-// lease gives the run that a statement which began at some moment sees of the model at an absolute path.
+// lease gives the run that a statement which began at some moment sees of the model at an absolute path, or a URL.
 func (c *cache) lease(path string, began time.Time) (*infer.Lease[*run], error) {
 	follower := c.follower(path)
 	lease, err := follower.AsOf(began)
@@ -56,7 +56,7 @@ func (c *cache) follower(path string) *infer.Follower[*run] {
 		c.followers = map[string]*infer.Follower[*run]{}
 	}
 	if c.followers[path] == nil {
-		c.followers[path] = infer.Follow(func() (string, error) { return path, nil }, newRun)
+		c.followers[path] = infer.Follow(func() (string, error) { return locate(path) }, newRun)
 	}
 	return c.followers[path]
 }

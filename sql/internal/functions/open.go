@@ -19,8 +19,8 @@ func open(session capi.Session, name string) (*infer.Lease[*run], error) {
 	if name == "" {
 		return nil, fault.Input("the model's path is empty")
 	}
-	if strings.Contains(name, "://") {
-		return nil, fault.Input("the model is a URL, and not a local path; copy it to a directory, or use pipeline sql --model")
+	if isURL(name) {
+		return openURL(session, strings.Clone(name))
 	}
 	path, err := filepath.Abs(strings.Clone(name))
 	if err != nil {
