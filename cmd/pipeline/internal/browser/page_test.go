@@ -5,6 +5,7 @@ package browser
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,20 +49,20 @@ func (b *tab) retype(id, keys string) {
 }
 
 // looksRight opens a page wide and narrow. It may ask for nothing but itself and what is beside it.
-func (b *tab) looksRight(name, url string) {
+func (b *tab) looksRight(name, address string) {
 	b.Helper()
-	root := url[:strings.LastIndex(url, "/")]
+	root := address[:strings.LastIndex(address, "/")]
 	b.drain()
 	for _, width := range []int64{desktop, phone} {
-		b.open(url, width)
+		b.open(address, width)
 		b.expect(`document.querySelector("#columns h2 + *") && !document.querySelector("[aria-busy]")`)
 		b.expect(`document.documentElement.scrollWidth <= document.documentElement.clientWidth`)
 		b.expect(`!/NaN|undefined|\[object/.test(document.body.innerText)`)
 		b.photograph(fmt.Sprint(name, "-", width))
 		requests, logged := b.drain()
 		foreign := slices.ContainsFunc(requests, func(r string) bool { return !strings.HasPrefix(r, root) })
-		if foreign || !slices.Contains(requests, url) || len(logged) > 0 {
-			b.Errorf("%s asked for %q, and logged %q", url, requests, logged)
+		if foreign || !slices.Contains(requests, address) || len(logged) > 0 {
+			b.Errorf("%s asked for %q, and logged %q", address, requests, logged)
 		}
 	}
 }
@@ -81,6 +82,15 @@ func TestFlights(t *testing.T) {
 	b.expectText("verdict", "Strong patterns")
 	b.exploreNetwork()
 	b.searchInsights()
+
+	evening := url.Values{
+		"given": {"carrier = 'EV' AND month IN (6, 7) AND hour >= 17"}, "open": {"month"}, "by": {"origin"},
+		"exclude": {"dep_delay", "dep_time", "arr_time", "air_time", "time_hour"},
+	}
+	b.open(server+"#"+evening.Encode(), desktop)
+	b.expectText("answer", "1,081 of 2,311 rows")
+	b.expect(`!document.querySelector("[aria-busy]")`)
+	b.photograph("flights-question")
 
 	b.open(server, desktop)
 	b.editGivens()

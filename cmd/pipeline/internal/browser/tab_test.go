@@ -20,6 +20,9 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+// patience is how long a test waits for the page, on a busy machine.
+const patience = 45 * time.Second
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -121,7 +124,9 @@ func (b *tab) drain() (requests, logged []string) {
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	check(b.T, chromedp.Do(b.ctx, steps...))
+	ctx, stop := context.WithTimeout(b.ctx, patience) // or a step waits for ever for an element that never comes
+	defer stop()
+	check(b.T, chromedp.Do(ctx, steps...))
 }
 
 func (b *tab) open(url string, width int64) {
@@ -150,7 +155,7 @@ func (b *tab) run(expression string) {
 func (b *tab) expect(format string, args ...any) {
 	b.Helper()
 	expression := fmt.Sprintf(format, args...)
-	for end := time.Now().Add(25*time.Second); ; time.Sleep(50 * time.Millisecond) {
+	for end := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
 		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")")); holds {
 			return
 		} else if time.Now().After(end) {

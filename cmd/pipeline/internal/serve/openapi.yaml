@@ -164,6 +164,7 @@ components:
         target: {type: string, description: "A condition, an aggregate such as avg(x), or a column's name."}
         given: {type: string, description: A condition.}
         do: {$ref: "#/components/schemas/Names", description: "Settings, COLUMN=VALUE, that are imposed."}
+        adjust: {$ref: "#/components/schemas/Names", description: The columns to adjust for under do.}
         by: {$ref: "#/components/schemas/Names", description: Columns or expressions to group by.}
         versus: {type: string, description: A condition that takes the given's place in a second answer.}
         order: {type: string, enum: [desc, asc, group]}
@@ -239,6 +240,7 @@ components:
         warnings:
           type: array
           items: {type: object, required: [code, message], properties: {code: {type: string}, message: {type: string}}}
+        adjusted_for: {$ref: "#/components/schemas/Names"}
         run_id: {type: string}
     Estimate:
       type: object
@@ -249,6 +251,7 @@ components:
         low: {$ref: "#/components/schemas/MaybeNumber"}
         high: {$ref: "#/components/schemas/MaybeNumber"}
         network: {type: number}
+        prior: {type: number, description: "What the matching rows were blended with, if not the network's answer."}
         hits: {$ref: "#/components/schemas/RowCount"}
     Contrast:
       type: object
