@@ -53,7 +53,8 @@ func IsID(name string) bool {
 func IsRunFile(name string) bool {
 	switch name {
 	case Manifest, "variables.parquet", "states.parquet", "values.parquet", "edges.parquet", "cpts.parquet", "premises.parquet",
-		"insights.parquet", "rows.parquet", "places.parquet", "vectors.parquet", "trace.parquet", "report.html":
+		"insights.parquet", "rows.parquet", "places.parquet", "vectors.parquet", "trace.parquet", "report.html",
+		"weights.parquet", "trees.parquet", "rules.json":
 		return true
 	}
 	return strings.HasPrefix(name, "index.bleve/")
