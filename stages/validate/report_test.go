@@ -135,7 +135,7 @@ func TestCardGradesTheServedEstimate(t *testing.T) {
 	variables := must(discretize.Table(t.Context(), table, discretize.Options{}))
 	counts := must(tally.Table(t.Context(), table, variables, [][]int{nil, {0}, {1}, {2}, nil, nil, {2}}))
 	g := must(exam.newGrading(t.Context(), must(fit.Network(t.Context(), counts, fit.Options{}))))
-	answers := must(g.answer(t.Context(), false))
+	answers := must(g.answer(t.Context(), true))
 	if len(answers) != examQuestions {
 		t.Fatalf("%d questions were refused", examQuestions-len(answers))
 	}
@@ -169,7 +169,7 @@ func TestBestWeightFollowsTheNetworksMerit(t *testing.T) {
 		var answers []answer
 		for i := range 800 {
 			truth, luck := 0.5+miss*float64(i%2*2-1), float64(i/2%2*2-1)
-			answers = append(answers, answer{question: &question{train: counted{5, 5*truth + luck}, heldOut: counted{20, 20 * truth}}, network: 0.5})
+			answers = append(answers, answer{question: &question{train: counted{5, 5*truth + luck}, heldOut: counted{20, 20 * truth}}, network: 0.5, prior: 0.5})
 		}
 		return bestWeight(answers)
 	}
