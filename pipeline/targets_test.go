@@ -43,9 +43,9 @@ func scored(t *testing.T, model, query string, c ScoreConfig) string {
 	return duck.Literal(c.Out)
 }
 
-func scoresOf(t *testing.T, model, query, target string, given ...string) (scores []float64) {
+func scoresOf(t *testing.T, model, query, target string) (scores []float64) {
 	t.Helper()
-	file := scored(t, model, query, ScoreConfig{ScoreOptions: infer.ScoreOptions{Target: target, GivenColumns: given}})
+	file := scored(t, model, query, ScoreConfig{ScoreOptions: infer.ScoreOptions{Target: target}})
 	for _, row := range askDuckDB(t, "SELECT probability FROM %s", file) {
 		scores = append(scores, must(strconv.ParseFloat(row[0], 64)))
 	}

@@ -21,8 +21,9 @@ func (a *app) sqlCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sql [STATEMENT]",
 		Short: "Run DuckDB SQL with the bn_ functions",
-		Long: `Run DuckDB SQL with the functions bn_prob, bn_value, bn_answer, bn_groups, bn_versus, bn_score,
-bn_predict, bn_surprise, bn_unseen, bn_distribution, bn_sample, bn_search and bn_run.
+		Long: `Run DuckDB SQL with the functions bn_prob, bn_value, bn_answer, bn_groups, bn_versus, bn_effect,
+bn_why, bn_score, bn_explain, bn_predict, bn_impute, bn_surprise, bn_surprise_column, bn_unseen, bn_distribution,
+bn_sample, bn_search and bn_run.
 The SQL is the argument, a file, or standard input.`,
 		Example: `  pipeline sql "SELECT bn_prob('airlines.bn', 'arr_delay > 60', 'dep_delay > 120')"
   pipeline sql --model airlines.bn "SELECT text_natural FROM insights ORDER BY rank LIMIT 5"

@@ -122,7 +122,7 @@ func (c *Client) chat(ctx context.Context, all []openai.ChatCompletionMessage, s
 		response, err := c.send(ctx, request)
 		if err != nil {
 			if short != nil && refusal(err) != nil { // the server has no more room to give
-				return short, nil
+				return short, nil //nolint:nilerr // the caller reports the short reply as cut off
 			}
 			next := d.after(err, request.ResponseFormat != nil)
 			if next == d {

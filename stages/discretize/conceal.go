@@ -48,7 +48,8 @@ func (c *column) concealGroups() {
 		other.members = append(other.members, groups[MaxStates-1].members...)
 		groups = groups[:MaxStates-1]
 	}
-	c.groups = append(groups, other)
+	groups = append(groups, other)
+	c.groups = groups
 }
 
 // concealCuts drops the cuts that would leave a state too few rows, and moves those that fall on a rare value.

@@ -141,9 +141,10 @@ func weightAmong(groups iter.Seq[sources], overallMean float64) float64 {
 		}
 		n := s.rows.rows()
 		say := math.Pow(min(1, n/enoughRows), 2)
+		fromOverall, fromNetwork := mean-overallMean, mean-networkMean
 		total += say
-		aboutOverall += say * (math.Pow(mean-overallMean, 2)/variance - 1/n)
-		aboutNetwork += say * (math.Pow(mean-networkMean, 2)/variance - 1/n)
+		aboutOverall += say * (fromOverall*fromOverall/variance - 1/n)
+		aboutNetwork += say * (fromNetwork*fromNetwork/variance - 1/n)
 	}
 	return 1 / within(max(aboutOverall, aboutNetwork)/total, 1.0/mostMeanWeight, 1.0/meanWeight)
 }

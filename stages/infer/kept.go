@@ -175,8 +175,8 @@ func otherCodes(runs []uint32, limit uint32) []uint32 {
 	return append(slices.Insert(runs, 0, 0), limit)
 }
 
-// byState adds up the rows that meet the given, in all and in each of a variable's states.
-func (k *keptRows) byState(variable int, given event) (matched rowset.Sum, hits []rowset.Sum) {
+// byState adds up the rows that meet the given, in each of a variable's states.
+func (k *keptRows) byState(variable int, given event) (hits []rowset.Sum) {
 	matching := k.narrow(k.table.All(), given)
 	defer matching.Release()
 	v, column := k.network.Nodes()[variable].Variable, &k.columns[variable]
@@ -185,7 +185,6 @@ func (k *keptRows) byState(variable int, given event) (matched rowset.Sum, hits 
 		if state := v.StateOf(column.values.Value(code)); state >= 0 {
 			hits[state].Add(sum)
 		}
-		matched.Add(sum)
 	})
-	return matched, hits
+	return hits
 }

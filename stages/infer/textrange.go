@@ -23,8 +23,8 @@ func (q *inquiry) weighRange(c arrowbn.Condition, f arrowbn.Finding) (changed bo
 	if !unlisted && !sampled {
 		return false, nil
 	}
-	_, all := q.kept.byState(c.Variable(), event{})
-	_, hits := q.kept.byState(c.Variable(), eventOf(c))
+	all := q.kept.byState(c.Variable(), event{})
+	hits := q.kept.byState(c.Variable(), eventOf(c))
 	for state := range v.States {
 		doubtful := (unlisted && v.States[state].Other) || (sampled && (q.keepsAll() || f.Weights[state] == 0))
 		if doubtful && all[state].Rows > 0 {

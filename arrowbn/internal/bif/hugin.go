@@ -119,12 +119,13 @@ func (r *huginReader) value() string {
 	}
 	var text strings.Builder
 	for start := r.at; ; r.at++ {
-		if strings.HasPrefix(r.text[r.at:], `\"`) || strings.HasPrefix(r.text[r.at:], `\\`) {
+		switch {
+		case strings.HasPrefix(r.text[r.at:], `\"`) || strings.HasPrefix(r.text[r.at:], `\\`):
 			r.at++
-		} else if r.at == len(r.text) {
+		case r.at == len(r.text):
 			r.failAt(start, "a quote is never closed")
 			return ""
-		} else if r.text[r.at] == '"' {
+		case r.text[r.at] == '"':
 			r.at++
 			return text.String()
 		}

@@ -43,8 +43,8 @@ func (as *answers) put(question infer.Question, a *reply) {
 // A reply is a probability or an aggregate, with its basis.
 type reply struct {
 	infer.Group
-	infer.Question
-	basis infer.Basis
+	question infer.Question
+	basis    infer.Basis
 	// isAggregate tells a reply with no probability from one whose given cannot happen.
 	isAggregate bool
 }
@@ -67,12 +67,12 @@ func query(model *infer.Model, question infer.Question) (*reply, error) {
 	group, basis, err := model.Number(question)
 	if errors.Is(err, arrowbn.ErrImpossible) {
 		manifest := model.Manifest()
-		return &reply{Question: question, basis: infer.Basis{
+		return &reply{question: question, basis: infer.Basis{
 			KeptRows: manifest.KeptRows, TotalRows: manifest.TotalRows, RunID: manifest.RunID,
 			Warnings: []infer.Warning{{Code: "impossible_given", Message: err.Error()}},
 		}}, nil
 	}
-	return &reply{Group: group, Question: question, basis: basis, isAggregate: group.Probability == nil}, err
+	return &reply{Group: group, question: question, basis: basis, isAggregate: group.Probability == nil}, err
 }
 
 func prob(call *capi.Call) error { return bestEstimate(call, false) }
@@ -86,7 +86,7 @@ func bestEstimate(call *capi.Call, takesAggregates bool) error {
 			return err
 		}
 		if a.isAggregate && !takesAggregates {
-			return fault.Input("the target %q is an aggregate, and has no probability; use bn_value", a.Target)
+			return fault.Input("the target %q is an aggregate, and has no probability; use bn_value", a.question.Target)
 		}
 		for _, row := range g.rows {
 			call.Result.SetNumber(int(row), orNull(a.Value))
@@ -132,7 +132,7 @@ func answer(call *capi.Call) error {
 			for i, x := range numbers {
 				fields[i].SetNumber(int(row), x)
 			}
-			for i, text := range [...]string{a.basis.RunID, a.Target, a.Question.Given} {
+			for i, text := range [...]string{a.basis.RunID, a.question.Target, a.question.Given} {
 				fields[len(numbers)+i].SetText(int(row), text)
 			}
 			warnings[row] = a.basis.Warnings

@@ -13,7 +13,7 @@ import (
 // MaxEntries bounds a family's table, so that each thread's scratch space stays within tens of megabytes.
 const MaxEntries = 1 << 22
 
-// A Criterion, such as BIC, measures how well families fit one set of rows. It is safe for concurrent use.
+// A Criterion measures how well families fit one set of rows, as BIC does. It is safe for concurrent use.
 type Criterion struct {
 	ctx      context.Context
 	rows     *Rows

@@ -201,7 +201,7 @@ func (s *sentence) groupByLoose() error {
 		switch {
 		case slices.ContainsFunc(m.columns, s.isInReading):
 			s.use(m) // it repeats a column: "the racial gap"
-		case !s.standsForColumn(m) && !(s.contains(rank) && len(s.groups) == 0 && s.precedesRank(m)):
+		case !s.standsForColumn(m) && (!s.contains(rank) || len(s.groups) > 0 || !s.precedesRank(m)):
 		case s.past(m.first, -1, article|aggregate).is(and) && s.measured != nil && columns[0].isQuantity() &&
 			len(s.groups) > 0:
 			return fault.NoAnswer("%s is a second thing to measure; ask one thing at a time", s.quote(m.first, m.last))

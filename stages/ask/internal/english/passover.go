@@ -365,7 +365,7 @@ func (s *sentence) restricts(i int) bool {
 	case isPeriod && opener.text == "during" && !next.is(relative|given) && next.text != "with":
 		return true
 	case opener.is(have) || listed("with without", opener.text):
-		return !next.is(preposition) && !(it.text == "others" || it.text == "the rest")
+		return !next.is(preposition) && it.text != "others" && it.text != "the rest"
 	case opener.is(be):
 		return next.is(joiner|barrier) && s.skip(i, -1, article) > s.head+1 && s.head >= 0
 	}

@@ -102,7 +102,8 @@ func (s *sentence) parties() (all []party) {
 	}
 	conditions := filter(s.conditions, func(c *condition) bool {
 		ofTime := c.column != nil && (c.column.calendar != 0 || c.column.isDated())
-		return !s.isSupposed(c) && !(ofTime && s.opener(c) != nil)
+		setsTheTime := ofTime && s.opener(c) != nil
+		return !s.isSupposed(c) && !setsTheTime
 	})
 	if len(all)+len(conditions) > 2 {
 		conditions = filter(conditions, func(c *condition) bool {

@@ -22,7 +22,7 @@ func (s *sentence) bindValues() error {
 		case s.isValue(i):
 			err = s.bindList(i)
 		case it.is(missing | present):
-			err = s.bindMissing(i)
+			s.bindMissing(i)
 		case it.is(yes|no) && s.at(i+1).mention == nil:
 			s.bindTruth(i)
 		}
@@ -239,7 +239,7 @@ func (s *sentence) valueTests(i int, c *column) ([]test, error) {
 	return tests, nil
 }
 
-func (s *sentence) bindMissing(i int) error {
+func (s *sentence) bindMissing(i int) {
 	m := s.before(i)
 	if right, via := s.after(i); right != nil && via == "" && (m == nil || m.weak) {
 		m = right
@@ -250,14 +250,14 @@ func (s *sentence) bindMissing(i int) error {
 		m = owned[0]
 	}
 	if m == nil || m.used || m == s.at(i).mention {
-		return nil
+		return
 	}
 	columns := best(m.columns, m.stems, nil)
 	if m.weak && len(columns[0].fit(m.stems, nil).missing) > 0 {
-		return nil
+		return
 	}
 	if s.at(i).is(present) && s.measured == nil && !s.asks(rating|count|exists) && s.at(i+1).is(stop) {
-		return nil
+		return
 	}
 	c := s.chooseColumn(m.first, m.last, columns)
 	t := c.isNull()
@@ -267,12 +267,11 @@ func (s *sentence) bindMissing(i int) error {
 	if s.at(i).is(present) {
 		if c.isFlag() || (c.low == 0 && s.at(i).is(occur)) {
 			s.at(i).role |= filler // "rain is recorded" says that there was some
-			return nil
+			return
 		}
 		t = t.negated()
 	}
 	s.addCondition(&condition{test: t, column: c, anchor: i}, m)
-	return nil
 }
 
 // splitLevel takes "long" out of the mention "long waiting time", once no comparison has claimed it.
