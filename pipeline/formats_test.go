@@ -24,7 +24,7 @@ const storedRows = `SELECT IF(i % 4 = 0, 'storm', 'clear') AS sky, IF(i % 37 = 0
 	TIMESTAMPTZ '2024-01-01 00:00:00Z' + to_hours(i % 6) AS booked FROM range(400) r(i)`
 
 // storedNetwork is each stored model's P(delay > 32 | sky = 'storm'), as the release that wrote it gave it.
-var storedNetwork = map[int]float64{1: 0.5697513494280781}
+var storedNetwork = map[int]float64{1: 0.5697513494280781, 2: 0.5697513494280781}
 
 func storedPath(version int) string { return fmt.Sprintf("testdata/formats/%d.bn", version) }
 
