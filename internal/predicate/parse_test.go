@@ -42,7 +42,7 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 		"a = 1 /*":                "never closed",
 		"1 < a < 5":               "use BETWEEN",
 		"a + 1":                   "is a value and no condition",
-		"lengtth(a) > 2":           `did you mean "length"`,
+		"lengtth(a) > 2":          `did you mean "length"`,
 		"count(*) > 2":            "count is not supported",
 		"extract(eon FROM a) > 2": "'eon' is not supported",
 		"year(a, b) > 2":          "one argument",
