@@ -83,8 +83,9 @@ func TestSearchFavoursInsightsAndSupport(t *testing.T) {
 func TestTermsStandForTheirColumns(t *testing.T) {
 	net, err := arrowbn.ReadBIF(strings.NewReader("variable a { type discrete [ 2 ] { x, y }; } probability ( a ) { table 0.5, 0.5; }"))
 	check(t, err)
+	net.Nodes()[0].Variable.Synonyms = []string{"come late"}
 	v := vocabularyOf(artifacts.Manifest{Subject: "parcel", Terms: map[string]string{"held up": "wait > 3"}}, net)
-	for text, want := range map[string]string{"parcels held up": "held up wait", "up north": "up north", "parcels": "parcel"} {
+	for text, want := range map[string]string{"parcels held up": "held up wait", "up north": "up north", "parcels": "parcel", "late parcels": "late a"} {
 		if got := strings.Join(v.expand(termsOf(text)), " "); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}

@@ -38,9 +38,21 @@ func vocabularyOf(manifest artifacts.Manifest, network *arrowbn.Network) vocabul
 			add(term, strings.Join(condition.Columns(), " "))
 		}
 	}
+	written := map[string]bool{}
+	for _, node := range network.Nodes() {
+		for _, term := range termsOf(node.Variable.Name + " " + node.Variable.Description) {
+			written[term] = true
+		}
+	}
 	for _, node := range network.Nodes() {
 		for _, synonym := range node.Variable.Synonyms {
 			add(synonym, node.Variable.Name)
+			// The last word of "arrive late" will do, if it is no small word, and no premise has it in a sense of its own.
+			const shortest = 4
+			words := termsOf(synonym)
+			if last := len(words) - 1; last > 0 && len(words[last]) >= shortest && !written[words[last]] {
+				v.aliases = append(v.aliases, alias{words[len(words)-1:], termsOf(node.Variable.Name)})
+			}
 		}
 	}
 	return v
