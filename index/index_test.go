@@ -85,7 +85,7 @@ func TestTermsStandForTheirColumns(t *testing.T) {
 	check(t, err)
 	net.Nodes()[0].Variable.Synonyms = []string{"come late"}
 	v := vocabularyOf(artifacts.Manifest{Subject: "parcel", Terms: map[string]string{"held up": "wait > 3"}}, net)
-	for text, want := range map[string]string{"parcels held up": "held up wait", "up north": "up north", "parcels": "parcel", "late parcels": "late a"} {
+	for text, want := range map[string]string{"parcels held up": "held up wait", "up north": "up north", "parcels": "parcel", "late parcels": "a"} {
 		if got := strings.Join(v.expand(termsOf(text)), " "); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}

@@ -254,7 +254,7 @@ func (x *Index) best(relevance map[string]float64, q Query) []Hit {
 
 // weightOf favours what is worth reading: an insight, and then a premise with many rows behind it.
 func weightOf(p *premises.Premise) float64 {
-	const insight, unsupported, plenty = 1.5, 0.5, 100
+	const insight, unsupported, plenty = 3, 0.5, 100
 	if kindOf(p) == Insight {
 		return insight
 	}

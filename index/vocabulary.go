@@ -47,7 +47,7 @@ func vocabularyOf(manifest artifacts.Manifest, network *arrowbn.Network) vocabul
 	for _, node := range network.Nodes() {
 		for _, synonym := range node.Variable.Synonyms {
 			add(synonym, node.Variable.Name)
-			// The last word of "arrive late" will do, if it is no small word, and no premise has it in a sense of its own.
+			// The last word of "arrive late" will do, if it is no small word, and is in no name or description.
 			const shortest = 4
 			words := termsOf(synonym)
 			if last := len(words) - 1; last > 0 && len(words[last]) >= shortest && !written[words[last]] {
@@ -63,6 +63,10 @@ func (v vocabulary) expand(typed []string) []string {
 	all := slices.Clone(typed)
 	for _, a := range v.aliases {
 		if !slices.ContainsFunc(a.phrase, func(term string) bool { return !slices.Contains(typed, term) }) {
+			if len(a.phrase) == 1 {
+				// The job file gives the word its meaning, whatever else the premises use it for.
+				all = slices.DeleteFunc(all, func(term string) bool { return term == a.phrase[0] })
+			}
 			all = append(all, a.means...)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/index"
-	"github.com/tablebayes/tablebayes/internal/report"
+	"github.com/tablebayes/tablebayes/pipeline/report"
 	"github.com/tablebayes/tablebayes/premises"
 )
 

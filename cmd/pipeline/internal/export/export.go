@@ -15,8 +15,8 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/export/sqlexport"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/report"
 	"github.com/tablebayes/tablebayes/internal/suggest"
+	"github.com/tablebayes/tablebayes/pipeline/report"
 )
 
 // A Subject is what is exported. A JSON graph has no network, and only a model has a manifest.

@@ -10,7 +10,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/api"
 	"github.com/tablebayes/tablebayes/internal/fault"
-	"github.com/tablebayes/tablebayes/internal/report"
+	"github.com/tablebayes/tablebayes/pipeline/report"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
