@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -252,11 +253,11 @@ func (x *Index) best(relevance map[string]float64, q Query) []Hit {
 	return hits
 }
 
-// weightOf favours what is worth reading: an insight, and then a premise with many rows behind it.
+// weightOf favours what is worth reading: an insight, the more the higher it ranks, and then a premise with many rows behind it.
 func weightOf(p *premises.Premise) float64 {
-	const insight, unsupported, plenty = 3, 0.5, 100
+	const insight, unsupported, plenty = 2.5, 0.5, 100
 	if kindOf(p) == Insight {
-		return insight
+		return insight * (1 + 1/math.Sqrt(float64(p.Rank)))
 	}
 	rows := float64(p.Support)
 	return unsupported + (1-unsupported)*rows/(rows+plenty)
