@@ -10,9 +10,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/tablebayes/tablebayes/internal/fault"
 )
@@ -70,17 +67,8 @@ func NewRecordWriter(format Format, w io.Writer, schema *arrow.Schema) (RecordWr
 	case ArrowStream:
 		return ipc.NewWriter(w, ipc.WithSchema(schema)), nil
 	}
-	properties := parquet.NewWriterProperties(
-		parquet.WithCompression(compress.Codecs.Zstd), parquet.WithMaxRowGroupLength(int64(groupRows(schema.NumFields()))))
-	withoutClose := struct{ io.Writer }{w}
-	file, err := pqarrow.NewFileWriter(schema, withoutClose, properties, pqarrow.DefaultWriterProps())
-	return parquetWriter{file}, err
+	return newParquetWriter(w, schema)
 }
-
-// A parquetWriter fills each row group from as many records as it takes.
-type parquetWriter struct{ *pqarrow.FileWriter }
-
-func (w parquetWriter) Write(record arrow.RecordBatch) error { return w.WriteBuffered(record) }
 
 // A row group is held whole in memory, so a wide table gets shorter ones: of about groupValues values.
 const (
