@@ -156,7 +156,7 @@ func TestFewPackagesAreShared(t *testing.T) {
 
 func TestDriversStayInThePrograms(t *testing.T) {
 	drivers := []string{
-		"gocloud.dev/blob/s3blob", "gocloud.dev/blob/gcsblob", "gocloud.dev/blob/azureblob",
+		"gocloud.dev/blob/s3blob", "google.golang.org/api/storage", "gocloud.dev/blob/azureblob",
 		"github.com/apache/spark-connect-go",
 	}
 	mayImportDrivers := []string{"cmd/pipeline", "cmd/pipeline/internal/cloud", "stages/scan/spark"}
@@ -172,6 +172,16 @@ func TestDriversStayInThePrograms(t *testing.T) {
 			if slices.ContainsFunc(forbidden, func(prefix string) bool { return strings.HasPrefix(dep, prefix) }) {
 				t.Errorf("%s imports %s", pkg, dep)
 			}
+		}
+	}
+}
+
+// Each of these would add over 15 MB to the program, and a minute to its first build.
+func TestTheProgramLinksNoGiant(t *testing.T) {
+	giants := []string{"cloud.google.com/go/storage", "github.com/apache/arrow-go/v18/arrow/compute"}
+	for _, dep := range packages(t)["cmd/pipeline"].Deps {
+		if slices.Contains(giants, dep) {
+			t.Errorf("the program imports %s; `go mod why` shows by what path", dep)
 		}
 	}
 }
