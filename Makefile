@@ -6,8 +6,9 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
 .PHONY: build demo test vet lint integration clean
 
+# Symbols and debugging data would add a third to the program. A panic still shows its functions and lines.
 build:
-	$(GO_BUILD) -o bin/pipeline ./cmd/pipeline
+	$(GO_BUILD) -ldflags='-s -w' -o bin/pipeline ./cmd/pipeline
 
 demo: build
 	bin/pipeline build --table fixtures/airlines.parquet --config fixtures/airlines.yaml
