@@ -71,59 +71,13 @@ func parseMetadata(content []byte) (*icebergMetadata, error) {
 }
 
 func (t *Table) readMetadata(ctx context.Context, name string) (*icebergMetadata, error) {
-	content, err := t.read(ctx, path.Join(t.folder.Root, "metadata", name))
+	content, err := t.read(ctx, t.inMetadata(name))
 	if err != nil {
 		return nil, err
 	}
 	m, err := parseMetadata(content)
 	if err != nil {
 		return nil, t.unreadable(ctx, name, err)
-	}
-	return m, nil
-}
-
-// currentMetadata reads the metadata file with the highest number. Only a catalog knows for sure which is current,
-// so it refuses where the folder shows reason to doubt.
-func (t *Table) currentMetadata(ctx context.Context) (*icebergMetadata, error) {
-	if t.folder.Metadata != "" {
-		return t.readMetadata(ctx, t.folder.Metadata)
-	}
-	names, err := t.folder.List(ctx, path.Join(t.folder.Root, "metadata"))
-	if err != nil {
-		return nil, err
-	}
-	byNumber := map[uint64][]string{}
-	for _, name := range names {
-		if match := lake.IcebergMetadata.FindStringSubmatch(name); match != nil {
-			number, _ := strconv.ParseUint(match[1], 10, 64) // the greatest number, if it is too long
-			byNumber[number] = append(byNumber[number], name)
-		}
-	}
-	numbers := slices.Sorted(maps.Keys(byNumber))
-	if len(numbers) == 0 {
-		return nil, t.damaged("it has no metadata file")
-	}
-	unclear := func(a, b string) error {
-		return fault.Input("either %s or %s may be the current metadata of the Iceberg table %s; "+
-			"give as %s the path of the file that its catalog names", a, b, t.Name(), fault.Option("table"))
-	}
-	highest := byNumber[numbers[len(numbers)-1]]
-	if len(highest) > 1 {
-		return nil, unclear(highest[0], highest[1])
-	}
-	m, err := t.readMetadata(ctx, highest[0])
-	if err != nil {
-		return nil, err
-	}
-	// A table that was dropped and made anew in the same folder counts from the start again.
-	for _, name := range byNumber[numbers[0]] {
-		first, err := t.readMetadata(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if first.TableUUID != m.TableUUID && first.LastUpdated > m.LastUpdated {
-			return nil, unclear(highest[0], name)
-		}
 	}
 	return m, nil
 }

@@ -35,7 +35,13 @@ func newBench(t *testing.T) bench {
 	t.Chdir(tabletest.Unzip(t, "testdata/tables.zip"))
 	db := must(duck.Open(t.Context(), duck.Options{Threads: 4, TimeZone: "Asia/Tokyo"}))
 	t.Cleanup(func() { db.Close() })
-	return bench{t, db}
+	b := bench{t, db}
+	// These two were written through a catalog, so their folders do not say which metadata is current.
+	for _, table := range []string{"iceberg_nights", "iceberg_typed"} {
+		files := must(filepath.Glob(table + "/metadata/*.metadata.json"))
+		b.write(table+"/metadata/"+versionHint, filepath.Base(files[len(files)-1]))
+	}
+	return b
 }
 
 func (b bench) open(name, choice string) (*Table, error) {
@@ -306,11 +312,44 @@ func TestIcebergMetadata(t *testing.T) {
 	}
 	b.edit("spark_iceberg_imported/metadata/*.metadata.json", "schema.name-mapping.default", "other")
 	b.refuses("spark_iceberg_imported", "", "neither field ids nor a name mapping")
+}
 
-	// A rival's commit that lost, and a newer table in the same folder.
-	for _, name := range []string{"00006-0.metadata.json", "00000-0.metadata.json"} {
-		b.write("iceberg_nights/metadata/"+name, `{"table-uuid": "new", "last-updated-ms": 9000000000000}`)
-		b.refuses("iceberg_nights", "", "the file that its catalog names")
-		b.remove("iceberg_nights/metadata/" + name)
+func TestAFailedCommitOfACatalogIsNeverRead(t *testing.T) {
+	b := newBench(t)
+	const folder, rows = "iceberg_nights/metadata/", "FROM 'rows/iceberg_nights.parquet'"
+	files := must(filepath.Glob(folder + "*.metadata.json"))
+	current := strings.TrimSuffix(filepath.Base(files[6]), ".metadata.json")
+	otherRows := string(must(os.ReadFile(files[2])))
+
+	// A rival that lost has the same number as the file that the hint names.
+	b.write(folder+"00006-ff.metadata.json", otherRows)
+	b.write(folder+versionHint, current+"\n")
+	b.want("iceberg_nights", "", rows)
+
+	b.write(folder+"00007-ff.metadata.json", otherRows)
+	b.refuses("iceberg_nights", "", "either "+current+".metadata.json or 00007-ff.metadata.json")
+	b.write(folder+versionHint, "gone")
+	b.refuses("iceberg_nights", "", "metadata_location")
+	b.remove(folder + versionHint)
+	b.refuses("iceberg_nights", "", "metadata_location")
+	b.want(files[6], "", rows)
+}
+
+func TestTheLastRenameOfAFileSystemTableIsCurrent(t *testing.T) {
+	b := newBench(t)
+	const table = "spark_iceberg_vectors"
+	const folder, rows = table + "/metadata/", "FROM 'rows/" + table + ".parquet'"
+	b.write(folder+versionHint, "3")
+	b.write(folder+"0b7a1c52-8f0e-4d11-9c3a-5e2f6d7a8b90.metadata.json", "a commit that was never renamed")
+	b.want(table, "", rows)
+
+	for name, words := range map[string]string{
+		"v9.gz.metadata.json":    "the file that its catalog names", // a rival with another codec
+		"v0.metadata.json":       "the file that its catalog names", // a newer table in the same folder
+		"00000-ff.metadata.json": "metadata_location",               // a catalog has taken the table over
+	} {
+		b.write(folder+name, `{"table-uuid": "new", "last-updated-ms": 9000000000000}`)
+		b.refuses(table, "", words)
+		b.remove(folder + name)
 	}
 }
