@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/tabletest"
 	"github.com/tablebayes/tablebayes/stages/infer"
 	"github.com/tablebayes/tablebayes/stages/scan"
@@ -25,7 +26,9 @@ func TestNightsOfLakeTables(t *testing.T) {
 		t.Run(table, func(t *testing.T) {
 			inLakeTables(t)
 			second := "1"
+			var metadata string // the file that the table's catalog names
 			if table == "iceberg_nights" {
+				metadata = strings.TrimPrefix(must(filepath.Glob(table + "/metadata/00006-*.json"))[0], table)
 				rows := must(filepath.Glob("rows/iceberg_nights@[0-9]*"))[0]
 				_, second, _ = strings.Cut(strings.TrimSuffix(rows, ".parquet"), "@")
 			}
@@ -37,26 +40,27 @@ func TestNightsOfLakeTables(t *testing.T) {
 					t.Errorf("%s: counted %s, want %s", rows, got, want)
 				}
 			}
-			built(t, atSnapshot(table, first))
+			built(t, atSnapshot(table+metadata, first))
 			wantCounts(table + "@" + first)
-			if report := must(Drift(t.Context(), "m.bn", atSnapshot(table, second))); report.Rows != 900 || report.Err() != nil {
+			if report := must(Drift(t.Context(), "m.bn", atSnapshot(table+metadata, second))); report.Rows != 900 || report.Err() != nil {
 				t.Errorf("drift: %+v", report)
 			}
 
 			// The table is known wherever it lies.
 			must(0, os.Rename(table, "moved"))
-			wantTotal(t, "m.bn", atSnapshot("moved", second), 900)
-			wantTotal(t, "m.bn", atSnapshot("moved", second), 900)
+			moved := "moved" + metadata
+			wantTotal(t, "m.bn", atSnapshot(moved, second), 900)
+			wantTotal(t, "m.bn", atSnapshot(moved, second), 900)
 			wantCounts(table + "@" + second)
 			if id := contentsOf(t, "m.bn").Manifest.Source.Snapshot.ID; id != second {
 				t.Errorf("the manifest names snapshot %s", id)
 			}
-			wantRefusal(t, "m.bn", Config{Table: "moved"}, "cannot be taken out of the counts")
+			wantRefusal(t, "m.bn", Config{Table: moved}, "cannot be taken out of the counts")
 
-			rebuilt := built(t, atSnapshot("moved", ""))
+			rebuilt := built(t, atSnapshot(moved, ""))
 			wantCounts(table)
 			scored := must(Score(t.Context(), "m.bn", ScoreConfig{
-				Table: "moved", Out: "scores.parquet", ScoreOptions: infer.ScoreOptions{Surprise: true},
+				Table: moved, Out: "scores.parquet", ScoreOptions: infer.ScoreOptions{Surprise: true},
 			}))
 			if scored.Rows != rebuilt.TotalRows {
 				t.Errorf("scored %d rows of %d", scored.Rows, rebuilt.TotalRows)
@@ -68,7 +72,7 @@ func TestNightsOfLakeTables(t *testing.T) {
 					must(0, os.WriteFile(path, nil, 0o600))
 				}
 			}
-			if again := must(Build(t.Context(), atSnapshot("moved", ""))); !again.Unchanged {
+			if again := must(Build(t.Context(), atSnapshot(moved, ""))); !again.Unchanged {
 				t.Errorf("rebuilt, since %q", again.Changes)
 			}
 		})
@@ -98,6 +102,7 @@ func TestPartsOfLakeTablesAreRefused(t *testing.T) {
 		"delta_n*":                  "the Delta table",
 		"link":                      "the Delta table",
 		"iceberg_nights/data":       "the Iceberg table",
+		"iceberg_nights":            "metadata_location",
 		".":                         "the Delta table",
 		"rows":                      "Hudi",
 		"rows/delta_typed.parquet":  "Hudi",
@@ -111,6 +116,40 @@ func TestPartsOfLakeTablesAreRefused(t *testing.T) {
 	built(t, Config{Table: "delta_nights/notes.csv"})
 	if _, err := Build(t.Context(), atSnapshot("delta_nights/notes.csv", "1")); !errors.Is(err, arrowbn.ErrInput) {
 		t.Errorf("a snapshot of a plain file: %v", err)
+	}
+}
+
+func TestQueriesDoNotGoRoundALog(t *testing.T) {
+	inLakeTables(t)
+	must(0, os.Symlink("delta_nights/region=north", `a "link"`))
+	db := must(duck.Open(t.Context(), duck.Options{}))
+	must(0, db.Exec(t.Context(), "ATTACH 'views.duckdb'; CREATE VIEW views.orders AS FROM 'delta_nights/*/*.parquet'"))
+	must(0, db.Close())
+	const vectors = "spark_delta_vectors"
+	for _, c := range []struct{ table, sql, words string }{
+		{"", "FROM 'delta_nights/*/*.parquet'", "the Delta table"},
+		{"", "FROM read_parquet('delta_nights/region=north/')", "the Delta table"},
+		{"", "FROM read_parquet(concat_ws(chr(47), 'delta_nights', '**', '*' || 'parquet'))", "the Delta table"},
+		{"", `FROM 'a "link"/*.parquet'`, "the Delta table"},
+		{"", "FROM read_parquet('iceberg_nights/data/**/*.parquet', union_by_name = true)", "the Iceberg table"},
+		{"", "SELECT absent FROM 'iceberg_nights/data/**/*.parquet'", "the Iceberg table"},
+		{"views.duckdb", "", "the Delta table"},
+		{"views.duckdb", "SELECT status, region FROM orders", "the Delta table"},
+		{vectors, "SELECT status FROM source UNION ALL SELECT status FROM '" + vectors + "/*/*.parquet'", "the Delta table"},
+	} {
+		_, err := Build(t.Context(), Config{Table: c.table, SQL: c.sql, Out: "m.bn"})
+		if !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), "input holds files of "+c.words) {
+			t.Errorf("%s %s: got %v, want %q", c.table, c.sql, err, c.words)
+		}
+	}
+	// A table's own rows may be chosen, and a path that is only text is not read.
+	for _, table := range []string{"delta_nights", "spark_iceberg_positions"} {
+		const query = "SELECT id %% 2 AS odd, region FROM %s WHERE region IS DISTINCT FROM 'delta_nights/*/*.parquet'"
+		result := built(t, Config{Table: table, SQL: fmt.Sprintf(query, "source"), Out: table + ".bn"})
+		want := askDuckDB(t, "SELECT count(*) FROM 'rows/%s.parquet'", table)
+		if got := fmt.Sprint([][]int64{{result.TotalRows}}); got != fmt.Sprint(want) {
+			t.Errorf("%s: counted %s rows, want %s", table, got, want)
+		}
 	}
 }
 

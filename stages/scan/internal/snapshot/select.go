@@ -31,6 +31,9 @@ func (t *Table) Select(ctx context.Context, files []*File) (query string, rows [
 	})
 }
 
+// ReadsInPlace reports whether a query from Select reads the data file at an absolute path. All its rows are live.
+func (t *Table) ReadsInPlace(local string) bool { return t.inPlace[local] }
+
 func (t *Table) selectFiles(ctx context.Context, files []*File) (query string, rows []int64, err error) {
 	places := make([]string, len(files))
 	for i, f := range files {
@@ -56,6 +59,7 @@ func (t *Table) selectFiles(ctx context.Context, files []*File) (query string, r
 			return "", nil, err
 		}
 		rows = append(rows, next.stored.rows-int64(deleted.GetCardinality()))
+		t.inPlace[locals[i]] = deleted.IsEmpty()
 		if !deleted.IsEmpty() {
 			if next, err = t.copyLiveRows(ctx, next, deleted); err != nil {
 				return "", nil, err

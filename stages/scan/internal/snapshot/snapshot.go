@@ -33,6 +33,8 @@ type Table struct {
 	db     *duck.DB
 	// scratch holds downloads, and copies of files less their deleted rows.
 	scratch string
+	// inPlace has the local paths of the data files that Select's queries read as they are.
+	inPlace map[string]bool
 	// list reads the rest of the log.
 	list func(context.Context) error
 
@@ -87,7 +89,7 @@ func Open(ctx context.Context, db *duck.DB, folder *lake.Logged, choice string) 
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{folder: folder, db: db, scratch: scratch}
+	t := &Table{folder: folder, db: db, scratch: scratch, inPlace: map[string]bool{}}
 	if folder.Format == lake.Delta {
 		return t, t.openDelta(ctx, choice)
 	}

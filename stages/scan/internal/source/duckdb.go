@@ -104,18 +104,29 @@ func (in *Input) openSQL(ctx context.Context) (*Relation, error) {
 	return result, nil
 }
 
-// materialize runs a query once, into a temporary database. It uses one thread, since with more the
-// order of a join's rows, and so the sample, would differ from run to run.
+// materialize runs a query once, into a temporary database.
 func (in *Input) materialize(ctx context.Context, prelude, query string) (*Relation, error) {
 	catalog, path := in.scratch()
-	err := in.db.Exec(ctx, fmt.Sprintf("SET threads = 1; ATTACH %s AS %s; %s CREATE TABLE %[2]s.result AS FROM query(%[4]s)",
-		duck.Literal(path), catalog, prelude, duck.Literal(query)))
-	err = errors.Join(err, in.db.Exec(context.WithoutCancel(ctx), fmt.Sprintf("SET threads = %d", in.db.Options().Threads)))
+	statements := fmt.Sprintf("ATTACH %s AS %s; %s CREATE TABLE %[2]s.result AS FROM query(%[4]s)",
+		duck.Literal(path), catalog, prelude, duck.Literal(query))
+	err := in.checkingFiles(ctx, func() error { return in.runInOrder(ctx, statements) })
 	if err != nil {
-		message, _, _ := strings.Cut(err.Error(), "\n\nLINE ") // which would quote the statement above
-		return nil, reworded{"the query failed: " + message, err}
+		return nil, err
 	}
 	return in.stored(ctx, catalog+".result")
+}
+
+// runInOrder runs a query's statements on one thread, since with more the order of a join's rows, and so the
+// sample, would differ from run to run.
+func (in *Input) runInOrder(ctx context.Context, statements string) error {
+	err := in.db.Exec(ctx, "SET threads = 1; "+statements)
+	restore := fmt.Sprintf("SET threads = %d", in.db.Options().Threads)
+	err = errors.Join(err, in.db.Exec(context.WithoutCancel(ctx), restore))
+	if err != nil {
+		message, _, _ := strings.Cut(err.Error(), "\n\nLINE ") // which would quote the statement above
+		return reworded{"the query failed: " + message, err}
+	}
+	return nil
 }
 
 // reworded gives an error another message, and keeps its kind.
