@@ -1,6 +1,10 @@
 package exact
 
-import "sync"
+import (
+	"hash/crc32"
+	"sync"
+	"sync/atomic"
+)
 
 // maxCachedSteps bounds each of the cache's two generations. A step takes about 300 bytes with its axes
 // and inputs, so all the plans of one network stay within about 20 MB.
@@ -11,6 +15,20 @@ type planCache struct {
 	mu           sync.RWMutex
 	newer, older map[string]*plan
 	steps        int
+	missed       [1024]atomic.Uint32 // the hashes of recent keys that had no plan
+}
+
+// repeats notes a key that has no plan, and reports whether it was noted lately. Keeping a plan costs about as much
+// as making it, so it waits until a shape comes a second time.
+func (c *planCache) repeats(key []byte) bool {
+	hash := crc32.ChecksumIEEE(key)
+	return c.missed[hash%uint32(len(c.missed))].Swap(hash) == hash
+}
+
+func (c *planCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.newer, c.older = nil, nil
 }
 
 func (c *planCache) get(key []byte) *plan {

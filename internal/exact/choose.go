@@ -1,21 +1,21 @@
 package exact
 
-import "slices"
-
 const (
-	// cheapCost is a number of entries that takes less time to multiply than to plan another way.
-	cheapCost = 15_000
+	// cheapCost is a number of entries that takes less time to multiply than to plan another way. It grows by
+	// visitCost for each of the network's variables, since a plan through the tree visits every clique.
+	cheapCost, visitCost = 5_000, 25
+	// worthSurvey is how much the tables' route must be able to save, for its rare wins over the tree to pay.
+	worthSurvey = 100_000
 	// dearCost is where trying the other orders starts to pay, even for a question that is asked once.
 	dearCost = 400_000
 )
 
-// A source is a factor that a plan may start from: a table, a finding's weights or a clique's marginal.
+// A source is a factor that a plan may start from: a table, a finding's weights or one of the tree's factors.
 type source struct {
 	variables []int
-	values    []float64 // nil for weights, and for a marginal that is not yet fetched
+	values    []float64 // nil for weights, and for a stored factor that is not yet fetched
 	positive  bool
-	clique    *clique
-	key       memoKey
+	stored    *stored
 }
 
 // A route is one way to a goal: what to multiply, and the order in which to sum out.
@@ -25,32 +25,12 @@ type route struct {
 	cost    float64
 }
 
-// plan picks the cheaper of two routes, from the network's tables or from its junction tree, and compiles it.
+// plan compiles the cheaper route to a goal. The plan is in the planner's memory, and lasts until the run's next.
 func (r *run) plan(g goal) (*plan, error) {
-	if r.planner == nil {
-		r.planner = newPlanner(r)
-	}
-	p := r.planner
-	p.goal, p.scopes = g, p.scopes[:0]
-	clear(p.asked)
-	for _, v := range r.observed {
-		p.asked.add(v)
-	}
-	for _, v := range g.keep {
-		p.asked.add(v)
-	}
-	best := &p.routes[0]
-	p.survey(best, p.ancestors(best.sources[:0]))
-	if !g.direct && best.cost > cheapCost {
-		if t := r.tree(); t != nil {
-			other := &p.routes[1]
-			p.survey(other, p.subtree(t, other.sources[:0]))
-			if other.cost < best.cost && p.fetch(t, other.sources) == nil {
-				best = other
-			} else if err := p.fetch(t, best.sources); err != nil {
-				return nil, err
-			}
-		}
+	p := r.plannerFor(g)
+	best, err := p.choose()
+	if err != nil {
+		return nil, err
 	}
 	for _, h := range [...]heuristic{leastFill, leastWork} {
 		if best.cost > dearCost {
@@ -58,6 +38,58 @@ func (r *run) plan(g goal) (*plan, error) {
 		}
 	}
 	return p.compile(best)
+}
+
+func (r *run) plannerFor(g goal) *planner {
+	if r.planner == nil {
+		r.planner = newPlanner(r)
+	}
+	p := r.planner
+	p.goal = g
+	clear(p.asked)
+	for _, v := range r.observed {
+		p.asked.add(v)
+	}
+	for _, v := range g.keep {
+		p.asked.add(v)
+	}
+	return p
+}
+
+// choose picks a route, from the network's tables or from its junction tree. A survey takes as long as many
+// multiplications, so the size of the tables, which is about the least that their route costs, says which to skip.
+func (p *planner) choose() (*route, error) {
+	direct, other := &p.routes[0], &p.routes[1]
+	tables := p.ancestors(direct.sources[:0])
+	direct.sources = tables
+	read := 0.0
+	for i := range tables {
+		read += float64(entriesOf(p.extent, tables[i].variables))
+	}
+	cheap := float64(cheapCost + visitCost*len(p.sizes))
+	surveyed := p.direct || read <= cheap || p.tree() == nil
+	if surveyed {
+		p.survey(direct, tables)
+		if p.direct || direct.cost <= cheap || p.tree() == nil {
+			return direct, nil
+		}
+	}
+	t := p.tree()
+	p.survey(other, p.shorten(t, p.subtree(t, other.sources[:0])))
+	if !surveyed && other.cost > read+worthSurvey {
+		p.survey(direct, tables)
+		surveyed = true
+	}
+	if surveyed && direct.cost <= other.cost {
+		return direct, p.fetch(t, direct.sources)
+	}
+	if p.fetch(t, other.sources) == nil {
+		return other, nil
+	}
+	if !surveyed {
+		p.survey(direct, tables)
+	}
+	return direct, p.fetch(t, direct.sources)
 }
 
 // ancestors lists the tables of the asked variables and their ancestors. All others sum to one.
@@ -86,11 +118,11 @@ func (p *planner) survey(r *route, sources []source) {
 			sources = append(sources, source{variables: p.observed[i : i+1], positive: true})
 		}
 	}
+	p.graph.load(sources)
 	if p.relative {
 		sources = p.connected(sources)
 	}
 	r.sources = sources
-	p.graph.load(sources)
 	r.order, r.cost = p.graph.eliminate(r.order[:0], p.keep, leastSize)
 }
 
@@ -102,55 +134,41 @@ func (p *planner) reorder(r *route, h heuristic) {
 	}
 }
 
-// connected drops the sources that the findings d-separate from the kept variables. A part with a zero in
-// it stays, since it may show that the findings are impossible.
+// connected drops, from the sources and their graph, those that the findings d-separate from the kept variables.
+// A part with a zero in it stays, since it may show that the findings are impossible.
 func (p *planner) connected(sources []source) []source {
-	for i := range sources {
-		for _, v := range sources[i].variables {
-			p.leader[v] = v
-		}
-	}
-	for i := range sources {
-		part := p.part(&sources[i])
-		for _, v := range sources[i].variables {
-			if p.extent[v] > 1 {
-				p.leader[p.find(v)] = part
-			}
-		}
-	}
-	clear(p.seen)
+	starts := p.list[:0]
 	for _, v := range p.keep {
 		if p.extent[v] > 1 {
-			p.seen.add(p.find(v))
+			starts = append(starts, v)
 		}
 	}
 	for i := range sources {
-		if part := p.part(&sources[i]); part >= 0 && !sources[i].positive {
-			p.seen.add(part)
+		if sources[i].positive {
+			continue
+		}
+		if v := p.firstOpen(&sources[i]); v >= 0 {
+			starts = append(starts, v)
 		}
 	}
-	return slices.DeleteFunc(sources, func(s source) bool {
-		if part := p.part(&s); part >= 0 {
-			return !p.seen.has(part)
+	p.list = starts
+	p.graph.keepReached(starts, p.seen)
+	kept := sources[:0]
+	for i := range sources {
+		v := p.firstOpen(&sources[i])
+		if (v >= 0 && p.graph.members.has(v)) || !sources[i].positive {
+			kept = append(kept, sources[i])
 		}
-		return s.positive
-	})
+	}
+	return kept
 }
 
-// part names the group of linked variables that a source lies in, or is -1 if the findings make it a constant.
-func (p *planner) part(s *source) int {
+// firstOpen returns a source's first variable that has several states left, or -1 if the findings make it a constant.
+func (p *planner) firstOpen(s *source) int {
 	for _, v := range s.variables {
 		if p.extent[v] > 1 {
-			return p.find(v)
+			return v
 		}
 	}
 	return -1
-}
-
-func (p *planner) find(v int) int {
-	for p.leader[v] != v {
-		p.leader[v] = p.leader[p.leader[v]]
-		v = p.leader[v]
-	}
-	return v
 }

@@ -1,8 +1,8 @@
 // Package exact is exact inference on a discrete Bayesian network, by variable elimination.
 //
-// The shape of a question (its variables, and how many states each finding spans) is planned once into a
-// list of steps, each of which multiplies two factors and sums variables out. A plan depends on the shape
-// alone, so an answer has the same bits whatever was asked before it.
+// The shape of a question (its variables, and how many states each finding spans) is planned into a list of
+// steps, each of which multiplies two factors and sums variables out. A plan depends on the shape alone, so
+// an answer has the same bits whatever was asked before it.
 package exact
 
 import (
@@ -231,8 +231,8 @@ func (r *run) planFor(g goal) (*plan, error) {
 		return p, nil
 	}
 	p, err := r.plan(g)
-	if err == nil {
-		r.plans.put(key, p)
+	if err == nil && r.plans.repeats(key) {
+		r.plans.put(key, p.clone())
 	}
 	return p, err
 }
@@ -244,8 +244,15 @@ func flag(b bool) byte {
 	return 0
 }
 
-// execute runs a plan's steps and returns the last one's result.
-func (r *run) execute(p *plan, logs bool) []float64 {
+// execute runs a plan's steps and returns the last one's result, which lasts until the run's next.
+func (r *run) execute(p *plan, logs bool) []float64 { return r.executeInto(nil, p, logs) }
+
+// result runs a plan's steps and returns the last one's result, in memory of its own.
+func (r *run) result(p *plan) []float64 {
+	return r.executeInto(make([]float64, p.steps[len(p.steps)-1].entries), p, false)
+}
+
+func (r *run) executeInto(result []float64, p *plan, logs bool) []float64 {
 	r.slots = r.slots[:0]
 	for _, in := range p.inputs {
 		values := in.values
@@ -257,14 +264,16 @@ func (r *run) execute(p *plan, logs bool) []float64 {
 		}
 		r.slots = append(r.slots, values)
 	}
-	if cap(r.arena) < p.entries {
-		r.arena = make([]float64, p.entries+p.entries/4)
+	entries := p.entries - len(result)
+	if cap(r.arena) < entries {
+		r.arena = make([]float64, entries+entries/4)
 	}
-	free := r.arena[:p.entries]
+	free := r.arena[:entries]
 	for i := range p.steps {
-		s := &p.steps[i]
-		out := free[:s.entries]
-		free = free[s.entries:]
+		s, out := &p.steps[i], result
+		if result == nil || i < len(p.steps)-1 {
+			out, free = free[:s.entries], free[s.entries:]
+		}
 		if logs {
 			s.runLogs(out, r.operand(p, s.a), r.operand(p, s.b))
 		} else {
@@ -288,5 +297,5 @@ func (e *Engine) Joint(variables []int) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Clone(r.execute(p, false)), nil
+	return r.result(p), nil
 }

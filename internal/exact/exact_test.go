@@ -144,7 +144,7 @@ func otherWays(t *testing.T, e *Engine, findings []Finding) (viaTree, viaLogs fl
 	}
 	viaLogs = math.Exp(r.execute(direct, true)[0])
 	var other route
-	r.planner.survey(&other, r.planner.subtree(e.tree(), nil))
+	r.planner.survey(&other, r.planner.shorten(e.tree(), r.planner.subtree(e.tree(), nil)))
 	if err := r.planner.fetch(e.tree(), other.sources); err != nil {
 		t.Fatal(err)
 	}

@@ -84,6 +84,25 @@ func (g *graph) join(v int) {
 	g.around = append(g.around, v)
 }
 
+// keepReached drops the members that no path joins to one of the starts. It uses reached as scratch.
+func (g *graph) keepReached(starts []int, reached set) {
+	clear(reached)
+	for _, v := range starts {
+		reached.add(v)
+	}
+	queue := append(g.open[:0], starts...)
+	for next := 0; next < len(queue); next++ {
+		for i, word := range g.neighbours(queue[next]) {
+			for fresh := word &^ reached[i]; fresh != 0; fresh &= fresh - 1 {
+				queue = append(queue, i<<6+bits.TrailingZeros64(fresh))
+			}
+			reached[i] |= word
+		}
+	}
+	g.open = queue
+	copy(g.members, reached)
+}
+
 // Order eliminates the variables of some factors, all but the kept ones, each time taking the one of least rank. It
 // returns their order, and the neighbours that each had when its turn came.
 func Order(sizes []int, factors [][]int, keep []int, rank func(v int, neighbours []int) float64) ([]int, [][]int) {
@@ -116,10 +135,10 @@ func (g *graph) eliminate(order, keep []int, h heuristic) ([]int, float64) {
 	}
 	cost := 0.0
 	for len(open) > 0 {
-		best := 0
+		best, least := 0, g.score[open[0]]
 		for i, v := range open {
-			if g.score[v] < g.score[open[best]] {
-				best = i
+			if g.score[v] < least {
+				best, least = i, g.score[v]
 			}
 		}
 		v := open[best]

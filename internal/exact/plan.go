@@ -13,7 +13,7 @@ const (
 	maxWork = 1 << 32
 )
 
-// A plan is the steps that answer every question of one shape. It never changes.
+// A plan is the steps that answer every question of one shape.
 type plan struct {
 	inputs  []input
 	steps   []step
@@ -56,11 +56,12 @@ type planner struct {
 	graph       *graph
 	routes      [2]route
 	asked, seen set
-	leader      []int
 	uses        []int // how many waiting factors have each variable, and one more if it is kept
+	holders     []int // the sum of the places of the sources that have each variable
 	visits      []visit
+	compiled    plan
 
-	list, scopes  []int
+	list          []int
 	live, bucket  []factor
 	dims, cuts    []dim
 	axes          []axis
@@ -71,7 +72,10 @@ type planner struct {
 
 func newPlanner(r *run) *planner {
 	n := len(r.sizes)
-	return &planner{run: r, graph: newGraph(r.extent), asked: newSet(n), seen: newSet(n), leader: make([]int, n), uses: make([]int, n)}
+	return &planner{
+		run: r, graph: newGraph(r.extent), asked: newSet(n), seen: newSet(n),
+		uses: make([]int, n), holders: make([]int, n),
+	}
 }
 
 func (p *planner) compile(r *route) (*plan, error) {
@@ -103,7 +107,8 @@ func (p *planner) compile(r *route) (*plan, error) {
 	if p.entries > maxEntries || p.work > maxWork {
 		return nil, tooLarge(max(p.entries, p.work))
 	}
-	return p.finish(), nil
+	p.compiled = plan{inputs: p.inputs, steps: p.steps, entries: int(p.entries)}
+	return &p.compiled, nil
 }
 
 func tooLarge(entries float64) error {
@@ -304,17 +309,14 @@ func (p *planner) emit(a, b, first int) factor {
 	return factor{len(p.inputs) + len(p.steps) - 1, p.dims[firstDim:], entries}
 }
 
-// finish copies the plan out of the planner's memory.
-func (p *planner) finish() *plan {
-	done := &plan{inputs: slices.Clone(p.inputs), steps: slices.Clone(p.steps), entries: int(p.entries)}
-	cuts, axes := slices.Clone(p.cuts), slices.Clone(p.axes)
-	for i := range done.inputs {
-		n := len(done.inputs[i].cuts)
-		done.inputs[i].cuts, cuts = cuts[:n], cuts[n:]
+// clone copies a plan out of the planner's memory.
+func (p *plan) clone() *plan {
+	kept := &plan{inputs: slices.Clone(p.inputs), steps: slices.Clone(p.steps), entries: p.entries}
+	for i := range kept.inputs {
+		kept.inputs[i].cuts = slices.Clone(kept.inputs[i].cuts)
 	}
-	for i := range done.steps {
-		n := len(done.steps[i].outer)
-		done.steps[i].outer, axes = axes[:n], axes[n:]
+	for i := range kept.steps {
+		kept.steps[i].outer = slices.Clone(kept.steps[i].outer)
 	}
-	return done
+	return kept
 }

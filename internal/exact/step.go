@@ -22,7 +22,11 @@ type step struct {
 }
 
 // A block is a step's three innermost loops. The result always sums over the middle one.
-type block struct{ rows, terms, lanes axis }
+type block struct {
+	rows, terms, lanes axis
+	// adds says that an entry of the result is reached again, so the block adds to it and does not set it.
+	adds bool
+}
 
 // A kernel is a way to run a block. All but the strided one read consecutive entries of a along the lanes.
 type kernel uint8
@@ -46,23 +50,43 @@ func (s *step) nest() {
 		axes = append(axes, x)
 	}
 	s.outer = axes
-	lanes := s.take(len(axes) - 1)
-	term := len(s.outer) - 1
-	for term >= 0 && s.outer[term].c != 0 {
-		term--
+	innermost := len(axes) - 1
+	s.kernel = strided
+	if innermost >= 0 {
+		s.kernel = kernelFor(&axes[innermost])
 	}
-	terms := s.take(term)
-	s.inner = block{rows: s.take(len(s.outer) - 1), terms: terms, lanes: lanes}
+	if s.kernel == strided { // no axis suits vectors, so the longest saves the most turns of the other loops
+		for i := range axes {
+			if axes[i].n > axes[innermost].n {
+				innermost = i
+			}
+		}
+	}
+	s.inner.lanes = s.take(innermost)
+	s.inner.terms = s.take(s.lastSummed())
+	s.inner.adds = s.lastSummed() >= 0
+	s.inner.rows = s.take(len(s.outer) - 1)
+}
+
+func kernelFor(lanes *axis) kernel {
 	switch {
-	case lanes.a != 1 || lanes.b > 1 || lanes.c > 1 || lanes.b+lanes.c == 0:
-		s.kernel = strided
+	case lanes.n < vectorLanes || lanes.a != 1 || lanes.b > 1 || lanes.c > 1 || lanes.b+lanes.c == 0:
+		return strided
 	case lanes.c == 0:
-		s.kernel = dotted
+		return dotted
 	case lanes.b == 0:
-		s.kernel = scaled
-	default:
-		s.kernel = paired
+		return scaled
 	}
+	return paired
+}
+
+// lastSummed returns the place of the innermost outer axis that the result sums over, or -1.
+func (s *step) lastSummed() int {
+	i := len(s.outer) - 1
+	for i >= 0 && s.outer[i].c != 0 {
+		i--
+	}
+	return i
 }
 
 // take removes an outer axis. With none to take it returns a loop of one turn.
@@ -71,12 +95,14 @@ func (s *step) take(i int) axis {
 		return axis{n: 1}
 	}
 	x := s.outer[i]
-	s.outer = slices.Delete(s.outer, i, i+1)
+	s.outer = append(s.outer[:i], s.outer[i+1:]...)
 	return x
 }
 
 func (s *step) run(c, a, b []float64) {
-	clear(c)
+	if s.inner.adds || s.kernel == single {
+		clear(c)
+	}
 	s.loop(s.outer, c, a, b)
 }
 

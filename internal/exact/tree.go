@@ -3,20 +3,31 @@ package exact
 import (
 	"math/bits"
 	"slices"
+	"sync/atomic"
 )
 
-// maxTreeEntries bounds all that a tree could ever keep, at 128 MB. A larger network has no tree.
+// maxTreeEntries bounds all the tables and marginals that a tree could keep, at 128 MB. A larger network has
+// no tree.
 const maxTreeEntries = 1 << 24
 
 // A tree is a junction tree. The joint distribution of any connected cliques is the top one's marginal times
 // each other's conditional on its separator, so a question needs only the cliques between its variables, and
 // of each only a marginal. Marginals are computed when first needed, and kept.
 type tree struct {
-	cliques  []clique
-	positive bool
-	rank     []float64 // by variable: the greatest goes innermost
-	tables   []memo    // by variable
+	*Engine
+	cliques      []clique
+	allPositive  bool
+	rank         []float64 // by variable: the greatest goes innermost
+	storedTables []*stored // by variable, for the large tables
+	marginals    memo[marginalKey]
+
+	shortcuts       memo[shortcutKey]
+	shortcutEntries atomic.Int64 // what they have taken since they were last dropped
+	shortcutWidth   int
 }
+
+// A marginalKey picks some of a clique's variables, and those of them that are given: its separator, or none.
+type marginalKey struct{ clique, variables, given uint32 }
 
 type clique struct {
 	variables []int  // the separator comes first
@@ -24,7 +35,6 @@ type clique struct {
 	inParent  uint32 // the same variables, by their places in the parent
 	parent    int    // or -1
 	children  []int
-	memo      memo
 }
 
 func newTree(e *Engine) *tree {
@@ -45,15 +55,19 @@ func newTree(e *Engine) *tree {
 	}
 	g.load(sources)
 	order, _ := g.eliminate(nil, nil, best)
-	t := &tree{positive: !slices.Contains(e.positive, false), tables: make([]memo, len(e.tables))}
+	t := &tree{Engine: e, allPositive: !slices.Contains(e.positive, false), storedTables: make([]*stored, len(e.tables))}
 	t.grow(g, order)
-	t.rankVariables(e.sizes)
+	t.rankVariables()
+	t.shortcutWidth = t.widestShortcut()
 	entries := 0.0
-	for _, table := range e.tables {
+	for v, table := range e.tables {
 		entries += float64(layouts * len(table.Values))
+		if len(table.Values) >= leastCopied {
+			t.storedTables[v] = t.newTable(table)
+		}
 	}
 	for i := range t.cliques {
-		subsets := 2.0 * (1 + layouts) // plain and conditional
+		subsets := 2.0 * layouts // plain and conditional
 		for _, v := range t.cliques[i].variables {
 			subsets *= float64(e.sizes[v] + 1)
 		}
@@ -137,21 +151,31 @@ func (p *planner) subtree(t *tree, sources []source) []source {
 		if at.role == top {
 			p.descend(t, i)
 		}
-		key, known := memoKey{variables: at.asked | at.needed, conditional: at.role == lower}, uint32(0)
-		if key.conditional {
-			known = c.separator
+		key := marginalKey{clique: uint32(i), variables: at.asked | at.needed}
+		if at.role == lower {
+			key.given = c.separator
 		}
-		if at.role == above || key.variables&^known == 0 {
+		if at.role == above || key.variables&^key.given == 0 {
 			continue
 		}
-		key.variables |= known
-		start := len(p.scopes)
-		for rest := key.variables; rest != 0; rest &= rest - 1 {
-			p.scopes = append(p.scopes, c.variables[bits.TrailingZeros32(rest)])
-		}
-		sources = append(sources, source{variables: p.scopes[start:], positive: t.positive, clique: c, key: key})
+		key.variables |= key.given
+		sources = append(sources, t.sourceOf(t.marginal(key)))
 	}
 	return sources
+}
+
+func (t *tree) marginal(key marginalKey) *stored {
+	return t.marginals.get(key, func() *stored {
+		var variables []int
+		for rest := key.variables; rest != 0; rest &= rest - 1 {
+			variables = append(variables, t.cliques[key.clique].variables[bits.TrailingZeros32(rest)])
+		}
+		return t.newMarginal(variables, bits.OnesCount32(key.given))
+	})
+}
+
+func (t *tree) sourceOf(f *stored) source {
+	return source{variables: f.variables, positive: t.allPositive, stored: f}
 }
 
 // descend makes a child the top in place of a clique, if it has all that the question and its siblings want there.
