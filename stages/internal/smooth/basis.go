@@ -15,6 +15,7 @@ const nullVariance, categoryVariance = 1, 0.25
 type basis struct {
 	states, features int
 	values           []float64 // by state, then by feature; nil if every state has just its indicator
+	byFeature        []float64 // the transpose of values
 	variance         []float64 // by feature, how large an effect is expected of it
 }
 
@@ -47,6 +48,8 @@ func newBasis(v *arrowbn.Variable, rows []float64, degree int) basis {
 	if ranges < b.states {
 		b.variance, b.values[len(b.values)-1] = append(b.variance, nullVariance), 1
 	}
+	b.byFeature = make([]float64, len(b.values))
+	transpose(b.byFeature, b.values, b.features)
 	return b
 }
 
@@ -75,14 +78,14 @@ func polynomials(weights []float64, degree int) [][]float64 {
 	return curves[1:]
 }
 
-// squared returns the basis with each value squared.
+// squared returns the basis with each value squared, for projecting.
 func (b basis) squared() basis {
 	if b.values != nil {
 		squares := make([]float64, len(b.values))
 		for i, x := range b.values {
 			squares[i] = x * x
 		}
-		b.values = squares
+		b.values, b.byFeature = squares, nil
 	}
 	return b
 }
@@ -93,12 +96,7 @@ func (b basis) expandRows(to, from []float64, width int) {
 		copy(to, from)
 		return
 	}
-	clear(to)
-	for s := range b.states {
-		for f, x := range b.values[s*b.features:][:b.features] {
-			addScaled(to[s*width:][:width], x, from[f*width:][:width])
-		}
-	}
+	multiply(to, b.values, from, width)
 }
 
 // projectRows is the transpose of expandRows.
@@ -107,12 +105,7 @@ func (b basis) projectRows(to, from []float64, width int) {
 		copy(to, from)
 		return
 	}
-	clear(to)
-	for s := range b.states {
-		for f, x := range b.values[s*b.features:][:b.features] {
-			addScaled(to[f*width:][:width], x, from[s*width:][:width])
-		}
-	}
+	multiplyTransposed(to, b.values, from, width)
 }
 
 // expandColumns turns a matrix with a column for each feature into one with a column for each state.
@@ -121,11 +114,7 @@ func (b basis) expandColumns(to, from []float64) {
 		copy(to, from)
 		return
 	}
-	for row := range len(from) / b.features {
-		for s := range b.states {
-			to[row*b.states+s] = dot(from[row*b.features:][:b.features], b.values[s*b.features:])
-		}
-	}
+	multiply(to, from, b.byFeature, b.states)
 }
 
 // projectColumns is the transpose of expandColumns.
@@ -134,10 +123,14 @@ func (b basis) projectColumns(to, from []float64) {
 		copy(to, from)
 		return
 	}
-	clear(to)
-	for row := range len(from) / b.states {
-		for s, x := range from[row*b.states:][:b.states] {
-			addScaled(to[row*b.features:][:b.features], x, b.values[s*b.features:])
-		}
+	multiply(to, from, b.values, b.features)
+}
+
+// moments gives the mean and the variance of each feature, under each row of a matrix of distributions.
+func (b basis) moments(means, variances, distributions []float64) {
+	b.projectColumns(means, distributions)
+	b.squared().projectColumns(variances, distributions)
+	for i, mean := range means {
+		variances[i] = max(variances[i]-mean*mean, 0)
 	}
 }

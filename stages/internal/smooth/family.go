@@ -1,11 +1,7 @@
 // Package smooth estimates one variable's probability table from its family's counts.
 package smooth
 
-import (
-	"slices"
-
-	"github.com/tablebayes/tablebayes/arrowbn"
-)
+import "github.com/tablebayes/tablebayes/arrowbn"
 
 // statePrior is how many rows each state is given in a marginal distribution: Jeffreys' half.
 const statePrior = 0.5
@@ -21,8 +17,7 @@ type Family struct {
 }
 
 type tableRow struct {
-	start  int     // in the table
-	states []uint8 // the parents'
+	index  int // among the table's rows
 	counts []int64
 	total  float64
 }
@@ -34,30 +29,19 @@ func NewFamily(vars []*arrowbn.Variable, child int, parents []int, counts []int6
 		f.parents = append(f.parents, vars[parent])
 	}
 	f.marginal = make([]float64, f.width)
-	states := make([]uint8, len(f.parents))
-	for start := 0; start < len(f.counts); start += f.width {
-		row := tableRow{start: start, counts: f.counts[start:][:f.width]}
+	for index := range len(counts) / f.width {
+		row := tableRow{index: index, counts: counts[index*f.width:][:f.width]}
 		for y, n := range row.counts {
-			row.total += float64(n)
-			f.marginal[y] += float64(n)
+			if n > 0 {
+				row.total += float64(n)
+				f.marginal[y] += float64(n)
+			}
 		}
 		if row.total > 0 {
-			row.states = slices.Clone(states)
 			f.seen = append(f.seen, row)
 		}
-		f.advance(states)
 	}
 	return f
-}
-
-// advance steps the parents' states on to the next row of the table.
-func (f *Family) advance(states []uint8) {
-	for j := len(states) - 1; j >= 0; j-- {
-		if states[j]++; int(states[j]) < len(f.parents[j].States) {
-			return
-		}
-		states[j] = 0
-	}
 }
 
 // shares returns the variable's own distribution, with no zero.

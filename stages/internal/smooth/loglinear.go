@@ -33,8 +33,11 @@ type logLinear struct {
 	terms        []term
 	coefficients []float64 // b, less the log of the child's marginal, and then each term's θ
 	precision    []float64 // of each coefficient's prior
-	scratch      []float64
-	passes       int // over the seen rows, so far
+	left, right  side
+	// sums and weights have an entry for each row of the table: the sum of its factors, and its count over that.
+	sums, weights []float64
+	scratch       []float64
+	passes        int // over the seen rows, so far
 }
 
 // A term is one parent's part of the model. Its matrices have a row for each of the parent's states and a
@@ -53,35 +56,60 @@ func (t *term) of(all []float64) []float64 { return all[t.offset:][:t.size] }
 func newLogLinear(f *Family) *logLinear {
 	m := &logLinear{Family: f, child: newBasis(f.variable, f.marginal, maxDegree)}
 	m.precision = filled(f.width, vaguePrecision)
-	largest := 0
-	for j, parent := range f.parents {
+	for _, parent := range f.parents {
 		entries := len(parent.States) * f.width
-		t := term{scale: 1, offset: len(m.precision)}
+		t := term{basis: basis{states: len(parent.States)}, scale: 1}
 		t.observed = make([]float64, entries)
 		t.expected = make([]float64, entries)
 		t.factors = make([]float64, entries)
-		rows := make([]float64, len(parent.States))
-		for _, row := range f.seen {
-			state := int(row.states[j])
-			rows[state] += row.total
-			for y, n := range row.counts {
-				t.observed[state*f.width+y] += float64(n)
-			}
+		m.terms = append(m.terms, t)
+	}
+	m.left, m.right = newSides(m.terms, f.width)
+	counts := func(i int, into []float64) {
+		for y, n := range f.seen[i].counts {
+			into[y] += float64(n)
+		}
+	}
+	m.sumByState(f.width, counts, func(j int) []float64 { return m.terms[j].observed })
+	for j, parent := range f.parents {
+		t := &m.terms[j]
+		var rows []float64
+		for counts := range slices.Chunk(t.observed, f.width) {
+			rows = append(rows, sum(counts))
 		}
 		t.basis = newBasis(parent, rows, maxDegree)
-		t.size = t.features * m.child.features
+		t.offset, t.size = len(m.precision), t.features*m.child.features
 		for _, a := range t.variance {
 			for _, b := range m.child.variance {
 				m.precision = append(m.precision, 1/(a*b))
 			}
 		}
-		m.terms, largest = append(m.terms, t), max(largest, entries)
 	}
-	m.coefficients, m.scratch = make([]float64, len(m.precision)), make([]float64, largest)
+	m.coefficients = make([]float64, len(m.precision))
+	m.sums, m.weights = make([]float64, len(f.counts)/f.width), make([]float64, len(f.counts)/f.width)
+	m.scratch = make([]float64, max(len(m.left.factors), len(m.right.factors)))
 	return m
 }
 
-// passWork is about how many nanoseconds one pass over the seen rows takes.
+// sides returns the combinations of the two sides that make a row of the table.
+func (m *logLinear) sides(row int) (left, right int) {
+	return row / m.right.combinations, row % m.right.combinations
+}
+
+// sumByState adds up so many numbers for each seen row, which add(i, into) adds for the i-th. The j-th term gets a
+// row of sums for each of its states in into(j).
+func (m *logLinear) sumByState(columns int, add func(i int, into []float64), into func(j int) []float64) {
+	byLeft, byRight := make([]float64, m.left.combinations*columns), make([]float64, m.right.combinations*columns)
+	for i, row := range m.seen {
+		left, right := m.sides(row.index)
+		add(i, byLeft[left*columns:][:columns])
+		add(i, byRight[right*columns:][:columns])
+	}
+	m.left.sumByState(byLeft, columns, into)
+	m.right.sumByState(byRight, columns, func(j int) []float64 { return into(len(m.left.terms) + j) })
+}
+
+// passWork is the work that one pass over the seen rows is charged.
 func (m *logLinear) passWork() int {
 	return 2*len(m.seen)*m.width*len(m.parents) + 40*len(m.coefficients)
 }
@@ -105,10 +133,10 @@ func (m *logLinear) train(ctx context.Context, effort Effort) (freedom float64) 
 	return freedom
 }
 
-// setFactors computes the factors for some coefficients. It returns the child's own factors, and the sum over
-// the rows of the logs of all their factors.
-func (m *logLinear) setFactors(coefficients []float64) (base []float64, logs float64) {
-	base = make([]float64, m.width)
+// setFactors computes the factors for some coefficients, and their sums. It returns the sum over the counted rows
+// of the logs of all their factors.
+func (m *logLinear) setFactors(coefficients []float64) (logs float64) {
+	base := make([]float64, m.width)
 	for y := range base {
 		base[y] = coefficients[y] + math.Log(m.marginal[y]+statePrior)
 	}
@@ -122,7 +150,12 @@ func (m *logLinear) setFactors(coefficients []float64) (base []float64, logs flo
 			logs += exponentiate(t.factors[start:][:m.width], t.observed[start:])
 		}
 	}
-	return base, logs
+	m.left.setFactors(base)
+	m.right.setFactors(filled(m.width, 1))
+	transposed := m.scratch[:len(m.right.factors)]
+	transpose(transposed, m.right.factors, m.width)
+	multiply(m.sums, m.left.factors, transposed, m.right.combinations)
+	return logs
 }
 
 // exponentiate turns logs into factors of which the greatest is 1, and returns their logs' sum over some counts.
@@ -135,35 +168,37 @@ func exponentiate(logs, counts []float64) (total float64) {
 	return total
 }
 
-// product fills p with the product of the factors for a row of the table, and returns its sum.
-func (m *logLinear) product(p, base []float64, states []uint8) float64 {
-	copy(p, base)
-	for j, state := range states {
-		for y, factor := range m.terms[j].factors[int(state)*len(p):][:len(p)] {
-			p[y] *= factor
-		}
+// distribution fills p with the model's distribution for a row of the table.
+func (m *logLinear) distribution(p []float64, row int) {
+	if !(m.sums[row] > underflow) { // the parents rule out every state between them
+		copy(p, m.shares())
+		return
 	}
-	return sum(p)
+	left, right := m.sides(row)
+	a, b := m.left.row(m.left.factors, left), m.right.row(m.right.factors, right)
+	share := 1 / m.sums[row]
+	for y := range p {
+		p[y] = a[y] * b[y] * share
+	}
 }
 
 // loss is the negative log of the likelihood times the prior.
 func (m *logLinear) loss(coefficients, gradient []float64) float64 {
 	m.passes++
-	base, logs := m.setFactors(coefficients)
-	loss, p := -logs, make([]float64, m.width)
-	for j := range m.terms {
-		clear(m.terms[j].expected)
-	}
-	for _, row := range m.seen {
-		total := m.product(p, base, row.states)
+	loss := -m.setFactors(coefficients)
+	for i := range m.seen {
+		row := &m.seen[i]
+		total := m.sums[row.index]
 		if !(total > underflow) {
 			return math.Inf(1)
 		}
 		loss += row.total * math.Log(total)
-		for j, state := range row.states {
-			addScaled(m.terms[j].expected[int(state)*m.width:][:m.width], row.total/total, p)
-		}
+		m.weights[row.index] = row.total / total
 	}
+	multiply(m.left.expected, m.weights, m.right.factors, m.width)
+	multiplyTransposed(m.right.expected, m.weights, m.left.factors, m.width)
+	m.left.setExpected()
+	m.right.setExpected()
 	clear(gradient[:m.width])
 	for j := range m.terms {
 		t := &m.terms[j]
@@ -185,27 +220,29 @@ func (m *logLinear) loss(coefficients, gradient []float64) float64 {
 // information returns the diagonal of the Fisher information of the coefficients.
 func (m *logLinear) information() []float64 {
 	information := make([]float64, len(m.coefficients))
-	base, _ := m.setFactors(m.coefficients)
-	features, squares := m.child.features, m.child.squared()
-	p, means, spreads := make([]float64, m.width), make([]float64, features), make([]float64, features)
+	m.setFactors(m.coefficients)
+	features := m.child.features
+	variances := make([]float64, len(m.seen)*features)
+	const block = 64 // rows, so that their distributions stay in the cache
+	distributions, means := make([]float64, block*m.width), make([]float64, block*features)
+	for first := 0; first < len(m.seen); first += block {
+		rows := m.seen[first:min(first+block, len(m.seen))]
+		for i, row := range rows {
+			p := distributions[i*m.width:][:m.width]
+			m.distribution(p, row.index)
+			for y, x := range p {
+				information[y] += row.total * x * (1 - x)
+			}
+		}
+		size := len(rows) * features
+		m.child.moments(means[:size], variances[first*features:][:size], distributions[:len(rows)*m.width])
+	}
 	byState := make([][]float64, len(m.terms))
-	for j, t := range m.terms {
-		byState[j] = make([]float64, t.states*features)
+	for j := range m.terms {
+		byState[j] = make([]float64, m.terms[j].states*features)
 	}
-	for _, row := range m.seen {
-		scale(p, 1/m.product(p, base, row.states))
-		for y, x := range p {
-			information[y] += row.total * x * (1 - x)
-		}
-		m.child.projectColumns(means, p)
-		squares.projectColumns(spreads, p)
-		for g, mean := range means {
-			spreads[g] = max(spreads[g]-mean*mean, 0)
-		}
-		for j, state := range row.states {
-			addScaled(byState[j][int(state)*features:][:features], row.total, spreads)
-		}
-	}
+	weighted := func(i int, into []float64) { addScaled(into, m.seen[i].total, variances[i*features:]) }
+	m.sumByState(features, weighted, func(j int) []float64 { return byState[j] })
 	for j := range m.terms {
 		t := &m.terms[j]
 		t.squared().projectRows(t.of(information), byState[j], features)
@@ -234,15 +271,10 @@ func (m *logLinear) revisePrior(t *term, information []float64) {
 
 // table returns the model's distribution for every row of the table.
 func (m *logLinear) table() []float64 {
-	base, _ := m.setFactors(m.coefficients)
-	table, states := make([]float64, len(m.counts)), make([]uint8, len(m.parents))
-	for p := range slices.Chunk(table, m.width) {
-		if total := m.product(p, base, states); total > underflow {
-			scale(p, 1/total)
-		} else { // the parents rule out every state between them
-			copy(p, m.shares())
-		}
-		m.advance(states)
+	m.setFactors(m.coefficients)
+	table := make([]float64, len(m.counts))
+	for row := range m.sums {
+		m.distribution(table[row*m.width:][:m.width], row)
 	}
 	return table
 }

@@ -78,34 +78,3 @@ func descend(direction, gradient, curvature []float64, history []change) {
 	}
 	scale(direction, -1)
 }
-
-// dot and addScaled use as many entries as their first slice has.
-func dot(a, b []float64) (product float64) {
-	b = b[:len(a)]
-	for i, x := range a {
-		product += x * b[i]
-	}
-	return product
-}
-
-func addScaled(to []float64, factor float64, from []float64) {
-	from = from[:len(to)]
-	for i, x := range from {
-		to[i] += factor * x
-	}
-}
-
-func scale(xs []float64, factor float64) {
-	for i := range xs {
-		xs[i] *= factor
-	}
-}
-
-func sum(xs []float64) (total float64) {
-	for _, x := range xs {
-		total += x
-	}
-	return total
-}
-
-func filled(n int, x float64) []float64 { return slices.Repeat([]float64{x}, n) }

@@ -62,7 +62,7 @@ func (p *Prior) BestWeight() (best, bestSum float64) {
 		for _, row := range p.seen {
 			for y, n := range row.counts {
 				if n > 0 {
-					leftOut := (float64(n-1) + weight*p.table[row.start+y]) / (row.total - 1 + weight)
+					leftOut := (float64(n-1) + weight*p.table[row.index*p.width+y]) / (row.total - 1 + weight)
 					logSum += float64(n) * math.Log(leftOut)
 				}
 			}
@@ -101,7 +101,7 @@ func (p *Prior) Posterior(weight float64) []float64 {
 	table := slices.Clone(p.table)
 	for _, row := range p.seen {
 		for y, n := range row.counts {
-			table[row.start+y] = (float64(n) + weight*table[row.start+y]) / (row.total + weight)
+			table[row.index*p.width+y] = (float64(n) + weight*table[row.index*p.width+y]) / (row.total + weight)
 		}
 	}
 	return table

@@ -2,7 +2,6 @@ package smooth
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
@@ -60,23 +59,23 @@ func (s *Screen) Promise(child int, parents []int, table []float64, candidates [
 // the variance that it expects of each.
 func (s *Screen) errors(child int, parents []int, table []float64) []float64 {
 	own := s.bases[child]
-	squares, features := own.squared(), own.features
-	errs, actual := make([]float64, s.data.Rows()*2*features), make([]float64, own.states)
-	for row, errs := range slices.Collect(slices.Chunk(errs, 2*features)) {
+	features, combinations := own.features, len(table)/own.states
+	means, variances := make([]float64, combinations*features), make([]float64, combinations*features)
+	own.moments(means, variances, table)
+	errs := make([]float64, s.data.Rows()*2*features)
+	for row, state := range s.data.States[child] {
 		combination := 0
 		for _, parent := range parents {
 			combination = combination*s.bases[parent].states + int(s.data.States[parent][row])
 		}
-		p := table[combination*own.states:][:own.states]
-		own.projectColumns(errs[:features], p)
-		squares.projectColumns(errs[features:], p)
-		for g, mean := range errs[:features] {
-			errs[features+g] = max(errs[features+g]-mean*mean, 0)
+		differences := errs[2*row*features:][:features]
+		if own.values == nil {
+			differences[state] = 1
+		} else {
+			copy(differences, own.values[int(state)*features:])
 		}
-		clear(actual)
-		actual[s.data.States[child][row]] = 1
-		addScaled(actual, -1, p)
-		own.projectColumns(errs[:features], actual)
+		addScaled(differences, -1, means[combination*features:])
+		copy(errs[(2*row+1)*features:][:features], variances[combination*features:])
 	}
 	return errs
 }
