@@ -30,9 +30,26 @@ func familyOf(d *arrowbn.Data, parents ...int) *Family {
 	return NewFamily(d.Variables, 3, parents, tally.Family(d, 3, parents))
 }
 
+// One parent leaves a side empty, and five put several on each.
 func TestGradientMatchesDifferences(t *testing.T) {
+	d := chain(300)
+	for _, states := range []int{1, 3} {
+		d.Variables = append(d.Variables, &arrowbn.Variable{Field: d.Variables[0].Field, States: make([]arrowbn.State, states)})
+		column := make([]uint8, d.Rows())
+		for row := range column {
+			column[row] = uint8(row % states)
+		}
+		d.States = append(d.States, column)
+	}
+	for _, parents := range [][]int{{1}, {0, 1}, {0, 1, 2}, {5, 0, 1, 4, 2}} {
+		checkGradient(t, newLogLinear(familyOf(d, parents...)))
+	}
+}
+
+func checkGradient(t *testing.T, m *logLinear) {
+	t.Helper()
 	const step = 1e-5
-	m, random := newLogLinear(familyOf(chain(300), 0, 1)), rand.New(rand.NewPCG(2, 2))
+	random := rand.New(rand.NewPCG(2, 2))
 	x, gradient, unused := m.coefficients, make([]float64, len(m.coefficients)), make([]float64, len(m.coefficients))
 	for i := range x {
 		x[i] = random.NormFloat64() / 5
