@@ -74,22 +74,16 @@ func addFamily(counts []int64, d *arrowbn.Data, weights Weights, child int, pare
 	for start := 0; start < d.Rows(); start += block {
 		index := scratch[:min(block, d.Rows()-start)]
 		clear(index)
-		for _, p := range parents {
-			size := uint32(len(d.Variables[p].States))
-			for row, state := range d.States[p][start:][:len(index)] {
-				index[row] = index[row]*size + uint32(state)
-			}
+		for _, v := range parents {
+			ShiftIn(index, index, d.States[v][start:], uint32(len(d.Variables[v].States)))
 		}
-		size := uint32(len(d.Variables[child].States))
-		states := d.States[child][start:][:len(index)]
-		if weights != nil {
-			for row, state := range states {
-				counts[index[row]*size+uint32(state)] += weights[start+row]
-			}
+		ShiftIn(index, index, d.States[child][start:], uint32(len(d.Variables[child].States)))
+		if weights == nil {
+			addOnes(counts, index)
 			continue
 		}
-		for row, state := range states {
-			counts[index[row]*size+uint32(state)]++
+		for row, entry := range index {
+			counts[entry] += weights[start+row]
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
 const (
@@ -110,18 +111,19 @@ func (g *guide) partners(c *column) []int {
 func (g *guide) dependence(a, b, rows int) float64 {
 	width := g.sizes[b]
 	joint := make([]int32, g.sizes[a]*width)
-	for row, level := range g.levels[a][:rows] {
-		joint[int(level)*width+int(g.levels[b][row])]++
-	}
+	tally.Cross(joint, g.levels[a][:rows], g.levels[b], width)
 	first, second := make([]int32, g.sizes[a]), make([]int32, width)
 	var total int32
 	information := 0.0
-	for i := width; i < len(joint); i++ {
-		n := joint[i]
-		information += g.xlogx[n]
-		first[i/width] += n
-		second[i%width] += n
-		total += n
+	for level := 1; level < len(first); level++ {
+		var inLevel int32
+		for other, n := range joint[level*width:][:width] {
+			information += g.xlogx[n]
+			inLevel += n
+			second[other] += n
+		}
+		first[level] = inLevel
+		total += inLevel
 	}
 	freedom := 1.0
 	for _, margin := range [][]int32{first, second} {
@@ -144,9 +146,7 @@ func (g *guide) profiles(c *column, parts []group) []profile {
 	for _, partner := range g.partners(c) {
 		width := g.sizes[partner]
 		counts := make([]int32, len(profiles)*width)
-		for row, level := range g.levels[partner] {
-			counts[int(encoded[row])*width+int(level)]++
-		}
+		tally.Cross(counts, encoded, g.levels[partner], width)
 		for part := range profiles {
 			profiles[part].counts = append(profiles[part].counts, counts[part*width:][:width])
 		}

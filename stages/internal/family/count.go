@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
 const (
@@ -12,6 +13,8 @@ const (
 	block = 1024
 	// batchEntries is how many entries are filled in one pass: few enough to stay in the second-level cache.
 	batchEntries = 1 << 17
+	// batchPanels is how many panels are filled in one pass.
+	batchPanels = 4
 	// threadRows and threadEntries are the least rows to count, and entries to score, that repay another thread.
 	threadRows, threadEntries = 1 << 15, 1 << 12
 )
@@ -22,13 +25,15 @@ type scratch struct {
 	tables           []uint32
 	unpacked, totals []uint32
 	zeros            []uint32 // all zero between uses
+	panels           [batchPanels]panelCounts
+	gathered         []largeCounts
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-func sized(buffer *[]uint32, n int) []uint32 {
+func sized[T any](buffer *[]T, n int) []T {
 	if len(*buffer) < n {
-		*buffer = make([]uint32, n+n/4)
+		*buffer = make([]T, n+n/4)
 	}
 	return (*buffer)[:n]
 }
@@ -45,6 +50,7 @@ type lane struct {
 func (c *Criterion) count(child int, parents, candidates []int) {
 	family := append(slices.Clone(parents), child)
 	entries, rows := c.rows.combinations(family), len(c.rows.weights)
+	panels, candidates := c.rows.planPanels(entries, candidates)
 	var sparse []int
 	candidates = slices.DeleteFunc(candidates, func(v int) bool {
 		if entries*c.rows.sizes[v] <= 3*rows {
@@ -57,14 +63,15 @@ func (c *Criterion) count(child int, parents, candidates []int) {
 		c.countSparse(child, parents, sparse)
 	}
 	lanes := c.plan(entries, candidates)
-	for len(lanes) > 0 && c.ctx.Err() == nil {
+	for len(lanes)+len(panels) > 0 && c.ctx.Err() == nil {
 		n, used := 0, 0
 		for ; n < len(lanes) && (n < 2 || used+entries*lanes[n].size <= batchEntries); n++ {
 			lanes[n].low, lanes[n].high = used, used+entries*lanes[n].size
 			used = lanes[n].high
 		}
-		c.pass(family, lanes[:n])
-		lanes = lanes[n:]
+		batch := min(len(panels), batchPanels)
+		c.pass(family, panels[:batch], lanes[:n])
+		panels, lanes = panels[batch:], lanes[n:]
 	}
 }
 
@@ -101,33 +108,67 @@ func (c *Criterion) plan(entries int, candidates []int) []lane {
 	return lanes
 }
 
-// pass fills the lanes' tables, each thread from its own rows, and scores them.
-func (c *Criterion) pass(family []int, lanes []lane) {
-	rows, entries := len(c.rows.weights), lanes[len(lanes)-1].high
+// pass fills the tables of the panels and the lanes, each thread from its own rows, and scores them.
+func (c *Criterion) pass(family []int, panels []*panel, lanes []lane) {
+	rows, familyEntries, laneEntries := len(c.rows.weights), c.rows.combinations(family), 0
+	if len(lanes) > 0 {
+		laneEntries = lanes[len(lanes)-1].high
+	}
+	for _, p := range panels {
+		p.band.rows() // made by all the threads, before any waits for it
+	}
 	spaces := make([]*scratch, max(1, min(parallel.Workers(), rows/threadRows)))
 	for i := range spaces {
 		spaces[i] = scratches.Get().(*scratch)
 		defer scratches.Put(spaces[i])
 	}
 	c.each(len(spaces), len(spaces), func(part int) {
-		tables := sized(&spaces[part].tables, entries)
-		clear(tables)
-		c.rows.fill(spaces[part], family, lanes, part*rows/len(spaces), (part+1)*rows/len(spaces))
-	})
-	c.each(min(len(spaces), entries/threadEntries+1), len(lanes), func(i int) {
-		l := &lanes[i]
-		table := spaces[0].tables[l.low:l.high]
-		for _, other := range spaces[1:] {
-			for entry, n := range other.tables[l.low:l.high] {
-				table[entry] += n
-			}
+		space := spaces[part]
+		clear(sized(&space.tables, laneEntries))
+		for i := range panels {
+			space.panels[i].reset(familyEntries)
 		}
-		space := scratches.Get().(*scratch)
-		defer scratches.Put(space)
-		for _, v := range l.wanted {
-			c.record(family, v, c.rows.unpack(space, table, l.members, v))
+		c.rows.fill(space, family, panels, lanes, part*rows/len(spaces), (part+1)*rows/len(spaces))
+	})
+	entries := laneEntries + familyEntries*panelWidth*len(panels)
+	c.each(min(len(spaces), entries/threadEntries+1), len(panels)+len(lanes), func(i int) {
+		if i < len(panels) {
+			c.scorePanel(family, panels[i], spaces, i)
+		} else {
+			c.scoreLane(family, &lanes[i-len(panels)], spaces)
 		}
 	})
+}
+
+func (c *Criterion) scoreLane(family []int, l *lane, filled []*scratch) {
+	table := filled[0].tables[l.low:l.high]
+	for _, other := range filled[1:] {
+		for entry, n := range other.tables[l.low:l.high] {
+			table[entry] += n
+		}
+	}
+	space := scratches.Get().(*scratch)
+	defer scratches.Put(space)
+	for _, v := range l.wanted {
+		c.record(family, v, c.rows.unpack(space, table, l.members, v))
+	}
+}
+
+// scorePanel scores the i-th panel of a pass.
+func (c *Criterion) scorePanel(family []int, p *panel, filled []*scratch, i int) {
+	var parts []*panelCounts
+	for _, space := range filled {
+		parts = append(parts, &space.panels[i])
+	}
+	space := scratches.Get().(*scratch)
+	defer scratches.Put(space)
+	whole := slices.ContainsFunc(p.candidates, func(v int) bool { return c.rotates(family, v) })
+	totals := gather(space, parts, c.rows.combinations(family), c.rows.sizes[family[len(family)-1]], whole)
+	counter := 1
+	for _, v := range p.candidates {
+		c.record(family, v, tableOf(space, totals, counter, c.rows.sizes[v]))
+		counter += c.rows.sizes[v] - 1
+	}
 }
 
 // each runs a loop, on several threads if more than one would pay.
@@ -142,28 +183,31 @@ func (c *Criterion) each(threads, n int, work func(i int)) {
 	}
 }
 
-func (r *Rows) fill(space *scratch, family []int, lanes []lane, low, high int) {
+func (r *Rows) fill(space *scratch, family []int, panels []*panel, lanes []lane, low, high int) {
 	for ; low < high; low += block {
 		n := min(block, high-low)
 		index, a, b, weights := space.family[:n], space.a[:n], space.b[:n], r.weights[low:]
 		r.index(index, family, low)
+		for i, p := range panels {
+			space.panels[i].add(p, index, p.band.rows()[low:])
+		}
 		for pair := range slices.Chunk(lanes, 2) {
 			first, second := &pair[0], &pair[len(pair)-1]
 			tableA, tableB := space.tables[first.low:], space.tables[second.low:]
-			shiftIn(a, index, first.codes[low:], uint32(first.size))
+			tally.ShiftIn(a, index, first.codes[low:], uint32(first.size))
 			if second != first {
-				shiftIn(b, index, second.codes[low:], uint32(second.size))
+				tally.ShiftIn(b, index, second.codes[low:], uint32(second.size))
 			}
 			switch half := n / 2; {
 			case second != first && r.unweighted():
-				tallyOnes(tableA, tableB, a, b)
+				addOnes(tableA, tableB, a, b)
 			case second != first:
-				tallyTwo(tableA, tableB, a, b, weights)
+				addWeightsTwice(tableA, tableB, a, b, weights)
 			case r.unweighted():
-				tallyOnes(tableA, tableA, a[:half], a[half:2*half])
-				tally(tableA, a[2*half:], weights)
+				addOnes(tableA, tableA, a[:half], a[half:2*half])
+				addWeights(tableA, a[2*half:], weights)
 			default:
-				tally(tableA, a, weights)
+				addWeights(tableA, a, weights)
 			}
 		}
 	}
@@ -190,21 +234,27 @@ func (r *Rows) unpack(space *scratch, table []uint32, members []int, v int) []ui
 	return unpacked
 }
 
-// record scores a table over the parents, the child and the candidate. Where counting it cost far more than
-// scoring does, it also scores it with each of the others as the child, since a search will ask for those.
+// rotates reports whether counting the family with a candidate costs far more than scoring it does. The table is then
+// scored with each of its variables as the child, since a search will ask for those.
+func (c *Criterion) rotates(family []int, candidate int) bool {
+	return 16*c.rows.combinations(family)*c.rows.sizes[candidate]*(len(family)+1) < len(c.rows.weights)
+}
+
+// record scores a table over the parents, the child and the candidate. Unless it rotates, the table may lack
+// combinations of the parents that no row has.
 func (c *Criterion) record(family []int, candidate int, table []uint32) {
 	members := append(slices.Clip(family), candidate)
-	rows, child := len(c.rows.weights), family[len(family)-1]
-	work := rows + 3*len(table)
-	rotate := 4*len(table)*len(members) < rows
+	rows, child, entries := len(c.rows.weights), family[len(family)-1], c.rows.combinations(members)
+	work := rows + 3*entries
+	rotate := c.rotates(family, candidate)
 	if rotate {
-		work = rows/len(members) + 3*len(table)
+		work = rows/len(members) + 3*entries
 	}
-	all, stride := c.key(child, members)-c.asChild[child], len(table)
+	all, stride := c.key(child, members)-c.asChild[child], entries
 	for _, v := range members {
 		stride /= c.rows.sizes[v]
 		if v == child || rotate {
-			score := c.formulas.of(v, len(table)/c.rows.sizes[v]).apply(table, stride)
+			score := c.formulas.of(v, entries/c.rows.sizes[v]).apply(table, stride)
 			c.store(all-c.asParent[v]+c.asChild[v], score, work)
 		}
 	}
@@ -224,9 +274,9 @@ func (c *Criterion) countSparse(child int, parents, candidates []int) {
 		zeros := sized(&space.zeros, combinations*(r.sizes[child]+1))
 		totals, table := zeros[:combinations], zeros[combinations:]
 		inTotals, inTable := sized(&space.totals, rows), sized(&space.unpacked, rows)
-		shiftIn(inTotals, index, r.columns[v], uint32(r.sizes[v]))
-		shiftIn(inTable, inTotals, states, uint32(r.sizes[child]))
-		tallyTwo(totals, table, inTotals, inTable, r.weights)
+		tally.ShiftIn(inTotals, index, r.columns[v], uint32(r.sizes[v]))
+		tally.ShiftIn(inTable, inTotals, states, uint32(r.sizes[child]))
+		addWeightsTwice(totals, table, inTotals, inTable, r.weights)
 		for row := range rows {
 			total, entry := &totals[inTotals[row]], &table[inTable[row]]
 			inTotals[row], inTable[row] = *total, *entry

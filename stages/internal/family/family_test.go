@@ -93,23 +93,7 @@ func TestEveryWayOfCountingGivesTheTextbookScore(t *testing.T) {
 	}
 }
 
-func TestShiftInMatchesThePortableLoop(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for n := range 70 {
-		from, states := make([]uint32, n+1), make([]uint8, n+1)
-		for i := range from {
-			from[i], states[i] = random.Uint32N(1<<20), uint8(random.Uint32())
-		}
-		got, want := slices.Clone(from), slices.Clone(from)
-		shiftIn(got[:n], got, states, 255)
-		shiftInPortable(want[:n], from, states, 255)
-		if !slices.Equal(got, want) {
-			t.Fatalf("%d rows: got %v, want %v", n, got, want)
-		}
-	}
-}
-
-func TestTallyOnesMatchesThePortableLoop(t *testing.T) {
+func TestAddOnesMatchesThePortableLoop(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for n := range 20 {
 		entries := make([]uint32, 2*n)
@@ -117,8 +101,8 @@ func TestTallyOnesMatchesThePortableLoop(t *testing.T) {
 			entries[i] = random.Uint32N(4)
 		}
 		var got, want [6]uint32 // the two tables overlap
-		tallyOnes(got[:], got[2:], entries[:n], entries[n:])
-		tallyOnesPortable(want[:], want[2:], entries[:n], entries[n:])
+		addOnes(got[:], got[2:], entries[:n], entries[n:])
+		addOnesPortable(want[:], want[2:], entries[:n], entries[n:])
 		if got != want {
 			t.Fatalf("%d rows: got %v, want %v", n, got, want)
 		}
@@ -130,5 +114,37 @@ func TestRepeatedRowsAreFolded(t *testing.T) {
 	rows, _ := NewRows(t.Context(), [][]uint8{column})
 	if len(rows.weights) != 2 || !slices.Equal(rows.marginals[0], []uint32{9000, 1000}) {
 		t.Errorf("%d distinct rows count as %v", len(rows.weights), rows.marginals[0])
+	}
+}
+
+// Rows that all fall in one entry fill its counters fastest, and every length leaves a different remainder.
+func TestPanelsMatchLanes(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, total := range []int{255, 256, 1023, 1026, 2049, 70_003} {
+		columns := make([][]uint8, 40)
+		for v := range columns {
+			states, commonest := 1+random.IntN(maxPanelStates+2), random.IntN(2)
+			for range total {
+				state := random.IntN(states)
+				if v%4 == 0 && random.IntN(500) > 0 {
+					state = commonest
+				}
+				columns[v] = append(columns[v], uint8(state))
+			}
+		}
+		rows, err := NewRows(t.Context(), columns)
+		if err != nil {
+			t.Fatal(err)
+		}
+		plain := *rows
+		plain.bands = make([]*band, len(columns))
+		for _, family := range [][]int{{0}, {1}, {0, 4}, {2, 1, 8}} {
+			candidates := slices.DeleteFunc(random.Perm(len(columns)), func(v int) bool { return slices.Contains(family, v) })
+			got := New(t.Context(), rows, BDeu, 1).Extend(family[0], family[1:], candidates)
+			want := New(t.Context(), &plain, BDeu, 1).Extend(family[0], family[1:], candidates)
+			if !slices.Equal(got, want) {
+				t.Errorf("%d rows, the family %v: got %v, want %v", total, family, got, want)
+			}
+		}
 	}
 }

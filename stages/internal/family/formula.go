@@ -36,9 +36,9 @@ func fixed(x float64) int64 { return int64(math.Round(x * unit)) }
 // Round rounds a number to the precision of a score, so that adding it to one keeps exact ties.
 func Round(x float64) float64 { return float64(fixed(x)) / unit }
 
-// tabled is how many counts have their term looked up. Past it, Stirling's series is exact to the unit.
-// A score by n ln n has no other term, and so affords a longer table.
-const tabled, tabledAlone = 256, 1 << 14
+// Small counts have their terms looked up, and from leastTabled on Stirling's series is exact to the unit. A longer
+// table repays its making where there are many rows for each term. A score by n ln n has only one term.
+const leastTabled, mostTabled, tabledAlone = 256, 1 << 12, 1 << 14
 
 // A term is a function of a count that is zero at zero: ln Γ(prior+n) - ln Γ(prior), or n ln n with no prior.
 type term struct {
@@ -46,23 +46,20 @@ type term struct {
 	prior, offset float64
 }
 
-func newTerm(prior float64, rows int) *term {
+func newTerm(prior float64, tabled int) *term {
 	t := &term{prior: prior, small: make([]int64, tabled)}
-	if prior == 0 {
-		t.small = make([]int64, min(rows+1, tabledAlone))
-	}
-	sum := 0.0
-	for n := 1; n < len(t.small); n++ {
-		if prior == 0 {
-			sum = float64(n) * math.Log(float64(n))
-		} else {
-			sum += math.Log(prior + float64(n-1))
-		}
-		t.small[n] = fixed(sum)
-	}
 	if prior > 0 {
 		lgamma, _ := math.Lgamma(prior)
 		t.offset = math.Log(2*math.Pi)/2 - lgamma
+	}
+	sum := 0.0
+	for n := 1; n < tabled; n++ {
+		if prior == 0 || n >= leastTabled {
+			t.small[n] = t.large(uint32(n))
+		} else {
+			sum += math.Log(prior + float64(n-1))
+			t.small[n] = fixed(sum)
+		}
 	}
 	return t
 }
@@ -148,9 +145,17 @@ func (f *formulas) make(child, combinations int, weight float64) *formula {
 
 func (f *formulas) term(prior float64) *term {
 	if f.terms[prior] == nil {
-		f.terms[prior] = newTerm(prior, f.rows.total)
+		f.terms[prior] = newTerm(prior, f.tabled(prior))
 	}
 	return f.terms[prior]
+}
+
+// tabled returns how many counts a term looks up. There may be a term for each state of each variable.
+func (f *formulas) tabled(prior float64) int {
+	if prior == 0 {
+		return min(f.rows.total+1, tabledAlone)
+	}
+	return min(max(2*f.rows.total/f.rows.states, leastTabled), mostTabled)
 }
 
 // apply scores a table in which the child's next state lies stride entries on.

@@ -1,33 +1,7 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
-
-// func shiftInAVX2(to, from *uint32, states *uint8, n int, size uint32)
-TEXT ·shiftInAVX2(SB), NOSPLIT, $0-36
-	MOVQ         to+0(FP), DI
-	MOVQ         from+8(FP), SI
-	MOVQ         states+16(FP), DX
-	MOVQ         n+24(FP), CX
-	MOVL         size+32(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Y0
-	XORQ         AX, AX
-
-loop:
-	PREFETCHT0 1024(DX)(AX*1) // the same column in the next block; a prefetch cannot fault
-	VPMULLD   (SI)(AX*4), Y0, Y1
-	VPMULLD   32(SI)(AX*4), Y0, Y2
-	VPMOVZXBD (DX)(AX*1), Y3
-	VPMOVZXBD 8(DX)(AX*1), Y4
-	VPADDD    Y3, Y1, Y1
-	VPADDD    Y4, Y2, Y2
-	VMOVDQU   Y1, (DI)(AX*4)
-	VMOVDQU   Y2, 32(DI)(AX*4)
-	ADDQ      $16, AX
-	CMPQ      AX, CX
-	JLT       loop
-	VZEROUPPER
-	RET
 
 // TWO counts the two entries of table a that x holds, and the two of table b that y holds.
 #define TWO(x, y) \
@@ -40,8 +14,8 @@ loop:
 	INCL (DI)(x*4)   \
 	INCL (SI)(y*4)
 
-// func tallyOnesBatched(a, b, entriesA, entriesB *uint32, n int)
-TEXT ·tallyOnesBatched(SB), NOSPLIT, $0-40
+// func addOnesBatched(a, b, entriesA, entriesB *uint32, n int)
+TEXT ·addOnesBatched(SB), NOSPLIT, $0-40
 	MOVQ a+0(FP), DI
 	MOVQ b+8(FP), SI
 	MOVQ entriesA+16(FP), DX
@@ -65,4 +39,76 @@ loop:
 	TWO(R12, R13)
 	SUBQ $8, CX
 	JGT  loop
+	RET
+
+// ROW counts a row into the counters at an offset. Each probe picks its variable's state out of the row, and compares
+// it with its own. A match is -1, and so is subtracted. The first byte of X14 keeps the most rows that any entry has.
+#define ROW(row, offset) \
+	SHLQ           $6, offset            \
+	VBROADCASTI128 row, Y0               \
+	VPSHUFB        Y10, Y0, Y1           \
+	VPSHUFB        Y11, Y0, Y2           \
+	VPCMPEQB       Y12, Y1, Y1           \
+	VPCMPEQB       Y13, Y2, Y2           \
+	VMOVDQU        (DI)(offset*1), Y3    \
+	VMOVDQU        32(DI)(offset*1), Y4  \
+	VPSUBB         Y1, Y3, Y3            \
+	VPSUBB         Y2, Y4, Y4            \
+	VMOVDQU        Y3, (DI)(offset*1)    \
+	VMOVDQU        Y4, 32(DI)(offset*1)  \
+	VPMAXUB        X3, X14, X14
+
+// func addToPanel(p *probes, counters *smallCounts, entries *uint32, rows *bandRow, n, gap int) int
+TEXT ·addToPanel(SB), NOSPLIT, $0-56
+	MOVQ    p+0(FP), AX
+	VMOVDQU probes_members(AX), Y10
+	VMOVDQU probes_members+32(AX), Y11
+	VMOVDQU probes_states(AX), Y12
+	VMOVDQU probes_states+32(AX), Y13
+	VPXOR   X14, X14, X14
+	MOVQ    counters+8(FP), DI
+	MOVQ    entries+16(FP), SI
+	MOVQ    rows+24(FP), DX
+	MOVQ    gap+40(FP), R12
+	SHLQ    $2, R12                    // the gap between entries in bytes, which is a quarter of that between rows
+	LEAQ    (R12)(R12*2), R13
+	XORQ    CX, CX
+
+loop:
+	MOVL  (SI), R8
+	MOVL  (SI)(R12*1), R9
+	MOVL  (SI)(R12*2), R10
+	MOVL  (SI)(R13*1), R11
+	ROW((DX), R8)
+	ROW((DX)(R12*4), R9)
+	ROW((DX)(R12*8), R10)
+	ROW((DX)(R13*4), R11)
+	ADDQ  $4, SI
+	ADDQ  $16, DX
+	INCQ  CX
+	VMOVD X14, AX
+	CMPB  AX, $const_nearlyFull
+	JCC   done
+	CMPQ  CX, n+32(FP)
+	JLT   loop
+
+done:
+	MOVQ CX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func widen(to *largeCounts, from *smallCounts)
+TEXT ·widen(SB), NOSPLIT, $0-16
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	VPMOVZXBD (SI)(AX*1), Y0
+	VPADDD    (DI)(AX*4), Y0, Y0
+	VMOVDQU   Y0, (DI)(AX*4)
+	ADDQ      $8, AX
+	CMPQ      AX, $const_panelWidth
+	JLT       loop
+	VZEROUPPER
 	RET

@@ -2,6 +2,11 @@
 
 package family
 
-func shiftIn(to, from []uint32, states []uint8, size uint32) { shiftInPortable(to, from, states, size) }
+func addOnes(a, b, entriesA, entriesB []uint32) { addOnesPortable(a, b, entriesA, entriesB) }
 
-func tallyOnes(a, b, entriesA, entriesB []uint32) { tallyOnesPortable(a, b, entriesA, entriesB) }
+// hasPanels is false, so the functions below are never called.
+const hasPanels = false
+
+func addToPanel(*probes, *smallCounts, *uint32, *bandRow, int, int) int { return 0 }
+
+func widen(*largeCounts, *smallCounts) {}

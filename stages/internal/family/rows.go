@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
 // Rows is a table made ready for counting: a byte a value, with states that no row has left out, and repeated
@@ -18,7 +19,9 @@ type Rows struct {
 	sizes     []int
 	marginals [][]uint32
 	total     int
+	states    int       // of all the variables
 	packings  []packing // the widest first
+	bands     []*band   // by variable
 }
 
 // NewRows prepares columns of states, all of one length. It does not change them.
@@ -93,7 +96,11 @@ func (r *Rows) summarize(ctx context.Context) error {
 		r.renumber(v)
 		return nil
 	})
+	for _, size := range r.sizes {
+		r.states += size
+	}
 	r.packings = []packing{r.pack(256), r.pack(40)}
+	r.bands = r.newBands()
 	return err
 }
 
@@ -103,7 +110,7 @@ func (r *Rows) renumber(v int) {
 	defer scratches.Put(space)
 	counts := sized(&space.tables, 256)
 	clear(counts)
-	r.fill(space, nil, []lane{{codes: r.columns[v]}}, 0, len(r.weights))
+	r.fill(space, nil, nil, []lane{{codes: r.columns[v]}}, 0, len(r.weights))
 	var renamed [256]uint8
 	gaps := false
 	for state := range renamed {
@@ -183,7 +190,7 @@ func (r *Rows) index(index []uint32, variables []int, low int) {
 	}
 	for i, v := range variables {
 		// A size of zero wipes what the index held.
-		shiftIn(index, index, r.columns[v][low:], uint32(min(i, 1)*r.sizes[v]))
+		tally.ShiftIn(index, index, r.columns[v][low:], uint32(min(i, 1)*r.sizes[v]))
 	}
 }
 
