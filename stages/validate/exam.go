@@ -3,7 +3,6 @@ package validate
 
 import (
 	"context"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -16,29 +15,36 @@ import (
 // An Exam is a table's held-out rows, and random questions with their counts in those rows and in the others.
 // The questions are about raw values, so networks with different states can take the same exam.
 type Exam struct {
-	columns   []*column // in order of name
-	heldOut   []int
-	heldSet   rowSet
-	trainRows int
-	questions []question
+	columns        []*column // in order of name
+	train, heldOut part
+	questions      []question
 }
 
 // NewExam sets an exam on some rows of a table, given as distinct indexes. The rest are the training rows.
 func NewExam(ctx context.Context, t *arrowbn.Table, heldOut []int, seed uint64) (*Exam, error) {
-	e := &Exam{heldOut: heldOut, heldSet: newRowSet(t.Rows()), trainRows: t.Rows() - len(heldOut)}
-	if len(heldOut) == 0 || e.trainRows <= 0 {
+	if len(heldOut) == 0 || len(heldOut) >= t.Rows() {
 		return nil, fault.Input("%d of %d rows are held out; validation needs rows on both sides", len(heldOut), t.Rows())
 	}
+	held := make([]bool, t.Rows())
 	for _, row := range heldOut {
-		if row < 0 || row >= t.Rows() || e.heldSet.has(row) {
+		if row < 0 || row >= t.Rows() || held[row] {
 			return nil, fault.Input("held-out row %d is repeated, or is not among the table's %d", row, t.Rows())
 		}
-		e.heldSet.add(row)
+		held[row] = true
 	}
+	train := make([]int, 0, t.Rows()-len(heldOut))
+	for row, isHeld := range held {
+		if !isHeld {
+			train = append(train, row)
+		}
+	}
+	e := &Exam{train: newPart(train, len(t.Columns)), heldOut: newPart(heldOut, len(t.Columns))}
 	byName := slices.SortedFunc(slices.Values(t.Columns), func(a, b *arrowbn.Column) int { return strings.Compare(a.Name, b.Name) })
 	e.columns = make([]*column, len(byName))
 	err := parallel.For(ctx, len(byName), func(_, i int) error {
 		e.columns[i] = newColumn(byName[i], heldOut, rand.New(rand.NewPCG(seed, uint64(i))))
+		e.train.add(i, e.columns[i])
+		e.heldOut.add(i, e.columns[i])
 		return nil
 	})
 	if err != nil {
@@ -47,13 +53,6 @@ func NewExam(ctx context.Context, t *arrowbn.Table, heldOut []int, seed uint64) 
 	return e, e.ask(ctx, seed)
 }
 
-// A rowSet has a bit for each row.
-type rowSet []uint64
-
-func newRowSet(rows int) rowSet   { return make(rowSet, (rows+63)/64) }
-func (s rowSet) add(row int)      { s[row>>6] |= 1 << (row & 63) }
-func (s rowSet) has(row int) bool { return s[row>>6]>>(row&63)&1 != 0 }
-
 // maxLevels is how many parts of a column the questions can tell apart, besides NULL.
 const maxLevels = 15
 
@@ -61,8 +60,8 @@ const maxLevels = 15
 // are ranges with random ends, or the commonest categories and then the rest.
 type column struct {
 	*arrowbn.Column
-	levelOf []uint8  // by code
-	upTo    []rowSet // for each level, the rows at or below it
+	levelOf []uint8 // by code
+	top     int     // the highest level
 	// The codes at the ends of each level.
 	leastCode, greatestCode [maxLevels + 1]uint32
 	// The training rows, by code and by level.
@@ -88,18 +87,7 @@ func newColumn(raw *arrowbn.Column, heldOut []int, random *rand.Rand) *column {
 		}
 		c.greatestCode[level] = uint32(code)
 	}
-	c.upTo = make([]rowSet, slices.Max(c.levelOf)+1)
-	for level := range c.upTo {
-		c.upTo[level] = newRowSet(len(raw.Codes))
-	}
-	for row, code := range raw.Codes {
-		c.upTo[c.levelOf[code]].add(row)
-	}
-	for level := 1; level < len(c.upTo); level++ {
-		for i, word := range c.upTo[level-1] {
-			c.upTo[level][i] |= word
-		}
-	}
+	c.top = int(slices.Max(c.levelOf))
 	return c
 }
 
@@ -135,31 +123,3 @@ func (c *column) levelRanges(random *rand.Rand) {
 }
 
 func (c *column) level(row int) int { return int(c.levelOf[c.Codes[row]]) }
-
-// A counted says how many rows meet a given, and how many of those meet the target.
-type counted struct{ matched, hits float64 }
-
-// count fills in a question's counts.
-func (e *Exam) count(q *question) {
-	var all, held [2]int
-	for i, heldWord := range e.heldSet {
-		word := ^uint64(0)
-		for _, c := range q.given {
-			word &= e.word(c, i)
-		}
-		hits := word & e.word(q.target, i)
-		all[0], held[0] = all[0]+bits.OnesCount64(word), held[0]+bits.OnesCount64(word&heldWord)
-		all[1], held[1] = all[1]+bits.OnesCount64(hits), held[1]+bits.OnesCount64(hits&heldWord)
-	}
-	q.heldOut = counted{float64(held[0]), float64(held[1])}
-	q.train = counted{float64(all[0] - held[0]), float64(all[1] - held[1])}
-}
-
-// word returns the i-th word of the set of rows that meet a condition.
-func (e *Exam) word(c condition, i int) uint64 {
-	upTo := e.columns[c.column].upTo
-	if c.first == 0 {
-		return upTo[c.last][i]
-	}
-	return upTo[c.last][i] &^ upTo[c.first-1][i]
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
 const (
@@ -46,15 +47,16 @@ func (e *Exam) ask(ctx context.Context, seed uint64) error {
 		random := rand.New(rand.NewPCG(seed, uint64(len(e.columns)+t)))
 		related := byDependence(levels, targets[t])
 		for i, round := t, t; i < len(e.questions); i, round = i+len(targets), round+1 {
-			e.questions[i] = e.draw(targets[t], related, round%2 == 1, random)
-			e.count(&e.questions[i])
+			q := e.draw(targets[t], related, round%2 == 1, random)
+			q.train, q.heldOut = e.train.count(q.target, q.given), e.heldOut.count(q.target, q.given)
+			e.questions[i] = q
 		}
 		return nil
 	})
 }
 
 func (e *Exam) draw(target int, related []int, narrow bool, random *rand.Rand) question {
-	row, top := e.heldOut[random.IntN(len(e.heldOut))], len(e.columns[target].upTo)-1
+	row, top := e.heldOut.rows[random.IntN(len(e.heldOut.rows))], e.columns[target].top
 	q := question{target: condition{column: target}}
 	switch level := 1 + random.IntN(max(top-1, 1)); {
 	case top <= 1: // whether it is NULL
@@ -84,7 +86,7 @@ func (e *Exam) draw(target int, related []int, narrow bool, random *rand.Rand) q
 
 // around draws a condition that a row meets.
 func (e *Exam) around(column, row int, narrow bool, random *rand.Rand) condition {
-	level, top := e.columns[column].level(row), len(e.columns[column].upTo)-1
+	level, top := e.columns[column].level(row), e.columns[column].top
 	c := condition{column, level, level}
 	if level == 0 || e.columns[column].Kind == arrowbn.Text {
 		return c
@@ -111,7 +113,7 @@ func (e *Exam) sampleLevels(rows int, random *rand.Rand) [][]uint8 {
 		row := random.IntN(len(e.columns[0].Codes))
 		for i, c := range e.columns {
 			level := c.level(row)
-			if c.Kind != arrowbn.Text && len(c.upTo) > maxLevels/2 {
+			if c.Kind != arrowbn.Text && c.top >= maxLevels/2 {
 				level = (level + 1) / 2
 			}
 			levels[i] = append(levels[i], uint8(level))
@@ -129,19 +131,17 @@ func byDependence(levels [][]uint8, target int) []int {
 			continue
 		}
 		others = append(others, other)
-		var joint [maxLevels + 1][maxLevels + 1]float64
-		var first, second [maxLevels + 1]float64
-		for row, a := range levels[target] {
-			b := levels[other][row]
-			joint[a][b]++
-			first[a]++
-			second[b]++
+		const width = maxLevels + 1
+		var joint [width * width]int32
+		tally.Cross(joint[:], levels[target], levels[other], width)
+		var first, second [width]float64
+		for i, n := range joint {
+			first[i/width] += float64(n)
+			second[i%width] += float64(n)
 		}
-		for a := range joint {
-			for b, n := range joint[a] {
-				if n > 0 {
-					information[other] += n * math.Log(n*float64(len(levels[target]))/(first[a]*second[b]))
-				}
+		for i, count := range joint {
+			if n := float64(count); n > 0 {
+				information[other] += n * math.Log(n*float64(len(levels[target]))/(first[i/width]*second[i%width]))
 			}
 		}
 	}

@@ -9,57 +9,73 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/parallel"
+	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
-// A grading is one network taking an exam.
-type grading struct {
+// A Grading is one network's answers to an exam.
+type Grading struct {
 	*Exam
 	net     *arrowbn.Network
+	model   *infer.Model
 	nodeOf  []int     // by column
 	stateOf [][]uint8 // by node, and then by code
+	answers []answer
 }
 
-// Report grades a network that was fitted to the training rows, and has a state for every value in the table.
-// The weight is how many matching rows the network's answer is worth in the best estimate. If it is 0, the
-// one that does best is chosen. The card has it either way.
-func (e *Exam) Report(ctx context.Context, net *arrowbn.Network, weight float64) (*artifacts.ReportCard, error) {
-	return e.report(ctx, net, weight, true)
-}
-
-// Screen is a quicker Report, for choosing among networks. It does not correct thin questions by their sub-questions.
-func (e *Exam) Screen(ctx context.Context, net *arrowbn.Network, weight float64) (*artifacts.ReportCard, error) {
-	return e.report(ctx, net, weight, false)
-}
-
-func (e *Exam) report(ctx context.Context, net *arrowbn.Network, weight float64, corrects bool) (*artifacts.ReportCard, error) {
+// Grade puts the questions to a network that was fitted to the training rows, and has a state for every value in the
+// table. It leaves out those that are refused, as some may be with an unbounded graph, since that is no fault of the
+// build.
+func (e *Exam) Grade(ctx context.Context, net *arrowbn.Network) (*Grading, error) {
 	g, err := e.newGrading(ctx, net)
 	if err != nil {
 		return nil, err
 	}
-	card := &artifacts.ReportCard{TrainRows: int64(e.trainRows), HeldOutRows: int64(len(e.heldOut)), NetworkWeight: weight}
+	answers := make([]answer, len(e.questions))
+	err = parallel.For(ctx, len(answers), func(_, i int) error {
+		q := &e.questions[i]
+		if network, answered := g.ask(ctx, q); answered {
+			answers[i] = answer{question: q, network: network, prior: network, base: e.baseRate(q.target)}
+		}
+		return ctx.Err()
+	})
+	g.answers = slices.DeleteFunc(answers, func(a answer) bool { return a.question == nil })
+	return g, err
+}
+
+// Loss adds the network's own error on common questions to its Brier score, which counts the rare ones too.
+func (g *Grading) Loss() float64 {
+	card := gradeAnswers(g.answers, infer.DefaultNetworkWeight)
+	return card.NetworkError + card.NetworkBrier
+}
+
+// Report grades the answers that users would get, and the network on each held-out row.
+// The weight is how many matching rows the network's answer is worth in the best estimate. If it is 0, the
+// one that does best is chosen. The card has it either way.
+func (g *Grading) Report(ctx context.Context, weight float64) (*artifacts.ReportCard, error) {
+	card := &artifacts.ReportCard{TrainRows: int64(len(g.train.rows)), HeldOutRows: int64(len(g.heldOut.rows))}
 	if err := g.gradeRows(ctx, card); err != nil {
 		return nil, err
 	}
-	answers, err := g.answer(ctx, corrects)
-	if err != nil {
+	if err := g.setPriors(ctx); err != nil {
 		return nil, err
 	}
 	if weight == 0 {
-		card.NetworkWeight = bestWeight(answers)
+		weight = bestWeight(g.answers)
 	}
-	card.Questions, card.Calibration = gradeAnswers(answers, card.NetworkWeight), calibrate(answers, card.NetworkWeight)
+	card.NetworkWeight = weight
+	card.Questions, card.Calibration = gradeAnswers(g.answers, weight), calibrate(g.answers, weight)
 	return card, nil
 }
 
-func (e *Exam) newGrading(ctx context.Context, net *arrowbn.Network) (*grading, error) {
+func (e *Exam) newGrading(ctx context.Context, net *arrowbn.Network) (*Grading, error) {
 	n := len(e.columns)
 	nodes := slices.Clone(net.Nodes())
 	if len(nodes) != n {
 		return nil, fault.Input("the network has %d variables, and the table %d columns; they must be the same",
 			len(nodes), n)
 	}
-	g := &grading{Exam: e, nodeOf: make([]int, n), stateOf: make([][]uint8, n)}
+	g := &Grading{Exam: e, nodeOf: make([]int, n), stateOf: make([][]uint8, n)}
 	err := parallel.For(ctx, n, func(_, i int) (err error) {
 		c := e.columns[i]
 		node := net.Index(c.Name)
@@ -75,6 +91,10 @@ func (e *Exam) newGrading(ctx context.Context, net *arrowbn.Network) (*grading, 
 		return nil, err
 	}
 	g.net, err = arrowbn.NewNetwork(nodes)
+	if err != nil {
+		return nil, err
+	}
+	g.model, err = infer.New(&artifacts.Contents{Network: g.net})
 	return g, err
 }
 
@@ -124,35 +144,39 @@ func (c *column) asTrained(v *arrowbn.Variable) *arrowbn.Variable {
 }
 
 // gradeRows fills in the log-losses. A variable's is that of its state given its parents' states.
-func (g *grading) gradeRows(ctx context.Context, card *artifacts.ReportCard) error {
+func (g *Grading) gradeRows(ctx context.Context, card *artifacts.ReportCard) error {
 	nodes := g.net.Nodes()
 	columns := make([]*column, len(nodes))
 	for i, node := range g.nodeOf {
 		columns[node] = g.columns[i]
 	}
 	card.Variables = make([]artifacts.VariableCard, len(nodes))
+	data := &arrowbn.Data{}
+	for i, node := range nodes {
+		states := make([]uint8, len(g.heldOut.rows))
+		for j, row := range g.heldOut.rows {
+			states[j] = g.stateOf[i][columns[i].Codes[row]]
+		}
+		data.Variables, data.States = append(data.Variables, node.Variable), append(data.States, states)
+	}
 	err := parallel.For(ctx, len(nodes), func(_, i int) error {
 		node, size := nodes[i], len(nodes[i].Variable.States)
-		entries := make([]int, len(g.heldOut))
-		for _, member := range append(slices.Clone(node.Parents), i) {
-			for j, row := range g.heldOut {
-				entries[j] = entries[j]*len(nodes[member].Variable.States) + int(g.stateOf[member][columns[member].Codes[row]])
-			}
-		}
 		const prior = 0.5 // Jeffreys'
 		base := make([]float64, size)
 		for code, rows := range columns[i].trained {
 			base[g.stateOf[i][code]] += float64(rows)
 		}
 		for state, rows := range base {
-			base[state] = -math.Log((rows + prior) / (float64(g.trainRows) + prior*float64(size)))
+			base[state] = -math.Log((rows + prior) / (float64(len(g.train.rows)) + prior*float64(size)))
 		}
 		var loss, baseline float64
-		for _, entry := range entries {
-			loss -= math.Log(max(node.Probabilities[entry], math.SmallestNonzeroFloat64))
-			baseline += base[entry%size]
+		for entry, rows := range tally.Family(data, i, node.Parents) {
+			if rows > 0 {
+				loss -= float64(rows) * math.Log(max(node.Probabilities[entry], math.SmallestNonzeroFloat64))
+				baseline += float64(rows) * base[entry%size]
+			}
 		}
-		loss, baseline = loss/float64(len(entries)), baseline/float64(len(entries))
+		loss, baseline = loss/float64(data.Rows()), baseline/float64(data.Rows())
 		card.Variables[i] = artifacts.VariableCard{Name: node.Variable.Name, LogLoss: loss, BaselineLogLoss: baseline, Gain: gain(loss, baseline)}
 		return nil
 	})
@@ -171,41 +195,34 @@ func gain(loss, baseline float64) float64 {
 	return 1 - loss/baseline
 }
 
-// answer puts the questions to the network as they are put to a published model. It leaves out those that are
-// refused, as some may be with an unbounded graph, since that is no fault of the build.
-func (g *grading) answer(ctx context.Context, corrects bool) ([]answer, error) {
-	model, err := infer.New(&artifacts.Contents{Network: g.net})
-	if err != nil {
-		return nil, err
+// ask puts a question to the network as it is put to a published model.
+func (g *Grading) ask(ctx context.Context, q *question) (network float64, answered bool) {
+	a, refusal := infer.As[*infer.Answer](g.model.Answer(ctx, g.request(q)))
+	if refusal != nil {
+		return 0, false
 	}
-	tally := func(q *question) (t infer.Tally, answered bool) {
-		a, refusal := infer.As[*infer.Answer](model.Answer(ctx, g.request(q)))
-		if refusal != nil {
-			return t, false
-		}
-		return infer.Tally{Network: a.Network, Hits: q.train.hits, Rows: q.train.matched}, true
-	}
-	answers := make([]answer, len(g.questions))
-	err = parallel.For(ctx, len(answers), func(_, i int) error {
-		q := &g.questions[i]
-		whole, answered := tally(q)
-		if answered {
-			answers[i] = answer{question: q, network: whole.Network, prior: whole.Network, base: g.baseRate(q.target)}
-		}
-		if answered && corrects {
-			answers[i].prior = infer.Prior(whole, len(q.given), func(kept []int) infer.Tally {
-				sub := &question{target: q.target}
-				for _, c := range kept {
-					sub.given = append(sub.given, q.given[c])
-				}
-				g.count(sub)
-				t, _ := tally(sub)
-				return t
-			})
-		}
+	return a.Network, true
+}
+
+// setPriors corrects the thin questions by their sub-questions, as a published model does.
+func (g *Grading) setPriors(ctx context.Context) error {
+	return parallel.For(ctx, len(g.answers), func(_, i int) error {
+		a := &g.answers[i]
+		whole := infer.Tally{Network: a.network, Hits: a.train.hits, Rows: a.train.matched}
+		a.prior = infer.Prior(whole, len(a.given), func(kept []int) infer.Tally {
+			sub := &question{target: a.target}
+			for _, c := range kept {
+				sub.given = append(sub.given, a.given[c])
+			}
+			network, answered := g.ask(ctx, sub)
+			if !answered {
+				return infer.Tally{}
+			}
+			train := g.train.count(sub.target, sub.given)
+			return infer.Tally{Network: network, Hits: train.hits, Rows: train.matched}
+		})
 		return ctx.Err()
 	})
-	return slices.DeleteFunc(answers, func(a answer) bool { return a.question == nil }), err
 }
 
 // baseRate is the share of the training rows that meet a condition.
@@ -214,5 +231,5 @@ func (e *Exam) baseRate(c condition) float64 {
 	for _, n := range e.columns[c.column].levelRows[c.first : c.last+1] {
 		rows += n
 	}
-	return float64(rows) / float64(e.trainRows)
+	return float64(rows) / float64(len(e.train.rows))
 }

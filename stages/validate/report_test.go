@@ -43,7 +43,7 @@ func gradeCopy(t *testing.T, agreement, weight float64) *artifacts.ReportCard {
 	if err != nil {
 		t.Fatal(err)
 	}
-	card, err := exam.Report(t.Context(), net, weight)
+	card, err := must(exam.Grade(t.Context(), net)).Report(t.Context(), weight)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,6 +90,10 @@ func TestQuestionCountsMatchAScan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	held := map[int]bool{}
+	for _, row := range e.heldOut.rows {
+		held[row] = true
+	}
 	for _, q := range e.questions {
 		sides := map[bool]*counted{false: {}, true: {}}
 		for row := range rows {
@@ -101,8 +105,8 @@ func TestQuestionCountsMatchAScan(t *testing.T) {
 				}
 				return 1
 			}
-			sides[e.heldSet.has(row)].matched += meets(q.given...)
-			sides[e.heldSet.has(row)].hits += meets(q.given...) * meets(q.target)
+			sides[held[row]].matched += meets(q.given...)
+			sides[held[row]].hits += meets(q.given...) * meets(q.target)
 		}
 		if *sides[false] != q.train || *sides[true] != q.heldOut || q.heldOut.matched == 0 {
 			t.Fatalf("%+v: a scan counts %v and %v", q, sides[false], sides[true])
@@ -134,8 +138,9 @@ func TestCardGradesTheServedEstimate(t *testing.T) {
 	exam := must(NewExam(t.Context(), table, heldOut, 1))
 	variables := must(discretize.Table(t.Context(), table, discretize.Options{}))
 	counts := must(tally.Table(t.Context(), table, variables, [][]int{nil, {0}, {1}, {2}, nil, nil, {2}}))
-	g := must(exam.newGrading(t.Context(), must(fit.Network(t.Context(), counts, fit.Options{}))))
-	answers := must(g.answer(t.Context(), true))
+	g := must(exam.Grade(t.Context(), must(fit.Network(t.Context(), counts, fit.Options{}))))
+	must(g.Report(t.Context(), weight))
+	answers := g.answers
 	if len(answers) != examQuestions {
 		t.Fatalf("%d questions were refused", examQuestions-len(answers))
 	}

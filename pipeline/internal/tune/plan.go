@@ -52,12 +52,8 @@ type candidate struct {
 	data    *arrowbn.Data // the rows that it learns from
 	graph   *structure.Result
 	network *arrowbn.Network
-	card    *artifacts.ReportCard
-}
-
-// loss adds the network's error on common questions to its Brier score, which counts the rare ones too.
-func (c *candidate) loss() float64 {
-	return c.card.Questions.NetworkError + c.card.Questions.NetworkBrier
+	grading *validate.Grading
+	card    *artifacts.ReportCard // the best candidate's alone
 }
 
 // A tuner carries out plans on the training rows of a sample.
@@ -122,26 +118,33 @@ func (t *tuner) bestCandidate(ctx context.Context, first *candidate, heldOut []i
 	if err != nil {
 		return nil, err
 	}
-	if err := t.evaluate(ctx, first, exam); err != nil {
-		return nil, err
-	}
-	best := first
-	for _, p := range t.plans[1:] {
-		c, err := t.prepare(ctx, p)
+	candidates := make([]*candidate, len(t.plans))
+	candidates[0] = first
+	// Plans run side by side, since each has steps that keep only one thread busy.
+	err = parallel.For(ctx, len(t.plans), func(_, i int) error {
+		if i == 0 {
+			return t.evaluate(ctx, first, exam)
+		}
+		c, err := t.prepare(ctx, t.plans[i])
 		if err == nil {
 			err = t.evaluate(ctx, c, exam)
 		}
 		if errors.Is(err, arrowbn.ErrInput) {
-			continue // with this plan's states, the required edges pass a limit
+			return nil // with this plan's states, the required edges pass a limit
 		}
-		if err != nil {
-			return nil, err
-		}
-		if c.loss() < best.loss() {
+		candidates[i] = c
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	best := first
+	for _, c := range candidates[1:] {
+		if c != nil && c.grading.Loss() < best.grading.Loss() {
 			best = c
 		}
 	}
-	best.card, err = exam.Report(ctx, best.network, t.NetworkWeight)
+	best.card, err = best.grading.Report(ctx, t.NetworkWeight)
 	return best, err
 }
 
@@ -168,6 +171,6 @@ func (t *tuner) evaluate(ctx context.Context, c *candidate, exam *validate.Exam)
 	if err != nil {
 		return err
 	}
-	c.card, err = exam.Screen(ctx, c.network, t.NetworkWeight)
+	c.grading, err = exam.Grade(ctx, c.network)
 	return err
 }
