@@ -2,6 +2,7 @@ package duck
 
 import (
 	"context"
+	"math/bits"
 	"unsafe"
 
 	api "github.com/duckdb/duckdb-go-bindings"
@@ -67,7 +68,10 @@ func (r *Rows) Close() {
 	}
 }
 
-// A Chunk is up to 2,048 rows in DuckDB's memory.
+// ChunkRows is the most rows that a chunk has.
+const ChunkRows = 2048
+
+// A Chunk is some rows in DuckDB's memory.
 type Chunk struct {
 	handle api.DataChunk
 	rows   int
@@ -105,16 +109,41 @@ func (v Vector) Len() int { return v.rows }
 // Valid reports whether a row is not NULL.
 func (v Vector) Valid(row int) bool { return v.validity == nil || v.validity[row>>6]>>(row&63)&1 != 0 }
 
+// Nulls yields the rows that are NULL, in order.
+func (v Vector) Nulls(yield func(row int) bool) {
+	for i, word := range v.validity {
+		for nulls := ^word; nulls != 0; nulls &= nulls - 1 {
+			row := 64*i + bits.TrailingZeros64(nulls)
+			if row >= v.rows || !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// A string takes stringBytes in a vector. It is a 4-byte length, and then either up to longestInlined bytes padded
+// with zeros, or a 4-byte prefix and a pointer.
+const (
+	stringBytes    = 16
+	longestInlined = 12
+)
+
 // String returns a valid row of a VARCHAR or BLOB vector without copying it. Clone it to keep it.
 func (v Vector) String(row int) string {
-	// A string is a length and then either up to 12 bytes, or a 4-byte prefix and a pointer.
-	const size, inlined = 16, 12
-	entry := unsafe.Add(v.data, row*size)
+	entry := unsafe.Add(v.data, row*stringBytes)
 	length := *(*uint32)(entry)
-	if length <= inlined {
+	if length <= longestInlined {
 		return unsafe.String((*byte)(unsafe.Add(entry, 4)), length)
 	}
 	return unsafe.String(*(**byte)(unsafe.Add(entry, 8)), length)
+}
+
+// Packed returns such a row as the vector holds it. Equal strings have equal heads. A short string is all in its
+// head and tail, and the tail of any other means nothing.
+func (v Vector) Packed(row int) (head, tail uint64, short bool) {
+	entry := unsafe.Add(v.data, row*stringBytes)
+	words := (*[2]uint64)(entry)
+	return words[0], words[1], *(*uint32)(entry) <= longestInlined
 }
 
 // Values returns a vector of fixed-size values, where T matches its type: int32 for DATE, int64 for

@@ -1,19 +1,26 @@
 package tally
 
-import "math"
+import (
+	"math"
+	"slices"
+)
+
+// lookAhead is how many edges Slots reads from a bucket's start.
+const lookAhead = 3
 
 // A Locator finds the slot of a number among rising edges. Slot i is edges[i-1] <= x < edges[i]. It is safe for
 // concurrent use.
 type Locator struct {
+	// edges ends in lookAhead NaNs, which no number reaches.
 	edges []float64
 	// starts narrows the search for a slot: bucket b's values lie in slots starts[b] to starts[b+1].
 	starts       []int32
 	first, scale float64
 }
 
-// NewLocator returns a locator for finite edges, which must not change.
+// NewLocator returns a locator for finite edges.
 func NewLocator(edges []float64) Locator {
-	l := Locator{edges: edges}
+	l := Locator{edges: slices.Concat(edges, slices.Repeat([]float64{math.NaN()}, lookAhead))}
 	buckets := 2*len(edges) + 1
 	if len(edges) > 0 {
 		// The buckets span the bulk of the edges. A few far ones would crowd the rest into one bucket.
@@ -62,4 +69,46 @@ func (l *Locator) Slot(x float64) int32 {
 		}
 	}
 	return low
+}
+
+// Slots writes the slot of each number. NaN, which is NULL, gets the one after the last.
+//
+// Most buckets hold at most the two edges of one cell. Those are stepped over by arithmetic, since a branch on them
+// could not be predicted. Only a number in a more crowded bucket is searched for.
+func (l *Locator) Slots(numbers []float64, slots []int32) {
+	slots = slots[:len(numbers)]
+	for row := 0; row < len(numbers); row++ {
+		row += l.stepToSlots(numbers[row:], slots[row:])
+		if row < len(numbers) {
+			slots[row] = l.Slot(numbers[row])
+		}
+	}
+}
+
+// stepToSlots does the numbers up to the first that needs a search, and returns how many those were. It calls
+// nothing, so its variables stay in registers.
+func (l *Locator) stepToSlots(numbers []float64, slots []int32) int {
+	edges, starts := l.edges, l.starts
+	null := int32(len(edges) - lookAhead + 1)
+	slots = slots[:len(numbers)]
+	for row, x := range numbers {
+		if math.IsNaN(x) {
+			slots[row] = null
+			continue
+		}
+		start := int(starts[l.bucket(x)])
+		next := edges[start : start+lookAhead]
+		if next[2] <= x {
+			return row
+		}
+		slots[row] = int32(start) + oneIf(next[0] <= x) + oneIf(next[1] <= x)
+	}
+	return len(numbers)
+}
+
+func oneIf(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
 }

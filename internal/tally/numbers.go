@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -49,55 +50,77 @@ func outerEdges(cells []arrowbn.Cell) (edges []float64) {
 // numbers counts a variable that is held as float64.
 type numbers struct {
 	Locator
-	slots     []arrowbn.Cell
-	nullState uint8
-	nulls     int64
-	batch     []int32 // the slot of each row last classified, or -1 for NULL
+	// slots and states have an entry for each of the locator's slots, and so end with that of NULL.
+	slots  []span
+	states []uint8
+	batch  []int32 // the slot of each row last classified
+}
+
+// A span counts the rows in a slot, and has the least and greatest of their numbers.
+type span struct {
+	low, high float64
+	count     int64
+}
+
+func emptySpan() span { return span{low: math.Inf(1), high: math.Inf(-1)} }
+
+func (s *span) widen(other span) {
+	if other.low < s.low {
+		s.low = other.low
+	}
+	if other.high > s.high {
+		s.high = other.high
+	}
+	s.count += other.count
 }
 
 func newNumbers(v *arrowbn.Variable) *numbers {
 	edges := Edges(v)
-	n := &numbers{Locator: NewLocator(edges), nullState: uint8(v.NullState())}
-	n.slots = make([]arrowbn.Cell, len(edges)+1)
-	for i := range n.slots {
-		low := math.Inf(-1)
-		if i > 0 {
-			low = edges[i-1]
-		}
-		n.slots[i] = arrowbn.Cell{State: v.StateOf(arrowbn.Value{Number: low}), Low: math.Inf(1), High: math.Inf(-1)}
+	n := &numbers{Locator: NewLocator(edges), slots: slices.Repeat([]span{emptySpan()}, len(edges)+2)}
+	n.states = append(make([]uint8, 0, len(n.slots)), uint8(v.StateOf(arrowbn.Value{Number: math.Inf(-1)})))
+	for _, low := range edges {
+		n.states = append(n.states, uint8(v.StateOf(arrowbn.Value{Number: low}))) // -1 wraps to noState
 	}
+	n.states = append(n.states, uint8(v.NullState()))
 	return n
 }
 
 func (n *numbers) classify(v Vector, weights Weights, states []uint8) (strays bool) {
 	n.batch = slices.Grow(n.batch[:0], len(states))[:len(states)]
-	for row, x := range v.Numbers[:len(states)] {
-		if math.IsNaN(x) {
-			n.batch[row], states[row] = -1, n.nullState
-			if n.nullState == noState {
-				n.nulls += weights.of(row)
-			}
-		} else {
-			slot := n.Slot(x)
-			n.batch[row], states[row] = slot, uint8(n.slots[slot].State)
-			if states[row] == noState {
-				n.slots[slot].Low = x
-				n.slots[slot].Count += weights.of(row)
-			}
-		}
-		strays = strays || states[row] == noState
+	n.Slots(v.Numbers[:len(states)], n.batch)
+	stateOf := n.states
+	for row, slot := range n.batch[:len(states)] {
+		states[row] = stateOf[slot]
 	}
-	return strays
+	if bytes.IndexByte(states, noState) < 0 {
+		return false
+	}
+	for row, slot := range n.batch {
+		if states[row] == noState {
+			n.slots[slot].widen(span{v.Numbers[row], v.Numbers[row], weights.of(row)})
+		}
+	}
+	return true
 }
 
 func (n *numbers) commit(v Vector, weights Weights, dropped []bool) {
-	for row, slot := range n.batch {
-		switch {
-		case dropped != nil && dropped[row]:
-		case slot < 0:
-			n.nulls += weights.of(row)
-		default:
-			widen(&n.slots[slot], v.Numbers[row], v.Numbers[row], weights.of(row))
+	slots, values := n.slots, v.Numbers[:len(n.batch)]
+	row := 0
+	if weights == nil && dropped == nil {
+		// Four rows are read before any is written, since some processors hold a read back behind an earlier write.
+		for ; row+4 <= len(values); row += 4 {
+			at, x := n.batch[row:row+4], values[row:row+4]
+			a, b := &slots[at[0]], &slots[at[1]]
+			c, d := &slots[at[2]], &slots[at[3]]
+			a.widen(span{x[0], x[0], 1})
+			b.widen(span{x[1], x[1], 1})
+			c.widen(span{x[2], x[2], 1})
+			d.widen(span{x[3], x[3], 1})
+		}
+	}
+	for ; row < len(values); row++ {
+		if dropped == nil || !dropped[row] {
+			slots[n.batch[row]].widen(span{values[row], values[row], weights.of(row)})
 		}
 	}
 }
@@ -114,7 +137,7 @@ func widen(cell *arrowbn.Cell, low, high float64, count int64) {
 
 func (n *numbers) add(value arrowbn.Value, count int64) {
 	if value.Null {
-		n.nulls += count
+		n.slots[len(n.slots)-1].count += count
 		return
 	}
 	n.addCell(arrowbn.Cell{Low: value.Number, High: value.Number, Count: count})
@@ -124,26 +147,25 @@ func (n *numbers) addCell(cell arrowbn.Cell) {
 	first, last := n.Slot(cell.Low), n.Slot(cell.High)
 	// A cell that thin merged spans several slots. They become one, so that cells never overlap.
 	for slot := first + 1; slot <= last; slot++ {
-		other := n.slots[slot]
-		widen(&n.slots[first], other.Low, other.High, other.Count)
-		n.slots[slot] = arrowbn.Cell{State: other.State, Low: math.Inf(1), High: math.Inf(-1)}
+		n.slots[first].widen(n.slots[slot])
+		n.slots[slot] = emptySpan()
 	}
-	widen(&n.slots[first], cell.Low, cell.High, cell.Count)
+	n.slots[first].widen(span{cell.Low, cell.High, cell.Count})
 }
 
 func (n *numbers) merge(other values) {
-	o := other.(*numbers)
-	n.nulls += o.nulls
-	for i, slot := range o.slots {
-		widen(&n.slots[i], slot.Low, slot.High, slot.Count)
+	for i, slot := range other.(*numbers).slots {
+		n.slots[i].widen(slot)
 	}
 }
 
 func (n *numbers) result() (cells []arrowbn.Cell, nulls int64, strays []arrowbn.Stray) {
-	for _, slot := range n.slots {
+	null := len(n.slots) - 1
+	for i, counted := range n.slots[:null] {
+		slot := arrowbn.Cell{State: int(n.states[i]), Low: counted.low, High: counted.high, Count: counted.count}
 		switch last := len(cells) - 1; {
 		case slot.Count == 0:
-		case slot.State < 0: // the variable was all NULL until now
+		case slot.State == noState: // the variable was all NULL until now
 			strays = append(strays, arrowbn.Stray{Value: arrowbn.Value{Number: slot.Low}, Count: slot.Count})
 		case last >= 0 && slot.Low <= cells[last].High:
 			widen(&cells[last], slot.Low, slot.High, slot.Count)
@@ -151,7 +173,7 @@ func (n *numbers) result() (cells []arrowbn.Cell, nulls int64, strays []arrowbn.
 			cells = append(cells, slot)
 		}
 	}
-	return thin(cells), n.nulls, strays
+	return thin(cells), n.slots[null].count, strays
 }
 
 // thin joins the lightest neighbours within a state until the cells are few enough. It spares the outermost

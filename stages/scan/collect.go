@@ -4,12 +4,12 @@ import (
 	"context"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/parallel"
-	"github.com/tablebayes/tablebayes/internal/predicate"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
 )
 
@@ -26,16 +26,18 @@ type collector struct {
 	// wanted says that the user or a model asked for the field.
 	wanted bool
 
-	numbers numberSample
-	texts   textSample
-	buffer  []float64
+	// expected is about how many rows it will keep.
+	expected int
+	numbers  numberSample
+	texts    textSample
+	buffer   []float64
 
 	// The rest is true of every row, sampled or not.
-	first     *arrowbn.Value
-	varies    bool
-	nonFinite nonFinite
-	inexact   bool // an Integer field met a value that is too large, or not whole
-	givenUp   bool
+	first   *arrowbn.Value
+	varies  bool
+	seen    oddities
+	inexact bool // an Integer field met a value that is too large, or not whole
+	givenUp bool
 }
 
 // add takes a vector, of which the listed rows are in the sample.
@@ -51,22 +53,46 @@ func (c *collector) add(v duck.Vector, rows []uint16) {
 }
 
 func (c *collector) addNumbers(v duck.Vector, rows []uint16) {
-	c.buffer = c.reading.numbers(v, c.buffer, &c.nonFinite)
-	for row := 0; row < v.Len() && !c.varies; row++ {
-		if x := c.buffer[row]; math.IsNaN(x) {
+	numbers := c.rawNumbers(v, c.buffer, &c.seen)
+	c.buffer = numbers
+	if c.raw.Kind == arrowbn.Integer && !c.inexact {
+		c.inexact = c.seen.large || (c.numberType() == "DOUBLE" && slices.ContainsFunc(numbers, isFraction))
+	}
+	if c.varies {
+		numbers = gather(numbers, rows)
+		c.derive(numbers)
+	} else {
+		c.derive(numbers)
+		c.watchNumbers(numbers)
+		numbers = gather(numbers, rows)
+	}
+	c.numbers.add(numbers, c.expected)
+}
+
+func isFraction(x float64) bool { return x != math.Trunc(x) && !math.IsNaN(x) }
+
+// gather moves the listed rows, which rise, to the front, and returns them.
+func gather(numbers []float64, rows []uint16) []float64 {
+	if len(rows) < len(numbers) {
+		for i, row := range rows {
+			numbers[i] = numbers[row]
+		}
+	}
+	return numbers[:len(rows)]
+}
+
+func (c *collector) watchNumbers(numbers []float64) {
+	for row, x := range numbers {
+		switch {
+		case c.varies:
+			return
+		case row > 0 && math.Float64bits(x) == math.Float64bits(numbers[row-1]):
+		case math.IsNaN(x):
 			c.watch(arrowbn.Value{Null: true})
-		} else {
+		default:
 			c.watch(arrowbn.Value{Number: x})
 		}
 	}
-	if c.raw.Kind == arrowbn.Integer {
-		for _, x := range c.buffer {
-			if math.Abs(x) >= predicate.ExactIntegers || x != float64(int64(x)) && !math.IsNaN(x) {
-				c.inexact = true
-			}
-		}
-	}
-	c.numbers.add(c.buffer, rows)
 }
 
 func (c *collector) addTexts(v duck.Vector, rows []uint16) {
@@ -77,14 +103,8 @@ func (c *collector) addTexts(v duck.Vector, rows []uint16) {
 			c.watch(arrowbn.Value{Null: true})
 		}
 	}
-	for _, row := range rows {
-		var code uint32
-		if v.Valid(int(row)) {
-			code = c.texts.code(v.String(int(row)))
-		}
-		c.texts.codes = append(c.texts.codes, code)
-	}
-	if !c.wanted && (len(c.texts.values) > maxCategories || c.texts.bytes > maxCategoryBytes) {
+	c.texts.add(v, rows, c.expected)
+	if !c.wanted && (c.texts.distinct() > maxCategories || c.texts.bytes > maxCategoryBytes) {
 		c.givenUp, c.texts = true, textSample{}
 	}
 }
@@ -110,7 +130,7 @@ func (c *collector) finish() *arrowbn.Column {
 		return column
 	}
 	column.Markers = maps.Clone(c.column.Markers)
-	for i, count := range c.nonFinite {
+	for i, count := range c.seen.nonFinite {
 		if count > 0 {
 			if column.Markers == nil {
 				column.Markers = map[string]int64{}
@@ -148,9 +168,9 @@ func (t *table) cursor() *cursor { return &cursor{lengths: t.relation.Rows, file
 // collect reads the table once, and returns each collector's column at the given places.
 func (t *table) collect(ctx context.Context, collectors []*collector, places []uint64) ([]*arrowbn.Column, error) {
 	at := t.cursor()
-	return t.collectChosen(ctx, collectors, len(places), func(batch []*duck.Chunk) ([][]uint16, error) {
-		chosen := make([][]uint16, len(batch))
-		for i, chunk := range batch {
+	return t.collectChosen(ctx, collectors, len(places), func(b *batch) ([][]uint16, error) {
+		chosen := make([][]uint16, len(b.chunks))
+		for i, chunk := range b.chunks {
 			rows := make([]uint16, 0, min(chunk.Len(), len(places)))
 			at.advance(chunk.Len(), func(offset, length int, first uint64) {
 				for ; len(places) > 0 && places[0] < first+uint64(length); places = places[1:] {
@@ -164,7 +184,7 @@ func (t *table) collect(ctx context.Context, collectors []*collector, places []u
 }
 
 // A chooser is shown each batch in turn, and lists the rows to take from each of its chunks.
-type chooser func(batch []*duck.Chunk) ([][]uint16, error)
+type chooser func(b *batch) ([][]uint16, error)
 
 // collectChosen reads the table once, and returns each collector's column on the chosen rows, of which there are
 // about as many as expected.
@@ -177,20 +197,15 @@ func (t *table) collectChosen(
 	readings := make([]*reading, len(collectors))
 	for i, c := range collectors {
 		readings[i] = c.reading
-		codes := make([]uint32, 0, expected)
-		if c.field.Kind == arrowbn.Text {
-			c.texts.codes = codes
-		} else {
-			c.numbers.codes = codes
-		}
+		c.expected = expected
 	}
-	err := t.stream(ctx, readings, func(batch []*duck.Chunk) error {
-		chosen, err := choose(batch)
+	err := t.stream(ctx, readings, func(b *batch) error {
+		chosen, err := choose(b)
 		if err != nil {
 			return err
 		}
-		return parallel.For(ctx, len(collectors), func(_, i int) error {
-			for j, chunk := range batch {
+		return b.inParallel(ctx, len(collectors), func(_, i int) error {
+			for j, chunk := range b.chunks {
 				collectors[i].add(chunk.Vector(collectors[i].vector), chosen[j])
 			}
 			return nil

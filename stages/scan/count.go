@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
@@ -25,18 +26,18 @@ func (t *table) Count(ctx context.Context, vars []*arrowbn.Variable, parents [][
 		selected = append(slices.Clip(readings), t.weighing.reading())
 	}
 	workers := make([]*counter, parallel.Workers())
-	err = t.stream(ctx, selected, func(batch []*duck.Chunk) error {
-		return parallel.For(ctx, len(batch), func(w, i int) error {
+	err = t.stream(ctx, selected, func(b *batch) error {
+		return b.inParallel(ctx, len(b.chunks), func(w, i int) error {
 			if workers[w] == nil {
 				workers[w] = &counter{Counter: tally.New(vars, parents)}
 			}
 			c := workers[w]
-			vectors := c.decode(selected, batch[i])
+			vectors := c.decode(selected, b.chunks[i])
 			if t.weighing != nil {
 				c.weights = t.weighing.units(vectors[len(readings)].Numbers, c.weights)
-				c.units += c.weights.Total(batch[i].Len())
+				c.units += c.weights.Total(b.chunks[i].Len())
 			}
-			c.AddWeighted(batch[i].Len(), vectors, c.weights)
+			c.AddWeighted(b.chunks[i].Len(), vectors, c.weights)
 			return nil
 		})
 	})
@@ -96,38 +97,37 @@ func unitsOf(workers []*counter) (units int64) {
 // A decoder turns chunks into vectors, in memory that it uses again. It serves one goroutine.
 type decoder struct {
 	vectors []tally.Vector
-	codes   map[string]uint32
+	texts   []textIndex
 }
 
 func (d *decoder) decode(readings []*reading, chunk *duck.Chunk) []tally.Vector {
 	if d.vectors == nil {
-		d.vectors, d.codes = make([]tally.Vector, len(readings)), map[string]uint32{}
+		d.vectors, d.texts = make([]tally.Vector, len(readings)), make([]textIndex, len(readings))
 	}
 	for i, r := range readings {
 		v, out := chunk.Vector(r.vector), &d.vectors[i]
 		if r.field.Kind == arrowbn.Text {
-			d.encode(v, out)
+			encodeTexts(v, &d.texts[i], out)
 		} else {
-			out.Numbers = r.numbers(v, out.Numbers, new(nonFinite))
+			out.Numbers = r.numbers(v, out.Numbers)
 		}
 	}
 	return d.vectors
 }
 
-// encode lists a vector's distinct texts, which stay in DuckDB's memory.
-func (d *decoder) encode(v duck.Vector, out *tally.Vector) {
-	out.Texts, out.Codes = out.Texts[:0], slices.Grow(out.Codes[:0], v.Len())
-	for row := range v.Len() {
-		var code uint32
-		if v.Valid(row) {
-			text := v.String(row)
-			if code = d.codes[text]; code == 0 {
-				out.Texts = append(out.Texts, text)
-				code = uint32(len(out.Texts))
-				d.codes[text] = code
-			}
-		}
-		out.Codes = append(out.Codes, code)
+// everyRow lists the rows of a full chunk.
+var everyRow = sync.OnceValue(func() []uint16 {
+	rows := make([]uint16, duck.ChunkRows)
+	for row := range rows {
+		rows[row] = uint16(row)
 	}
-	clear(d.codes)
+	return rows
+})
+
+// encodeTexts lists a vector's distinct texts, which stay in DuckDB's memory.
+func encodeTexts(v duck.Vector, index *textIndex, out *tally.Vector) {
+	index.reset()
+	out.Codes = out.Codes[:0]
+	index.encode(v, everyRow()[:v.Len()], extend(&out.Codes, v.Len()))
+	out.Texts = index.values[1:]
 }

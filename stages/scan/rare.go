@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/rarity"
@@ -40,17 +39,17 @@ func (t *table) Rare(ctx context.Context, plan *Plan) (*arrowbn.Table, error) {
 		graders[w] = plan.NewGrader()
 	}
 	drawn, at := new(arrowbn.Table), t.cursor()
-	drawn.Columns, err = t.collectChosen(ctx, collectors, plan.Expected, func(batch []*duck.Chunk) ([][]uint16, error) {
-		levels := make([][]uint8, len(batch))
-		err := parallel.For(ctx, len(batch), func(w, i int) error {
-			levels[i] = graders[w].Levels(batch[i].Len(), decoders[w].decode(readings, batch[i]))
+	drawn.Columns, err = t.collectChosen(ctx, collectors, plan.Expected, func(b *batch) ([][]uint16, error) {
+		levels := make([][]uint8, len(b.chunks))
+		err := b.inParallel(ctx, len(b.chunks), func(w, i int) error {
+			levels[i] = graders[w].Levels(b.chunks[i].Len(), decoders[w].decode(readings, b.chunks[i]))
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
-		chosen := make([][]uint16, len(batch))
-		for i := range batch {
+		chosen := make([][]uint16, len(b.chunks))
+		for i := range b.chunks {
 			at.advance(len(levels[i]), func(offset, length int, first uint64) {
 				for row, level := range levels[i][offset : offset+length] {
 					p := first + uint64(row)

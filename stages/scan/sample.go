@@ -12,6 +12,7 @@ import (
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
+	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/place"
 	"github.com/tablebayes/tablebayes/stages/scan/internal/treat"
 )
@@ -104,36 +105,20 @@ func (t *table) sampleAll(ctx context.Context, s *Sample) error {
 	if err := t.collectCandidates(ctx, candidates, s.Table.Places); err != nil {
 		return err
 	}
-	var own []*arrowbn.Column
-	asJudged := t.asJudged()
-	for _, c := range candidates {
-		if c.cause == "" {
-			c.judge(asJudged)
-		}
-		if c.cause == "" && c.field.Derivation == "" {
-			own = append(own, c.sampled)
-		}
+	if err := t.judgeAll(ctx, candidates); err != nil {
+		return err
 	}
 	for _, c := range candidates {
-		if c.cause == "" && c.field.Derivation != "" && !c.wanted {
-			if like := treat.Like(c.sampled, own); like != nil {
-				c.skip(artifacts.SkipDuplicate, fmt.Sprintf("the table has %q", like.Name))
-			}
-		}
 		if c.cause != "" && c.field.List != nil {
 			continue // it is no column of the table, and its name would tell a value of the list
 		}
 		s.Treatments = append(s.Treatments, c.treatment())
-		if c.cause == "" {
-			s.Table.Columns = append(s.Table.Columns, c.sampled)
-			isUnordered := func(text string) bool { return !slices.Contains(c.sampled.Order, text) }
-			if slices.ContainsFunc(c.sampled.Texts, isUnordered) {
-				c.sampled.Order = nil // the files do not agree on the categories
-			}
-			c.sampled.Doubts = treat.Doubts(c.sampled, t.options.LeastShared)
-			if remark := treat.Remark(c.sampled); remark != "" {
-				s.Notes = append(s.Notes, fmt.Sprintf("column %q %s", c.field.Name, remark))
-			}
+		if c.cause != "" {
+			continue
+		}
+		s.Table.Columns = append(s.Table.Columns, c.sampled)
+		if remark := treat.Remark(c.sampled); remark != "" {
+			s.Notes = append(s.Notes, fmt.Sprintf("column %q %s", c.field.Name, remark))
 		}
 	}
 	if len(s.Table.Columns) == 0 {
@@ -212,6 +197,46 @@ func (t *table) collectCandidates(ctx context.Context, candidates []*candidate, 
 		pending = again
 	}
 	return nil
+}
+
+// judgeAll skips the sampled columns that are not to be modelled, and finishes the description of the others.
+func (t *table) judgeAll(ctx context.Context, candidates []*candidate) error {
+	eachRemaining := func(work func(*candidate)) error {
+		return parallel.For(ctx, len(candidates), func(_, i int) error {
+			if candidates[i].cause == "" {
+				work(candidates[i])
+			}
+			return nil
+		})
+	}
+	asJudged := t.asJudged()
+	if err := eachRemaining(func(c *candidate) { c.judge(asJudged) }); err != nil {
+		return err
+	}
+	var own []*arrowbn.Column
+	for _, c := range candidates {
+		if c.cause == "" && c.field.Derivation == "" {
+			own = append(own, c.sampled)
+		}
+	}
+	err := eachRemaining(func(c *candidate) {
+		if c.field.Derivation == "" || c.wanted {
+			return
+		}
+		if like := treat.Like(c.sampled, own); like != nil {
+			c.skip(artifacts.SkipDuplicate, fmt.Sprintf("the table has %q", like.Name))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return eachRemaining(func(c *candidate) {
+		isUnordered := func(text string) bool { return !slices.Contains(c.sampled.Order, text) }
+		if slices.ContainsFunc(c.sampled.Texts, isUnordered) {
+			c.sampled.Order = nil // the files do not agree on the categories
+		}
+		c.sampled.Doubts = treat.Doubts(c.sampled, t.options.LeastShared)
+	})
 }
 
 // judge skips a sampled column that cannot be modelled, or is not worth it.

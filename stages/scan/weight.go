@@ -143,9 +143,9 @@ func (w *weighing) reading() *reading {
 func (t *table) eachWeight(ctx context.Context, r *reading, visit func(file int, weight float64)) error {
 	var weights []float64
 	file, row := 0, int64(0)
-	return t.stream(ctx, []*reading{r}, func(batch []*duck.Chunk) error {
-		for _, chunk := range batch {
-			weights = r.numbers(chunk.Vector(r.vector), weights, new(nonFinite))
+	return t.stream(ctx, []*reading{r}, func(b *batch) error {
+		for _, chunk := range b.chunks {
+			weights = r.numbers(chunk.Vector(r.vector), weights)
 			for _, weight := range weights {
 				for row == t.relation.Rows[file] {
 					file, row = file+1, 0

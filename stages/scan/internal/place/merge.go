@@ -2,11 +2,13 @@ package place
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/parallel"
 )
 
 // A Row is one row of one of several tables.
@@ -37,38 +39,57 @@ func Merge(tables []*arrowbn.Table, rows []Row) (*arrowbn.Table, error) {
 		}
 		merged.Places[i] = row.Place
 	}
-	for _, first := range tables[0].Columns {
-		var texts [][]string
-		var numbers [][]float64
-		var codes [][]uint32
-		for _, t := range tables {
-			c := t.Column(first.Name)
-			if c == nil || c.Kind != first.Kind {
-				return nil, fmt.Errorf("a sample has no %s column %q", first.Kind, first.Name)
-			}
-			texts = append(texts, c.Texts)
-			numbers = append(numbers, c.Numbers)
-			codes = append(codes, c.Codes)
-		}
-		c := &arrowbn.Column{Field: first.Field}
-		if c.Kind == arrowbn.Text {
-			c.Texts, c.Codes = mergeColumn(rows, texts, codes)
-		} else {
-			c.Numbers, c.Codes = mergeColumn(rows, numbers, codes)
-		}
-		merged.Columns = append(merged.Columns, c)
+	merged.Columns = make([]*arrowbn.Column, len(tables[0].Columns))
+	err := parallel.For(context.Background(), len(merged.Columns), func(_, i int) (err error) {
+		merged.Columns[i], err = mergeField(tables, rows, tables[0].Columns[i].Field)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return merged, nil
 }
 
+func mergeField(tables []*arrowbn.Table, rows []Row, field arrowbn.Field) (*arrowbn.Column, error) {
+	var texts [][]string
+	var numbers [][]float64
+	var codes [][]uint32
+	for _, t := range tables {
+		c := t.Column(field.Name)
+		if c == nil || c.Kind != field.Kind {
+			return nil, fmt.Errorf("a sample has no %s column %q", field.Kind, field.Name)
+		}
+		texts = append(texts, c.Texts)
+		numbers = append(numbers, c.Numbers)
+		codes = append(codes, c.Codes)
+	}
+	c := &arrowbn.Column{Field: field}
+	if c.Kind == arrowbn.Text {
+		c.Texts, c.Codes = mergeColumn(rows, texts, codes)
+	} else {
+		c.Numbers, c.Codes = mergeColumn(rows, numbers, codes)
+	}
+	return c, nil
+}
+
 // mergeColumn recodes the rows against the values that they hold, given each table's values and codes.
 func mergeColumn[T cmp.Ordered](rows []Row, values [][]T, codes [][]uint32) ([]T, []uint32) {
-	recode := make([][]uint32, len(values)) // first 1 for each code in use, and then its new code
+	// The tables' codes are first numbered on from each other, so that the rows need only be looked up once.
+	firstCode := make([]uint32, len(values)+1)
 	for table := range values {
-		recode[table] = make([]uint32, len(values[table])+1)
+		firstCode[table+1] = firstCode[table] + uint32(len(values[table])+1)
 	}
-	for _, row := range rows {
-		recode[row.Table][codes[row.Table][row.Index]] = 1
+	merged := make([]uint32, len(rows))
+	for i, row := range rows {
+		merged[i] = firstCode[row.Table] + codes[row.Table][row.Index]
+	}
+	recodeAll := make([]uint32, firstCode[len(values)]) // first 1 for each code in use, and then its new code
+	for _, code := range merged {
+		recodeAll[code] = 1
+	}
+	recode := make([][]uint32, len(values))
+	for table := range values {
+		recode[table] = recodeAll[firstCode[table]:firstCode[table+1]]
 	}
 	var held []T
 	for table := range values {
@@ -90,9 +111,8 @@ func mergeColumn[T cmp.Ordered](rows []Row, values [][]T, codes [][]uint32) ([]T
 			recode[table][i+1] = uint32(position + 1)
 		}
 	}
-	merged := make([]uint32, len(rows))
-	for i, row := range rows {
-		merged[i] = recode[row.Table][codes[row.Table][row.Index]]
+	for i, code := range merged {
+		merged[i] = recodeAll[code]
 	}
 	return held, merged
 }

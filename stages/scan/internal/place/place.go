@@ -3,6 +3,7 @@
 package place
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -39,6 +40,9 @@ func Pick(ctx context.Context, seed uint64, firstFile int, rows []int64, limit i
 	for _, n := range rows {
 		total += n
 	}
+	if total <= int64(limit) {
+		return all(firstFile, rows, total), nil
+	}
 	// Hashes are even, so a bound a little above the expected one almost always admits enough rows.
 	for slack := 6*math.Sqrt(float64(limit)) + 16; ; slack *= 4 {
 		bound, expected := uint64(math.MaxUint64), float64(limit)+slack
@@ -63,6 +67,17 @@ func Pick(ctx context.Context, seed uint64, firstFile int, rows []int64, limit i
 	}
 }
 
+// all lists every place of some files.
+func all(firstFile int, rows []int64, total int64) []uint64 {
+	places := make([]uint64, 0, total)
+	for file, n := range rows {
+		for row := range n {
+			places = append(places, Of(firstFile+file, row))
+		}
+	}
+	return places
+}
+
 // keeper returns a test for being among the limit places with the smallest hash.
 func keeper(seed uint64, places []uint64, limit int) func(place uint64) bool {
 	if len(places) <= limit {
@@ -72,7 +87,35 @@ func keeper(seed uint64, places []uint64, limit int) func(place uint64) bool {
 	for i, p := range places {
 		hashes[i] = Hash(seed, p)
 	}
-	slices.Sort(hashes)
-	firstOut := hashes[limit]
+	firstOut := Nth(hashes, limit)
 	return func(p uint64) bool { return Hash(seed, p) < firstOut }
+}
+
+// Nth returns the key that would have index n if the keys were sorted, and reorders them. This is Hoare's selection.
+// It takes linear time on keys that come in a random order, as draws do.
+func Nth[T cmp.Ordered](keys []T, n int) T {
+	low, high := 0, len(keys)-1
+	for low < high {
+		pivot := keys[n]
+		i, j := low, high
+		for i <= j {
+			for keys[i] < pivot {
+				i++
+			}
+			for keys[j] > pivot {
+				j--
+			}
+			if i <= j {
+				keys[i], keys[j] = keys[j], keys[i]
+				i, j = i+1, j-1
+			}
+		}
+		if j < n {
+			low = i
+		}
+		if n < i {
+			high = j
+		}
+	}
+	return keys[n]
 }

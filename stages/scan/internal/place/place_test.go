@@ -67,3 +67,14 @@ func TestMerge(t *testing.T) {
 		t.Error("a file was merged with itself")
 	}
 }
+
+func TestNthAgreesWithSorting(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		keys := rapid.SliceOfN(rapid.IntRange(0, 30), 1, 100).Draw(t, "keys")
+		n := rapid.IntRange(0, len(keys)-1).Draw(t, "n")
+		want := slices.Sorted(slices.Values(keys))[n]
+		if got := Nth(keys, n); got != want {
+			t.Fatalf("got %d, want %d", got, want)
+		}
+	})
+}

@@ -14,6 +14,7 @@ type Grader struct {
 	plan    *Plan
 	states  [][]uint8 // of each variable, on the rows in hand
 	classes []Class
+	slots   []int32
 }
 
 // NewGrader returns a grader that follows the plan.
@@ -30,11 +31,9 @@ func (g *Grader) Levels(rows int, batch []tally.Vector) []uint8 {
 			g.gradeCodes(i, &arrowbn.Column{Texts: vector.Texts, Codes: vector.Codes}, levels)
 			continue
 		}
-		states := g.statesOf(i, rows)
-		for row, x := range vector.Numbers[:rows] {
-			class := v.ofNumber(x)
-			states[row], levels[row] = class.State, max(levels[row], class.Level)
-		}
+		g.slots = slices.Grow(g.slots[:0], rows)[:rows]
+		v.locator.Slots(vector.Numbers[:rows], g.slots)
+		grade(g.slots, v.bySlot, g.statesOf(i, rows), levels)
 	}
 	g.gradeFamilies(levels)
 	return levels
@@ -80,25 +79,28 @@ func (g *Grader) gradeCodes(variable int, column *arrowbn.Column, levels []uint8
 		}
 		g.classes = append(g.classes, class)
 	}
-	states := g.statesOf(variable, len(levels))
-	for row, code := range column.Codes[:len(levels)] {
-		class := g.classes[code]
-		states[row], levels[row] = class.State, max(levels[row], class.Level)
+	grade(column.Codes, g.classes, g.statesOf(variable, len(levels)), levels)
+}
+
+// grade takes each row's index in classes. It writes the row's state, and raises its level to that of its class.
+func grade[T int32 | uint32](indexes []T, classes []Class, states, levels []uint8) {
+	states = states[:len(levels)]
+	for row, index := range indexes[:len(levels)] {
+		class := classes[index]
+		states[row] = class.State
+		levels[row] = uint8(max(uint32(levels[row]), uint32(class.Level))) // a maximum of bytes would need a branch
 	}
 }
 
 func (g *Grader) gradeFamilies(levels []uint8) {
-	cells := make([]int32, len(levels))
+	cells := make([]uint32, len(levels))
 	for _, family := range g.plan.Families {
 		clear(cells)
 		for _, member := range family.Members {
-			size := int32(len(g.plan.Variables[member].States))
-			for row, state := range g.states[member] {
-				cells[row] = cells[row]*size + int32(state)
-			}
+			tally.ShiftIn(cells, cells, g.states[member], uint32(len(g.plan.Variables[member].States)))
 		}
 		for row, cell := range cells {
-			levels[row] = max(levels[row], family.Levels[cell])
+			levels[row] = uint8(max(uint32(levels[row]), uint32(family.Levels[cell])))
 		}
 	}
 }

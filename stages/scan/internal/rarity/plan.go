@@ -18,6 +18,7 @@ package rarity
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/tally"
@@ -53,6 +54,8 @@ type Variable struct {
 	Unlisted Class
 
 	locator tally.Locator
+	// bySlot is Slots and then Null, as the locator numbers them.
+	bySlot []Class
 }
 
 // A Family gives a level to each combination of some variables' states, the last changing fastest.
@@ -138,7 +141,7 @@ func (p *Plan) add(index int, node arrowbn.Node, r ranking, reach float64) {
 	if v.Slots == nil {
 		v.Slots = []Class{{}}
 	}
-	v.locator = tally.NewLocator(v.Edges)
+	v.locator, v.bySlot = tally.NewLocator(v.Edges), append(slices.Clip(v.Slots), v.Null)
 	p.Variables = append(p.Variables, v)
 
 	var levels []uint8

@@ -81,6 +81,9 @@ func thin(rows []Row, size int, seed uint64) []Row {
 	if size >= len(rows) {
 		return rows
 	}
+	if size == 0 {
+		return nil
+	}
 	slices.SortFunc(rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.Place, b.Place))
 	})
@@ -95,10 +98,10 @@ func thin(rows []Row, size int, seed uint64) []Row {
 	for i, row := range rest {
 		keys[i] = key(row)
 	}
-	slices.Sort(keys)
+	lastIn := place.Nth(keys, wanted-1)
 	kept := rows[:certain]
 	for _, row := range rest {
-		if len(kept) < size && key(row) <= keys[wanted-1] {
+		if len(kept) < size && key(row) <= lastIn {
 			row.Weight = weight / float64(wanted)
 			kept = append(kept, row)
 		}

@@ -15,13 +15,15 @@ import (
 const (
 	// listRows is how many cells show whether a column holds lists.
 	listRows = 2048
+	// A separator is worth trying if one text in oftenSeparated has it.
+	oftenSeparated = 20
 	// A member is common if one row in commonMember has it. A column gives at most maxMembers variables.
 	commonMember = 100
 	maxMembers   = 30
 )
 
 // listSeparators are tried in order. The empty one stands for lists in brackets.
-var listSeparators = []string{"", "|", ";", ","}
+var listSeparators = [...]string{"", "|", ";", ","}
 
 // AddMembers gives a relation a boolean column for each of a model's fields that is made from a list. A column
 // that already has such a field's name stands for it.
@@ -142,8 +144,7 @@ func (in *Input) findMembers(ctx context.Context, r *Relation, least int64) (mem
 
 // listCandidates names the columns that have a type of list, and those whose first rows often have a separator.
 func (in *Input) listCandidates(ctx context.Context, r *Relation) (candidates []arrowbn.ListMember, err error) {
-	var texts []arrowbn.ListMember
-	var tests []string
+	var texts []string
 	for _, c := range r.Columns {
 		element, isList := strings.CutSuffix(c.SQLType, "[]")
 		kind, _ := treat.KindOf(element)
@@ -152,29 +153,69 @@ func (in *Input) listCandidates(ctx context.Context, r *Relation) (candidates []
 		case c.SQLType == "JSON", isList && (kind == arrowbn.Text || kind == arrowbn.Integer):
 			candidates = append(candidates, arrowbn.ListMember{Column: c.Name})
 		case c.SQLType == "VARCHAR":
-			for _, separator := range listSeparators {
-				pattern := "%" + separator + "%"
-				if separator == "" {
-					pattern = "[%]"
-				}
-				texts = append(texts, arrowbn.ListMember{Column: c.Name, Separator: separator})
-				tests = append(tests, fmt.Sprintf("avg((%s LIKE '%s')::INTEGER) >= 0.05", duck.Quote(c.Name), pattern))
-			}
+			texts = append(texts, c.Name)
 		}
 	}
-	if len(tests) == 0 {
+	if len(texts) == 0 {
 		return candidates, nil
 	}
-	often, err := in.db.Strings(ctx, fmt.Sprintf("SELECT %s FROM (FROM (%s) LIMIT %d)", strings.Join(tests, ", "), r.SQL, listRows))
+	counts, err := in.countSeparators(ctx, r, texts)
 	if err != nil {
 		return nil, err
 	}
-	for i, text := range texts {
-		if often[0][i] == "true" {
-			candidates = append(candidates, text)
+	for i, count := range counts {
+		for j, separator := range listSeparators {
+			if count.having[j] > 0 && count.having[j]*oftenSeparated >= count.filled {
+				candidates = append(candidates, arrowbn.ListMember{Column: texts[i], Separator: separator})
+			}
 		}
 	}
 	return candidates, nil
+}
+
+// A separatorCount counts a column's texts, and those that have each of listSeparators.
+type separatorCount struct {
+	filled int
+	having [len(listSeparators)]int
+}
+
+func (c *separatorCount) add(text string) {
+	c.filled++
+	for i, separator := range listSeparators {
+		has := strings.Contains(text, separator)
+		if separator == "" {
+			has = strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]")
+		}
+		if has {
+			c.having[i]++
+		}
+	}
+}
+
+// countSeparators reads the first rows of some columns of text.
+func (in *Input) countSeparators(ctx context.Context, r *Relation, columns []string) ([]separatorCount, error) {
+	selected := make([]string, len(columns))
+	for i, name := range columns {
+		selected[i] = duck.Quote(name) + "::VARCHAR"
+	}
+	rows, err := in.db.Query(ctx, fmt.Sprintf("SELECT %s FROM (%s) LIMIT %d", strings.Join(selected, ", "), r.SQL, listRows))
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	counts := make([]separatorCount, len(columns))
+	err = rows.Each(func(chunk *duck.Chunk) error {
+		for i := range counts {
+			v := chunk.Vector(i)
+			for row := range v.Len() {
+				if v.Valid(row) {
+					counts[i].add(v.String(row))
+				}
+			}
+		}
+		return nil
+	})
+	return counts, err
 }
 
 // holdsLists judges a column by its first cells. Members must be plain values that recur. Where only a separator

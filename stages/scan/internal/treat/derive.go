@@ -74,25 +74,25 @@ func Like(derived *arrowbn.Column, own []*arrowbn.Column) *arrowbn.Column {
 }
 
 // mostlyAgree reports whether half of the rows have, in each column, the value that goes most often with the other's.
+// The first column is derived, and so has few values.
 func mostlyAgree(a, b *arrowbn.Column) bool {
-	pairs := map[[2]uint32]int{}
+	width := a.Distinct() + 1
+	pairs := make([]int32, (b.Distinct()+1)*width)
 	for row, code := range a.Codes {
-		pairs[[2]uint32{code, b.Codes[row]}]++
+		pairs[int(b.Codes[row])*width+int(code)]++
 	}
-	for side := range 2 {
-		best := map[uint32]int{}
-		for pair, rows := range pairs {
-			best[pair[side]] = max(best[pair[side]], rows)
-		}
-		agreeing := 0
-		for _, rows := range best {
-			agreeing += rows
-		}
-		if 2*agreeing < len(a.Codes) {
-			return false
+	bestOfA := make([]int32, width)
+	var agreeWithA, agreeWithB int
+	for counts := range slices.Chunk(pairs, width) {
+		agreeWithB += int(slices.Max(counts))
+		for code, rows := range counts {
+			bestOfA[code] = max(bestOfA[code], rows)
 		}
 	}
-	return true
+	for _, rows := range bestOfA {
+		agreeWithA += int(rows)
+	}
+	return 2*min(agreeWithA, agreeWithB) >= len(a.Codes)
 }
 
 func oneToOne(a, b *arrowbn.Column) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
@@ -67,12 +68,17 @@ func dateFormatOf(c *arrowbn.Column) string {
 // rest are wide. A negative one counts too if the rest, though spread out, are never negative.
 func loneCodes(c *arrowbn.Column) []float64 {
 	const mostAtAnEnd, fewestOthers = 3, 2
-	values, rows := c.Numbers, c.Frequencies()[1:]
+	values := c.Numbers
 	first, last := 0, len(values)-1
-	for first < min(mostAtAnEnd, last) && values[first] < 0 && looksLikeCode(values[first], rows[first]) {
+	frequencies := sync.OnceValue(c.Frequencies)
+	isCode := func(i int) bool {
+		// Most ends would be no code however many rows had them, and then the rows need no counting.
+		return looksLikeCode(values[i], math.MaxInt64) && looksLikeCode(values[i], frequencies()[i+1])
+	}
+	for first < min(mostAtAnEnd, last) && values[first] < 0 && isCode(first) {
 		first++
 	}
-	for last > max(first, len(values)-1-mostAtAnEnd) && values[last] > 0 && looksLikeCode(values[last], rows[last]) {
+	for last > max(first, len(values)-1-mostAtAnEnd) && values[last] > 0 && isCode(last) {
 		last--
 	}
 	// A value that looks like a code and is near the rest is one of them.

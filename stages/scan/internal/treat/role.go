@@ -29,7 +29,11 @@ func NamedAsQuantity(name string) bool {
 func LikelyWeight(t *arrowbn.Table) *arrowbn.Column {
 	for _, c := range t.Columns {
 		numeric := c.Kind == arrowbn.Integer || c.Kind == arrowbn.Number
-		if !numeric || c.Distinct() == 0 || c.Numbers[0] < 0 || slices.Contains(c.Codes, 0) {
+		suggestive := endsAsSurveyWeight(c.Name) || named(c.Name, weightWords) || named(c.Name, countWords)
+		if !numeric || !suggestive {
+			continue
+		}
+		if c.Distinct() == 0 || c.Numbers[0] < 0 || slices.Contains(c.Codes, 0) {
 			continue
 		}
 		if isSurveyWeight(c) || (named(c.Name, countWords) && isCrossTable(t, c)) {
@@ -39,16 +43,20 @@ func LikelyWeight(t *arrowbn.Table) *arrowbn.Column {
 	return nil
 }
 
+func endsAsSurveyWeight(name string) bool {
+	letters := strings.Join(wordsOf(name), "")
+	return slices.ContainsFunc(surveyEndings, func(ending string) bool { return strings.HasSuffix(letters, ending) })
+}
+
 // isSurveyWeight goes by the name. A plain "weight" is more often a body's or a parcel's, unless its mean is 1.
 func isSurveyWeight(c *arrowbn.Column) bool {
-	words := wordsOf(c.Name)
-	ends := func(ending string) bool { return strings.HasSuffix(strings.Join(words, ""), ending) }
-	if slices.ContainsFunc(surveyEndings, ends) {
+	if endsAsSurveyWeight(c.Name) {
 		return true
 	}
 	if !named(c.Name, weightWords) {
 		return false
 	}
+	words := wordsOf(c.Name)
 	if len(words) > 1 && slices.Contains(surveyWords, words[len(words)-2]) {
 		return true
 	}

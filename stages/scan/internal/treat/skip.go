@@ -50,15 +50,11 @@ func Skip(c *arrowbn.Column) string {
 	if c.Distinct() <= 2 || c.Kind != arrowbn.Text && c.Kind != arrowbn.Integer && c.Kind != arrowbn.Number {
 		return ""
 	}
-	counts := c.Frequencies()[1:]
-	var rows int64
-	for _, count := range counts {
-		rows += count
-	}
 	if c.Kind == arrowbn.Text {
-		return skipText(c, counts, rows)
+		counts := c.Frequencies()
+		return skipText(c, counts[1:], int64(len(c.Codes))-counts[0])
 	}
-	if isID(c, rows) {
+	if isID(c) {
 		return "an id: " + distinctValues(c.Distinct())
 	}
 	return ""
@@ -116,9 +112,19 @@ func mentions(name string, words []string) bool {
 }
 
 // isID tells whole numbers that name their rows from those that measure them.
-func isID(c *arrowbn.Column, rows int64) bool {
+func isID(c *arrowbn.Column) bool {
 	distinct := int64(c.Distinct())
-	if !nearlyUnique(distinct, rows) || slices.ContainsFunc(c.Numbers, func(x float64) bool { return x != math.Trunc(x) }) {
+	var rows int64
+	for _, code := range c.Codes {
+		if code == 0 {
+			continue
+		}
+		rows++
+		if !nearlyUnique(distinct, rows) {
+			return false
+		}
+	}
+	if slices.ContainsFunc(c.Numbers, func(x float64) bool { return x != math.Trunc(x) }) {
 		return false
 	}
 	if named(c.Name, idWords) {
