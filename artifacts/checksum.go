@@ -10,6 +10,7 @@ import (
 	"hash"
 	"hash/crc32"
 	"io"
+	"os"
 	"sync"
 )
 
@@ -73,37 +74,58 @@ func (c Checksum) checkBlock(block []byte, number int) error {
 
 // A checkedFile gives out no byte before it has checked the block that holds it.
 type checkedFile struct {
-	file io.ReaderAt
+	file *os.File
 	sum  Checksum
 }
 
-var blockPool = sync.Pool{New: func() any { return new([blockSize]byte) }}
+// A checkedBlock is memory for one block, which remembers what it holds.
+type checkedBlock struct {
+	file   *os.File // nil if it holds nothing
+	number int64
+	data   []byte
+}
+
+// blockPool nearly always hands a goroutine the block that it last put back. A column is read in many small steps, and
+// each of its blocks is thus read and checked only once.
+var blockPool = sync.Pool{New: func() any { return &checkedBlock{data: make([]byte, blockSize)} }}
 
 func (f checkedFile) ReadAt(p []byte, offset int64) (int, error) {
 	if offset < 0 {
 		return 0, io.ErrUnexpectedEOF
 	}
-	scratch := blockPool.Get().(*[blockSize]byte)
-	defer blockPool.Put(scratch)
+	block := blockPool.Get().(*checkedBlock)
+	defer blockPool.Put(block)
 	n := 0
 	for n < len(p) {
 		at := offset + int64(n)
 		if at >= f.sum.Size {
 			return n, io.EOF
 		}
-		start := at - at%blockSize
-		block := scratch[:min(blockSize, f.sum.Size-start)]
-		if _, err := f.file.ReadAt(block, start); errors.Is(err, io.EOF) {
-			return n, io.ErrUnexpectedEOF
-		} else if err != nil {
+		if err := f.load(block, at/blockSize); err != nil {
 			return n, err
 		}
-		if err := f.sum.checkBlock(block, int(start/blockSize)); err != nil {
-			return n, err
-		}
-		n += copy(p[n:], block[at-start:])
+		n += copy(p[n:], block.data[at%blockSize:])
 	}
 	return n, nil
+}
+
+// load reads and checks one block of the file, unless it is there already.
+func (f checkedFile) load(block *checkedBlock, number int64) error {
+	if block.file == f.file && block.number == number {
+		return nil
+	}
+	start := number * blockSize
+	block.file, block.data = nil, block.data[:min(blockSize, f.sum.Size-start)]
+	if _, err := f.file.ReadAt(block.data, start); errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	} else if err != nil {
+		return err
+	}
+	if err := f.sum.checkBlock(block.data, int(number)); err != nil {
+		return err
+	}
+	block.file, block.number = f.file, number
+	return nil
 }
 
 // sealOf hashes a manifest's text, in which the seal now stands as present.

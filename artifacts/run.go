@@ -1,12 +1,10 @@
 package artifacts
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/parquet-go/parquet-go"
@@ -104,23 +102,15 @@ func (r *Run) guard(name string, read func() error) (err error) {
 	return read()
 }
 
-// smallBuffer is enough to read page headers from a file that is in memory.
+// smallBuffer is enough for page headers. A page passes it by, and is copied straight from the checked block.
 const smallBuffer = 4 << 10
 
 // decode opens one Parquet file, and hands it to read.
 func (r *Run) decode(name string, read func(*parquet.File) error) error {
 	return r.guard(name, func() error {
 		sum := r.manifest.Checksums[name]
-		var data io.ReaderAt = checkedFile{r.files[name], sum}
-		buffer := blockSize
-		if sum.Size <= blockSize { // or each column would read and check the one block again
-			whole := make([]byte, sum.Size)
-			if _, err := data.ReadAt(whole, 0); err != nil {
-				return err
-			}
-			data, buffer = bytes.NewReader(whole), smallBuffer
-		}
-		file, err := parquet.OpenFile(data, sum.Size, parquet.ReadBufferSize(buffer), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		file, err := parquet.OpenFile(checkedFile{r.files[name], sum}, sum.Size,
+			parquet.ReadBufferSize(smallBuffer), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		if err != nil {
 			return err
 		}
