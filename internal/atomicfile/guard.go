@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/access"
@@ -125,19 +126,23 @@ type listing struct {
 }
 
 // sqlWord matches a string, a quoted name, or a bare name such as t.parquet.
-var sqlWord = regexp.MustCompile(`'(?:[^']|'')*'|"(?:[^"]|"")*"|\$\$.*?\$\$|--.*|[\pL\pN_.]+`)
+var sqlWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`'(?:[^']|'')*'|"(?:[^"]|"")*"|\$\$.*?\$\$|--.*|[\pL\pN_.]+`)
+})
 
 // pathLike tells a path from a separator or a pattern, such as '/' or '*', and from a column's name.
-var pathLike = regexp.MustCompile(`\.\pL|[\pL\pN]/`)
+var pathLike = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\.\pL|[\pL\pN]/`)
+})
 
 func (in Inputs) list() *listing {
 	found := new(listing)
 	for _, path := range in.Paths {
 		found.add(path)
 	}
-	for _, word := range slices.Compact(slices.Sorted(slices.Values(sqlWord.FindAllString(in.SQL, -1)))) {
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(sqlWord().FindAllString(in.SQL, -1)))) {
 		path := strings.NewReplacer(`''`, `'`, `""`, `"`).Replace(strings.Trim(word, `'"$`))
-		if pathLike.MatchString(path) && (!isFolder(path) || isModel(path)) {
+		if pathLike().MatchString(path) && (!isFolder(path) || isModel(path)) {
 			found.add(path)
 		}
 	}

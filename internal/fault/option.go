@@ -3,6 +3,7 @@ package fault
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A Mention is an option as a message names it, perhaps with a value to give it.
@@ -31,7 +32,9 @@ func (m Mention) String() string {
 }
 
 // shellWord matches text that a shell takes as it is.
-var shellWord = regexp.MustCompile(`^[\pL\pN_.,:=/+@-]+$`)
+var shellWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN_.,:=/+@-]+$`)
+})
 
 // Flag spells an option as it is typed in a shell. Flags leave out a job file's sections, but for "llm".
 func Flag(m Mention) string {
@@ -43,7 +46,7 @@ func Flag(m Mention) string {
 	switch {
 	case m.Value == "":
 		return flag
-	case shellWord.MatchString(m.Value):
+	case shellWord().MatchString(m.Value):
 		return flag + " " + m.Value
 	}
 	return flag + " '" + strings.ReplaceAll(m.Value, "'", `'\''`) + "'"

@@ -3,6 +3,7 @@ package shell
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // split cuts a script at the semicolons outside its strings, quoted names and comments. It drops the blanks
@@ -27,7 +28,9 @@ func split(script string) []string {
 	return statements
 }
 
-var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
+var dollarQuote = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
+})
 
 // token measures the token that text starts with. One that is never closed takes the rest, for DuckDB to refuse.
 func token(text string) (length int, blank bool) {
@@ -41,7 +44,7 @@ func token(text string) (length int, blank bool) {
 	case (first == 'e' || first == 'E') && strings.HasPrefix(text[1:], "'"):
 		return escapedString(text), false
 	case first == '$':
-		if quote := dollarQuote.FindString(text); quote != "" {
+		if quote := dollarQuote().FindString(text); quote != "" {
 			return through(text, len(quote), quote), false
 		}
 	case isWord(first):

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/lookup"
@@ -20,10 +21,12 @@ var plainText string
 
 var (
 	plainWords = strings.Fields(plainText)
-	word       = regexp.MustCompile(`[\pL\pM]+|\pN+`)
+	word       = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[\pL\pM]+|\pN+`)
+	})
 )
 
-func wordsOf(text string) []string { return word.FindAllString(strings.ToLower(text), -1) }
+func wordsOf(text string) []string { return word().FindAllString(strings.ToLower(text), -1) }
 
 // hasPhrase reports whether a text has a phrase's words, in a row.
 func hasPhrase(text, phrase string) bool {
@@ -127,7 +130,7 @@ func (e *evidence) variablesIn(text string) []*arrowbn.Variable {
 		return e.variables(name)
 	}
 	var names []string
-	for _, token := range sqlToken.FindAllString(text, -1) {
+	for _, token := range sqlToken().FindAllString(text, -1) {
 		if name, ok := e.columns.Name(token); ok && !strings.HasSuffix(token, "(") {
 			names = append(names, name)
 		}
@@ -136,7 +139,9 @@ func (e *evidence) variablesIn(text string) []*arrowbn.Variable {
 }
 
 // sqlToken matches a string, a quoted name, or a bare name with the bracket that makes it a function's.
-var sqlToken = regexp.MustCompile(`'(?:[^']|'')*'|"(?:[^"]|"")*"|[\pL_][\pL\pM\pN_.]*(?:\s*\()?`)
+var sqlToken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`'(?:[^']|'')*'|"(?:[^"]|"")*"|[\pL_][\pL\pM\pN_.]*(?:\s*\()?`)
+})
 
 // condition binds SQL that tests one column.
 func (e *evidence) condition(sql string) (arrowbn.Condition, bool) {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const wordingPrompt = `Answer the user's question in one plain sentence. The probability has been computed: copy it exactly as it is written, ` +
@@ -31,15 +32,17 @@ func (a *Asker) reword(ctx context.Context, question string, r *Result) error {
 }
 
 // number matches a quantity in figures or in words.
-var number = regexp.MustCompile(`(?:\B-)?\d+(?:[.,]\d+)*(?: ?%| ?percent)?|` +
-	`\b(?:two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|` +
-	`half|twice|double|(?:third|quarter|fifth|tenth)s?)\b`)
+var number = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\B-)?\d+(?:[.,]\d+)*(?: ?%| ?percent)?|` +
+		`\b(?:two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|` +
+		`half|twice|double|(?:third|quarter|fifth|tenth)s?)\b`)
+})
 
 // statesOnly reports whether a sentence has the figure, and no other number that the source lacks.
 func statesOnly(sentence, figure, source string) bool {
-	want := number.FindString(figure)
-	allowed := append(number.FindAllString(strings.ToLower(source), -1), want)
-	found := number.FindAllString(strings.ToLower(sentence), -1)
+	want := number().FindString(figure)
+	allowed := append(number().FindAllString(strings.ToLower(source), -1), want)
+	found := number().FindAllString(strings.ToLower(sentence), -1)
 	return strings.Contains(sentence, figure) && slices.Contains(found, want) &&
 		!slices.ContainsFunc(found, func(n string) bool { return !slices.Contains(allowed, n) })
 }
