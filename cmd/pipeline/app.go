@@ -9,7 +9,6 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
-	"sync"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -33,7 +32,6 @@ type app struct {
 	memoryLimit string
 	memoryBytes int64 // DuckDB's share of the limit, or zero
 
-	thrifty sync.Once
 	started bool // the arguments were accepted, so a later error is not one of usage
 	printed bool // JSON has gone to stdout, so an error object must not follow it
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/cmd/pipeline/internal/collector"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/textutil"
 	"github.com/tablebayes/tablebayes/pipeline"
@@ -72,9 +72,9 @@ func (a *app) jobFlags(cmd *cobra.Command, groups ...flagGroup) func() (pipeline
 // step shows progress. On a large table it also has Go collect garbage sooner: the sample is then most of
 // the heap, and the usual doubling of it would be most of the peak.
 func (a *app) step(stage string, done, total int64) {
-	const largeTable, thriftyGC = 500_000, 25
-	if total > largeTable && os.Getenv("GOGC") == "" {
-		a.thrifty.Do(func() { debug.SetGCPercent(thriftyGC) })
+	const largeTable = 500_000
+	if total > largeTable {
+		collector.BeThrifty()
 	}
 	a.progress.Step(stage, done, total)
 }
