@@ -134,12 +134,14 @@ func (k *keptRows) counts(targetEvent, given event) counts {
 	// The target is NULL on the rows where no part of it is false, less those where all are true.
 	hitting, nullable := matching.Subset(), false
 	notFalse := make([][]uint32, len(target))
+	var undecided []uint32
 	for i, t := range target {
 		column := &k.columns[t.Variable()]
 		runs := t.Codes(column.values)
 		hitting.Keep(column.rows, runs)
 		notFalse[i] = otherCodes(t.Not().Codes(column.values), uint32(column.values.Distinct()+1))
-		nullable = nullable || column.present(notFalse[i]) > column.present(runs)
+		undecided = codesBetween(runs, notFalse[i])
+		nullable = nullable || column.present(undecided) > 0
 	}
 	for _, t := range targetEvent.clauses {
 		hitting.Intersect(t.yes)
@@ -148,7 +150,12 @@ func (k *keptRows) counts(targetEvent, given event) counts {
 	hits := hitting.Sum()
 	c := countsOf(matched, hits)
 	hitting.Release()
-	if nullable {
+	switch {
+	case !nullable:
+	case len(target) == 1 && targetEvent.clauses == nil: // these are mostly the column's NULLs, which targets share
+		matching.Keep(k.columns[target[0].Variable()].rows, undecided)
+		c.nulls = tableRows(matching.Sum())
+	default:
 		for i, t := range target {
 			matching.Keep(k.columns[t.Variable()].rows, notFalse[i])
 		}
@@ -173,6 +180,21 @@ func (c *keptColumn) present(runs []uint32) (codes uint32) {
 // otherCodes returns the runs of the codes below limit that are not in runs. Some may be empty.
 func otherCodes(runs []uint32, limit uint32) []uint32 {
 	return append(slices.Insert(runs, 0, 0), limit)
+}
+
+// codesBetween returns the runs of the codes that are in outer and not in inner, which lies within it.
+func codesBetween(inner, outer []uint32) []uint32 {
+	edges := slices.Concat(inner, outer)
+	slices.Sort(edges)
+	runs := edges[:0]
+	for _, edge := range edges {
+		if last := len(runs) - 1; last >= 0 && runs[last] == edge {
+			runs = runs[:last]
+		} else {
+			runs = append(runs, edge)
+		}
+	}
+	return runs
 }
 
 // byState adds up the rows that meet the given, in each of a variable's states.

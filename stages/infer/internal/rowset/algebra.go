@@ -3,15 +3,15 @@ package rowset
 import "math/bits"
 
 // Intersect drops the rows that are not in another set of the same table, which it only reads.
-func (s *Set) Intersect(other *Set) { s.keepDiffering(other.rows, s.table.none) }
+func (s *Set) Intersect(other *Set) {
+	s.buffers[0].intersect(s.rows, other.rows)
+	s.takeSpare()
+}
 
 // Subtract drops the rows that are in another set of the same table, which it only reads.
-func (s *Set) Subtract(other *Set) { s.keepDiffering(other.rows, s.table.all) }
-
-func (s *Set) keepDiffering(x, y bitmap) {
-	kept := s.buffers[0]
-	kept.merge(s.table.none, s.rows, x, y)
-	s.rows, s.buffers = kept, [2]bitmap{s.buffers[1], kept}
+func (s *Set) Subtract(other *Set) {
+	s.buffers[0].merge(s.table.none, s.rows, other.rows, s.table.all)
+	s.takeSpare()
 }
 
 // Filter drops the rows that fail a test, trying each in order.
@@ -26,7 +26,7 @@ func (s *Set) Filter(passes func(row int) bool) {
 			}
 		}
 	}
-	s.rows, s.buffers = kept, [2]bitmap{s.buffers[1], kept}
+	s.takeSpare()
 }
 
 // Has reports whether a row is in the set.

@@ -24,6 +24,14 @@ func (b bitmap) mergePortable(base, within, x, y bitmap) {
 	}
 }
 
+// intersectPortable sets b to x & y.
+func (b bitmap) intersectPortable(x, y bitmap) {
+	x, y = x[:len(b)], y[:len(b)]
+	for i := range b {
+		b[i] = x[i] & y[i]
+	}
+}
+
 func (b bitmap) countPortable() int64 {
 	count := 0
 	for _, word := range b {

@@ -29,6 +29,27 @@ loop:
 	VZEROUPPER
 	RET
 
+// func intersectAVX2(out, x, y *uint64, words int)
+TEXT ·intersectAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+0(FP), DI
+	MOVQ x+8(FP), SI
+	MOVQ y+16(FP), DX
+	MOVQ words+24(FP), CX
+	XORQ AX, AX
+
+loop:
+	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 32(SI)(AX*8), Y1
+	VPAND   (DX)(AX*8), Y0, Y0
+	VPAND   32(DX)(AX*8), Y1, Y1
+	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y1, 32(DI)(AX*8)
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JB      loop
+	VZEROUPPER
+	RET
+
 // The number of ones in each value from 0 to 15, and the mask that takes half a byte.
 DATA nibbles<>+0(SB)/8, $0x0302020102010100
 DATA nibbles<>+8(SB)/8, $0x0403030203020201

@@ -15,15 +15,16 @@ const scansBeforeIndex = 6
 
 // A Table holds what the columns of one table share. It is safe for concurrent use.
 type Table struct {
-	rows      int
-	all, none bitmap
-	budget    atomic.Int64
-	spare     sync.Pool
-	weights   *arrowbn.Weights
-	classes   []class // nil where the weights are too many
+	rows       int
+	all, none  bitmap
+	budget     atomic.Int64
+	selections selections
+	spare      sync.Pool
+	weights    *arrowbn.Weights
+	classes    []class // nil where the weights are too many
 }
 
-// New makes a table whose indexes take at most budget bytes.
+// New makes a table whose indexes take at most budget bytes, and its selections a quarter as much again.
 func New(rows int, budget int64) *Table {
 	words := (rows/(64*wordsPerStep) + 1) * wordsPerStep
 	t := &Table{rows: rows, all: make(bitmap, words), none: make(bitmap, words)}
@@ -32,6 +33,7 @@ func New(rows int, budget int64) *Table {
 	}
 	t.all[rows/64] = 1<<(rows%64) - 1
 	t.budget.Store(budget)
+	t.selections.budget = budget / 4
 	t.spare.New = func() any { return &Set{table: t, buffers: [2]bitmap{make(bitmap, words), make(bitmap, words)}} }
 	return t
 }
@@ -79,16 +81,37 @@ func (s *Set) Count() int64 { return s.rows.count() }
 
 // Keep drops the rows whose code is in none of the runs: rising pairs of a first code and the one after the last.
 func (s *Set) Keep(c *Column, runs []uint32) {
-	t, kept := s.table, s.buffers[0]
 	if c.index.Load() == nil && c.scans.Add(1) == scansBeforeIndex {
-		c.index.Store(t.newIndex(c))
+		c.index.Store(s.table.newIndex(c))
 	}
-	if x := c.index.Load(); x != nil {
-		x.keep(kept, s.rows, runs)
-	} else {
-		c.scan(kept, s.rows, runs)
+	x := c.index.Load()
+	if x == nil {
+		c.scan(s.buffers[0], s.rows, runs)
+		s.takeSpare()
+		return
 	}
-	s.rows, s.buffers = kept, [2]bitmap{s.buffers[1], kept}
+	if selected := s.table.selected(c, x, runs); selected != nil {
+		s.keepWithin(selected)
+		return
+	}
+	x.keep(s.buffers[0], s.rows, runs)
+	s.takeSpare()
+}
+
+// keepWithin drops the rows that are not in a bitmap, which must never change.
+func (s *Set) keepWithin(rows bitmap) {
+	if &s.rows[0] == &s.table.all[0] {
+		s.rows = rows
+		return
+	}
+	s.buffers[0].intersect(s.rows, rows)
+	s.takeSpare()
+}
+
+// takeSpare makes the rows those that have been written into the spare buffer, which is the first.
+func (s *Set) takeSpare() {
+	s.rows = s.buffers[0]
+	s.buffers[0], s.buffers[1] = s.buffers[1], s.buffers[0]
 }
 
 func (c *Column) scan(kept, within bitmap, runs []uint32) {

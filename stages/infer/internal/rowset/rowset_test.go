@@ -93,4 +93,40 @@ func TestMergeEqualsThePortableLoop(t *testing.T) {
 	if !slices.Equal(maps[0], maps[1]) {
 		t.Error("the two loops differ")
 	}
+	maps[0].intersect(maps[2], maps[3])
+	maps[1].intersectPortable(maps[2], maps[3])
+	if !slices.Equal(maps[0], maps[1]) {
+		t.Error("the two intersections differ")
+	}
+}
+
+func TestRepeatedSelectionsEqualAPlainLoop(t *testing.T) {
+	const rows, limit = 5000, 200
+	for _, budget := range []int64{8 << 10, 1 << 20} { // the first holds only a few selections
+		random := rand.New(rand.NewPCG(5, 6))
+		table := New(rows, 1<<30)
+		table.selections.budget = budget
+		a, b := NewColumn(randomCodes(random, rows, limit), limit), NewColumn(randomCodes(random, rows, limit), limit)
+		var group sync.WaitGroup
+		for range 3 {
+			group.Go(func() {
+				for turn := range uint64(60) {
+					own := rand.New(rand.NewPCG(turn%10, 7))
+					if turn%20 < 10 {
+						checkRandomSet(t, own, table, a, b)
+					} else {
+						checkRandomSet(t, own, table, b, a) // the same runs, on the other columns
+					}
+				}
+			})
+		}
+		group.Wait()
+		bitmaps := 0
+		for _, kept := range table.selections.rows {
+			bitmaps += min(1, len(kept))
+		}
+		if table.selections.bytes > budget || (budget == 1<<20 && bitmaps < 20) {
+			t.Errorf("budget %d: %d bitmaps take %d bytes", budget, bitmaps, table.selections.bytes)
+		}
+	}
 }

@@ -86,7 +86,7 @@ func (s *Set) Sum() Sum {
 	}
 	shared := s.buffers[0] // which never holds the set's own rows
 	for _, c := range t.classes {
-		shared.merge(t.none, s.rows, c.rows, t.none)
+		shared.intersect(s.rows, c.rows)
 		sum.Add(c.each.times(shared.count()))
 	}
 	return sum
