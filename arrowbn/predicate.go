@@ -44,6 +44,15 @@ func (p *Predicate) Name() (name string, ok bool) {
 	return "", false
 }
 
+// Plain reports whether all of the predicate's text is one conjunct, which compares one column with values.
+func (p *Predicate) Plain() bool {
+	if len(p.conjuncts) != 1 {
+		return false
+	}
+	c := p.conjuncts[0]
+	return c.Text == p.text && c.Column != "" && c.Expr.Op != predicate.Column
+}
+
 // An Event is a predicate that is bound to a network. It happens where all its conditions and clauses are true.
 type Event struct {
 	// Conditions has the conjuncts that name one variable, joined into one for each, in order of first mention.

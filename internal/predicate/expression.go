@@ -37,12 +37,17 @@ func Join(conditions ...string) string {
 	if len(conditions) == 1 {
 		return conditions[0]
 	}
+	length := 0
+	for _, text := range conditions {
+		length += len(text) + len(" AND ")
+	}
 	var joined strings.Builder
+	joined.Grow(length)
 	for i, text := range conditions {
 		if i > 0 {
 			joined.WriteString(" AND ")
 		}
-		if hasLooseOr(text) {
+		if HasLooseOr(text) {
 			text = "(" + text + ")"
 		}
 		joined.WriteString(text)
@@ -50,7 +55,11 @@ func Join(conditions ...string) string {
 	return joined.String()
 }
 
-func hasLooseOr(text string) bool {
+// HasLooseOr reports whether a condition has an OR outside brackets.
+func HasLooseOr(text string) bool {
+	if !hasOrLetters(text) {
+		return false
+	}
 	p := parser{source: text}
 	depth := 0
 	for p.advance(); p.token.kind != endToken; p.advance() {
@@ -60,6 +69,16 @@ func hasLooseOr(text string) bool {
 		case p.at(")"):
 			depth--
 		case depth == 0 && p.at("OR"):
+			return true
+		}
+	}
+	return false
+}
+
+// hasOrLetters reports whether a text has the letters of OR, in either case. Looking is far quicker than lexing.
+func hasOrLetters(text string) bool {
+	for i := 1; i < len(text); i++ {
+		if text[i-1]|0x20 == 'o' && text[i]|0x20 == 'r' {
 			return true
 		}
 	}

@@ -53,13 +53,19 @@ func eventOf(conditions ...arrowbn.Condition) event {
 func (e event) and(other event) event {
 	both := event{conditions: slices.Clone(e.conditions), clauses: slices.Concat(e.clauses, other.clauses)}
 	for _, c := range other.conditions {
-		if i := on(both.conditions, c.Variable()); i >= 0 {
-			both.conditions[i] = both.conditions[i].And(c)
-		} else {
-			both.conditions = append(both.conditions, c)
-		}
+		both.conditions = withCondition(both.conditions, c)
 	}
 	return both
+}
+
+// withCondition joins a condition to the one in a list that is on its variable, or else appends it.
+func withCondition(conditions []arrowbn.Condition, c arrowbn.Condition) []arrowbn.Condition {
+	i := on(conditions, c.Variable())
+	if i < 0 {
+		return append(conditions, c)
+	}
+	conditions[i] = conditions[i].And(c)
+	return conditions
 }
 
 // conjuncts splits the event at its top-level ANDs. Those on one and the same column stay together.
@@ -94,6 +100,9 @@ func (e event) quoted() string { return "`" + predicate.Shorten(e.String()) + "`
 
 // parseEvent binds a condition, which may be empty. Unlike parseGiven, it adds no interventions.
 func (m *Model) parseEvent(text string) (event, error) {
+	if e, plain := m.plainEvent(text); plain {
+		return e, nil
+	}
 	p, err := arrowbn.ParsePredicate(text)
 	if err != nil {
 		return event{}, err

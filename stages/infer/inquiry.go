@@ -33,7 +33,12 @@ type inquiry struct {
 
 // on returns the index of the condition on a variable, or -1.
 func on(conditions []arrowbn.Condition, variable int) int {
-	return slices.IndexFunc(conditions, func(c arrowbn.Condition) bool { return c.Variable() == variable })
+	for i := range conditions {
+		if conditions[i].Variable() == variable {
+			return i
+		}
+	}
+	return -1
 }
 
 func variablesOf(conditions []arrowbn.Condition) []int {

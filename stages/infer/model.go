@@ -25,7 +25,7 @@ type Model struct {
 	// forced holds the interventions of Do, which every given includes.
 	forced     []arrowbn.Condition
 	lastDone   atomic.Pointer[intervention]
-	targets    boundTargets
+	conjuncts  boundConjuncts
 	scoring    rowScoring
 	ruleFinder ruleFinder
 }

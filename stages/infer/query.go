@@ -58,7 +58,7 @@ type Answer struct {
 
 // parseQuestion parses both halves before it binds either, so that a syntax error is always the one reported.
 func (m *Model) parseQuestion(question Question) (target, given event, err error) {
-	if target, found := m.targets.find(question.Target); found {
+	if target, plain := m.plainEvent(question.Target); plain {
 		given, err := m.parseGiven(question.Given)
 		return target, given, err
 	}
@@ -71,10 +71,8 @@ func (m *Model) parseQuestion(question Question) (target, given event, err error
 	if err != nil {
 		return event{}, event{}, err
 	}
-	target = newEvent(boundTarget)
-	m.targets.remember(question.Target, target)
 	boundGiven, err := m.columns().Event(g)
-	return target, m.withForced(newEvent(boundGiven)), err
+	return newEvent(boundTarget), m.withForced(newEvent(boundGiven)), err
 }
 
 func (m *Model) probability(question Question) (*Answer, error) {

@@ -196,7 +196,7 @@ func (m *Model) kindOfTarget(target string) Kind {
 	if m.isAggregate(target) {
 		return KindValue
 	}
-	if _, isCondition := m.targets.find(target); isCondition {
+	if _, isCondition := m.plainEvent(target); isCondition {
 		return KindProbability
 	}
 	if _, isColumn := m.columns().Name(target); isColumn {
