@@ -23,8 +23,8 @@ func (t *crosstab) row(i int) []float64 { return t.weights[i*t.size:][:t.size] }
 
 func (t *crosstab) totals() []float64 {
 	totals := make([]float64, t.size)
-	for i, w := range t.weights {
-		totals[i%t.size] += w
+	for row := range t.rows() {
+		floatvec.Add(totals, t.row(row))
 	}
 	return totals
 }
@@ -70,20 +70,48 @@ func (t *crosstab) collapse(nodes []arrowbn.Node, keep []int) *crosstab {
 	return &crosstab{t.target, keep, t.size, sums.Entries}
 }
 
+// split turns a table by two variables into a table by each.
+func (t *crosstab) split(nodes []arrowbn.Node) (first, second *crosstab) {
+	first, second = t.emptyBy(nodes, t.by[0]), t.emptyBy(nodes, t.by[1])
+	seconds := second.rows()
+	for i := range first.rows() {
+		for j := range seconds {
+			floatvec.Add(first.row(i), t.row(i*seconds+j))
+			floatvec.Add(second.row(j), t.row(i*seconds+j))
+		}
+	}
+	return first, second
+}
+
+// emptyBy returns a table of the same target by one variable, with no weight in it.
+func (t *crosstab) emptyBy(nodes []arrowbn.Node, by int) *crosstab {
+	return &crosstab{t.target, []int{by}, t.size, make([]float64, t.size*len(nodes[by].Variable.States))}
+}
+
 // transposed swaps the target with the one variable that the table is by.
 func (t *crosstab) transposed() *crosstab {
 	out := &crosstab{t.by[0], []int{t.target}, t.rows(), make([]float64, len(t.weights))}
-	for i, w := range t.weights {
-		out.row(i % t.size)[i/t.size] = w
+	for row := range out.size {
+		for state, w := range t.row(row) {
+			out.weights[state*out.size+row] = w
+		}
 	}
 	return out
 }
 
-// without returns a copy in which the entries that drop selects are zero.
-func (t *crosstab) without(drop func(state, row int) bool) *crosstab {
+// without returns the table with no weight in some of the target's states, and in some rows. -1 stands for none.
+func (t *crosstab) without(states, rows []int) *crosstab {
+	if slices.Max(states) < 0 && slices.Max(rows) < 0 {
+		return t
+	}
 	out := &crosstab{t.target, t.by, t.size, slices.Clone(t.weights)}
-	for i := range out.weights {
-		if drop(i%t.size, i/t.size) {
+	for _, row := range rows {
+		if row >= 0 {
+			clear(out.row(row))
+		}
+	}
+	for _, state := range states {
+		for i := state; state >= 0 && i < len(out.weights); i += t.size {
 			out.weights[i] = 0
 		}
 	}
@@ -93,16 +121,16 @@ func (t *crosstab) without(drop func(state, row int) bool) *crosstab {
 // known returns a table by one variable without the rows in which either is NULL.
 func (t *crosstab) known(nodes []arrowbn.Node) *crosstab {
 	nullState, nullRow := nodes[t.target].Variable.NullState(), nodes[t.by[0]].Variable.NullState()
-	return t.without(func(state, row int) bool { return state == nullState || row == nullRow })
+	return t.without([]int{nullState}, []int{nullRow})
 }
 
 // within turns a table by two variables into one by the other, of the rows that meet a condition on one.
 func (t *crosstab) within(nodes []arrowbn.Node, condition span) *crosstab {
 	place := slices.Index(t.by, condition.variable)
-	other := t.by[1-place]
-	out := &crosstab{t.target, []int{other}, t.size, make([]float64, t.size*len(nodes[other].Variable.States))}
+	out := t.emptyBy(nodes, t.by[1-place])
+	states := make([]setting, len(t.by))
 	for row := range t.rows() {
-		states := statesOf(nodes, t.by, row)
+		decodeRow(states, nodes, t.by, row)
 		if condition.holds(states[place].state) {
 			floatvec.Add(out.row(states[1-place].state), t.row(row))
 		}
@@ -110,21 +138,22 @@ func (t *crosstab) within(nodes []arrowbn.Node, condition span) *crosstab {
 	return out
 }
 
-// contrasts returns a function that counts an event in any context of a table by one variable, from running sums.
-func (t *crosstab) contrasts(event span) func(context span) contrast {
-	hits, support := make([]float64, t.rows()+1), make([]float64, t.rows()+1)
-	for row := range t.rows() {
-		hits[row+1] = hits[row] + event.of(t.row(row))
-		support[row+1] = support[row] + sum(t.row(row))
+// runningSums count one event in any context of a table by one variable. Entry i covers the rows before row i.
+type runningSums []struct{ hits, support float64 }
+
+func (t *crosstab) runningSums(event span) runningSums {
+	sums := make(runningSums, t.rows()+1)
+	for row := range len(sums) - 1 {
+		sums[row+1].hits = sums[row].hits + event.of(t.row(row))
+		sums[row+1].support = sums[row].support + sum(t.row(row))
 	}
-	return func(context span) contrast {
-		return contrast{
-			hits:    hits[context.last+1] - hits[context.first],
-			support: support[context.last+1] - support[context.first],
-			events:  hits[t.rows()],
-			rows:    support[t.rows()],
-		}
-	}
+	return sums
+}
+
+func (sums runningSums) contrast(context span) contrast {
+	before, through := sums[context.first], sums[context.last+1]
+	all := sums[len(sums)-1]
+	return contrast{through.hits - before.hits, through.support - before.support, all.hits, all.support}
 }
 
 // candidate states an event in one context of a table by one variable.
@@ -139,9 +168,10 @@ func (t *crosstab) candidate(event, context span) *candidate {
 // explained is the share of the target's entropy that the other variables remove.
 func (t *crosstab) explained() float64 {
 	totals := t.totals()
-	base, information, entropy := normalized(totals), 0.0, 0.0
+	base, shares := normalized(totals), make([]float64, t.size)
+	var information, entropy float64
 	for row := range t.rows() {
-		information += sum(t.row(row)) * divergence(normalized(t.row(row)), base)
+		information += sum(t.row(row)) * divergence(normalizedInto(shares, t.row(row)), base)
 	}
 	for _, share := range base {
 		if share > 0 {

@@ -72,8 +72,10 @@ func Insights(ctx context.Context, net *arrowbn.Network, data *arrowbn.Data, o O
 				given = append(given, setting{s.variable, state})
 			}
 		}
-		p := words.premise(c.event.variable, given, normalized(c.within))
-		p.Rank = i + 1
+		target := &words[c.event.variable]
+		p := Premise{Target: target.Name, Rank: i + 1}
+		p.Conditions = words.conditions(make([]Condition, len(given)), given)
+		p.Distribution = target.outcomes(make([]Outcome, len(c.within)), normalized(c.within))
 		p.ID = "i" + strconv.Itoa(p.Rank)
 		p.KL = c.divergence()
 		if rows != "" {
@@ -91,7 +93,7 @@ func rowsNoun(nodes []arrowbn.Node, data *arrowbn.Data) string {
 	switch {
 	case len(nodes) == 0 || nodes[0].Counts == nil:
 		return ""
-	case data != nil && sum(countRows(data, 0, nil).weights) < float64(sum(nodes[0].Counts)):
+	case data != nil && int64(data.Rows()) < sum(nodes[0].Counts):
 		return "sampled rows"
 	default:
 		return "rows"

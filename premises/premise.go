@@ -21,12 +21,12 @@ type Premise struct {
 // A Condition says that a variable is in the state with that label. An insight on a range of states has one
 // condition for each, and any of them will do.
 type Condition struct {
-	Variable string `json:"variable"`
-	State    string `json:"state"`
+	Variable string `json:"variable" parquet:"variable,dict"`
+	State    string `json:"state" parquet:"state,dict"`
 }
 
 // An Outcome is the probability of the target's state with that label.
 type Outcome struct {
-	State       string  `json:"state"`
-	Probability float64 `json:"probability"`
+	State       string  `json:"state" parquet:"state,dict"`
+	Probability float64 `json:"probability" parquet:"probability"`
 }

@@ -88,8 +88,11 @@ func linksOf(t *crosstab) (links [][2]int) {
 	return links
 }
 
-// reversed returns the tie as the other variable sees it.
-func (t tie) reversed() tie {
+// seenBy returns the tie with one of its two variables as the target.
+func (t tie) seenBy(target int) tie {
+	if t.table.target == target {
+		return t
+	}
 	t.table = t.table.transposed()
 	t.links = slices.Clone(t.links)
 	for i, link := range t.links {
@@ -101,10 +104,11 @@ func (t tie) reversed() tie {
 // applicable returns the table without the rows to which either variable does not apply: those in a linked state,
 // and those in the given NULL states. Such rows make any two other states seem to go together.
 func (t tie) applicable(nullState, nullRow int) *crosstab {
-	return t.table.without(func(state, row int) bool {
-		linked := slices.ContainsFunc(t.links, func(link [2]int) bool { return link[0] == state || link[1] == row })
-		return linked || state == nullState || row == nullRow
-	})
+	states, rows := []int{nullState}, []int{nullRow}
+	for _, link := range t.links {
+		states, rows = append(states, link[0]), append(rows, link[1])
+	}
+	return t.table.without(states, rows)
 }
 
 // subjectsOf numbers each variable by the first that measures the same thing.

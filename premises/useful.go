@@ -29,24 +29,22 @@ type miner struct {
 func mostUseful(ctx context.Context, source *counter, leads leads) ([]*candidate, error) {
 	pairs := source.pairs(leads)
 	ties := make([]tie, len(pairs))
-	err := parallel.For(ctx, len(pairs), func(_, i int) error {
-		ties[i] = tieOf(source.nodes, source.count(pairs[i][0], pairs[i][1]))
-		return nil
-	})
+	err := source.crossAll(ctx, pairs, func(i int, t *crosstab) { ties[i] = tieOf(source.nodes, t) })
 	if err != nil {
 		return nil, err
 	}
 	m := newMiner(source, ties, leads)
-	byTarget := make([][]tie, len(m.nodes))
-	for _, t := range ties {
-		a, b := t.table.target, t.table.by[0]
-		byTarget[a] = append(byTarget[a], t)
-		byTarget[b] = append(byTarget[b], t.reversed())
+	byTarget := make([][]*tie, len(m.nodes))
+	for i, pair := range pairs {
+		for _, v := range pair {
+			byTarget[v] = append(byTarget[v], &ties[i])
+		}
 	}
 	found := make([][]*candidate, len(m.nodes))
 	err = parallel.For(ctx, len(found), func(_, target int) error {
 		for _, t := range byTarget[target] {
-			if best := m.bestOf(t); best != nil {
+			best := m.bestOf(t.seenBy(target))
+			if best != nil {
 				found[target] = append(found[target], best)
 			}
 		}
@@ -65,8 +63,9 @@ func newMiner(source *counter, ties []tie, leads leads) *miner {
 	m := &miner{counter: source, subjects: subjectsOf(len(source.nodes), ties)}
 	echoes := echoesOf(ties)
 	isEcho := func(o option) bool { return o.first == o.last && echoes[setting{o.variable, o.first}] }
-	for i, node := range m.nodes {
-		shares, r := normalized(m.count(i).weights), roleOf(node.Variable)
+	for i, totals := range m.totals(ties) {
+		node := &m.nodes[i]
+		shares, r := normalized(totals), roleOf(node.Variable)
 		if i == len(m.nodes)-1 {
 			r.outcome *= lastColumn
 		}
@@ -88,48 +87,66 @@ func newMiner(source *counter, ties []tie, leads leads) *miner {
 
 // bestOf returns the most interesting thing that one variable tells of another, or nil.
 func (m *miner) bestOf(t tie) (best *candidate) {
-	by := t.table.by[0]
-	settled := t.settled || m.subjects[t.table.target] == m.subjects[by]
-	nullRow := m.variable(by).NullState()
 	for _, event := range m.events[t.table.target] {
-		nullState := m.variable(event.variable).NullState()
-		if event.holds(nullState) {
-			nullState = -1
-		}
-		all := t.table.contrasts(event.span)
-		amongKnown := t.applicable(nullState, nullRow).contrasts(event.span)
-		withNulls := t.applicable(nullState, -1).contrasts(event.span)
-		var found *candidate
-		for _, context := range m.contexts[by] {
-			c := all(context.span)
-			if c.support < leastSupport(c.rows, 1) || !c.matters() {
-				continue
-			}
-			correlation := c.correlation()
-			switch {
-			case settled:
-			case context.holds(nullRow):
-				correlation = weaker(correlation, withNulls(context.span).correlation())
-			default:
-				correlation = weaker(correlation, amongKnown(context.span).correlation())
-			}
-			interest := strength(correlation) * event.appeal * context.appeal
-			if interest == 0 || (found != nil && interest <= found.interest) {
-				continue
-			}
-			// Rows times the squared correlation is the chi-squared statistic.
-			if c.surprise() < m.noise || c.rows*correlation*correlation < m.noise {
-				continue
-			}
-			found = t.table.candidate(event.span, context.span)
-			found.interest, found.implied = interest, settled || c.implied()
-		}
 		// An implication is not traded for a blurred copy of itself, but another event may be news.
+		found := m.bestContext(t, event)
 		if found != nil && (best == nil || betterNews(found, best)) {
 			best = found
 		}
 	}
 	return best
+}
+
+// bestContext returns the event in the context that makes it most interesting, or nil.
+func (m *miner) bestContext(t tie, event option) *candidate {
+	by := t.table.by[0]
+	settled := t.settled || m.subjects[t.table.target] == m.subjects[by]
+	nullState, nullRow := m.variable(event.variable).NullState(), m.variable(by).NullState()
+	if event.holds(nullState) {
+		nullState = -1
+	}
+	all := t.table.runningSums(event.span)
+	var (
+		amongKnown, withNulls runningSums // counted when first needed, which for most pairs is never
+		best                  span
+		most                  float64
+	)
+	for _, context := range m.contexts[by] {
+		c := all.contrast(context.span)
+		correlation := c.correlation()
+		if m.isNoise(c.rows, correlation) || c.support < leastSupport(c.rows, 1) || !c.matters() {
+			continue
+		}
+		switch {
+		case settled:
+		case context.holds(nullRow):
+			if withNulls == nil {
+				withNulls = t.applicable(nullState, -1).runningSums(event.span)
+			}
+			correlation = weaker(correlation, withNulls.contrast(context.span).correlation())
+		default:
+			if amongKnown == nil {
+				amongKnown = t.applicable(nullState, nullRow).runningSums(event.span)
+			}
+			correlation = weaker(correlation, amongKnown.contrast(context.span).correlation())
+		}
+		interest := strength(correlation) * event.appeal * context.appeal
+		if interest > most && !m.isNoise(c.rows, correlation) && c.surprise() >= m.noise {
+			best, most = context.span, interest
+		}
+	}
+	if most == 0 {
+		return nil
+	}
+	found := t.table.candidate(event.span, best)
+	found.interest = most
+	found.implied = settled || all.contrast(best).implied()
+	return found
+}
+
+// isNoise tests the chi-squared statistic, which is the rows times the squared correlation.
+func (m *miner) isNoise(rows, correlation float64) bool {
+	return rows*correlation*correlation < m.noise
 }
 
 func betterNews(a, b *candidate) bool {
@@ -174,7 +191,12 @@ func (m *miner) together(target int, singles []*candidate) (found []*candidate) 
 	}
 	for i, a := range members {
 		for _, b := range members[i+1:] {
-			if best := m.bestOfBoth(m.count(target, a, b), m.pairable(a, singles), m.pairable(b, singles)); best != nil {
+			firsts, seconds := m.pairable(a, singles), m.pairable(b, singles)
+			if len(firsts) == 0 || len(seconds) == 0 {
+				continue
+			}
+			best := m.bestOfBoth(m.count(target, a, b), firsts, seconds)
+			if best != nil {
 				found = append(found, best)
 			}
 		}
@@ -189,21 +211,28 @@ func (m *miner) pairable(v int, singles []*candidate) []option {
 	if len(m.contexts[v]) <= few {
 		return m.contexts[v]
 	}
-	return slices.DeleteFunc(slices.Clone(m.contexts[v]), func(o option) bool {
-		return !slices.ContainsFunc(singles, func(c *candidate) bool { return c.context[0] == o.span })
-	})
+	for _, single := range singles {
+		if best := single.context[0]; best.variable == v {
+			i := slices.IndexFunc(m.contexts[v], func(o option) bool { return o.span == best })
+			return m.contexts[v][i : i+1]
+		}
+	}
+	return nil
 }
 
 // bestOfBoth returns the best context in a table by two variables in which each condition raises the rate.
 func (m *miner) bestOfBoth(t *crosstab, firsts, seconds []option) (best *candidate) {
 	const harderToRead = 0.85
+	inSeconds := make([]*crosstab, len(seconds))
+	for i, second := range seconds {
+		inSeconds[i] = t.within(m.nodes, second.span)
+	}
 	for _, first := range firsts {
 		inFirst := t.within(m.nodes, first.span)
-		for _, second := range seconds {
-			inSecond := t.within(m.nodes, second.span)
+		for i, second := range seconds {
 			for _, event := range m.events[t.target] {
-				c := inFirst.contrasts(event.span)(second.span)
-				if !m.raises(c) || !m.raises(inSecond.contrasts(event.span)(first.span)) {
+				c := inFirst.runningSums(event.span).contrast(second.span)
+				if !m.raises(c) || !m.raises(inSeconds[i].runningSums(event.span).contrast(first.span)) {
 					continue
 				}
 				next := inFirst.candidate(event.span, second.span)

@@ -3,7 +3,6 @@ package premises
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -71,16 +70,20 @@ func (w *wording) withUnit(phrase string) string {
 	return phrase + " " + textutil.OneLine(w.Unit)
 }
 
-// premise fills in the fields that need no sentence.
-func (words vocabulary) premise(target int, given []setting, shares []float64) Premise {
-	p := Premise{Target: words[target].Name, Conditions: make([]Condition, len(given)), Distribution: make([]Outcome, len(shares))}
+// conditions names the settings, in a list that has room for just those.
+func (words vocabulary) conditions(list []Condition, given []setting) []Condition {
 	for i, g := range given {
-		p.Conditions[i] = Condition{words[g.variable].Name, words[g.variable].States[g.state].Label}
+		list[i] = Condition{words[g.variable].Name, words[g.variable].States[g.state].Label}
 	}
+	return list
+}
+
+// outcomes names the states' shares, in a list that has room for just those.
+func (w *wording) outcomes(list []Outcome, shares []float64) []Outcome {
 	for s, share := range shares {
-		p.Distribution[s] = Outcome{words[target].States[s].Label, share}
+		list[s] = Outcome{w.States[s].Label, share}
 	}
-	return p
+	return list
 }
 
 // opening writes "When a is x and b is y, target is ".
@@ -102,19 +105,35 @@ func (words vocabulary) opening(text []byte, in voice, target int, given []setti
 // mostWorded is how many of a row's states a sentence names.
 const mostWorded = 5
 
-// describeRow words a table row by its likeliest states, until they cover nine rows in ten.
-func (words vocabulary) describeRow(target int, given []setting, shares []float64, ending string) (exact, plain string) {
+// likeliest lists the likeliest states, until they cover nine rows in ten. Of equals, the earlier comes first.
+func likeliest(room *[mostWorded]int, shares []float64) []int {
 	const enough = 0.9
-	top := make([]int, 0, mostWorded)
-	for covered := 0.0; len(top) < min(mostWorded, len(shares)) && covered < enough; {
-		best := -1
-		for s, share := range shares {
-			if (best < 0 || share > shares[best]) && !slices.Contains(top, s) {
-				best = s
-			}
+	top := room[:0]
+	for s, share := range shares {
+		if len(top) < mostWorded {
+			top = append(top, s)
+		} else if share <= shares[top[mostWorded-1]] {
+			continue
 		}
-		top, covered = append(top, best), covered+shares[best]
+		place := len(top) - 1
+		for ; place > 0 && share > shares[top[place-1]]; place-- {
+			top[place] = top[place-1]
+		}
+		top[place] = s
 	}
+	covered := 0.0
+	for i, s := range top {
+		covered += shares[s]
+		if covered >= enough {
+			return top[:i+1]
+		}
+	}
+	return top
+}
+
+// describeRow words a table row by its likeliest states.
+func (words vocabulary) describeRow(target int, given []setting, shares []float64, ending string) (exact, plain string) {
+	top := likeliest(new([mostWorded]int), shares)
 	var texts [2]string
 	var buffer [512]byte
 	for _, in := range []voice{numeric, natural} {
@@ -124,7 +143,7 @@ func (words vocabulary) describeRow(target int, given []setting, shares []float6
 				text = append(text, ", or "...)
 			}
 			text = append(append(text, words[target].states[in][s]...), " ("...)
-			text = append(append(text, percent(shares[s])...), ')')
+			text = append(appendPercent(text, shares[s]), ')')
 		}
 		texts[in] = string(append(text, ending...))
 	}
@@ -193,16 +212,19 @@ func (w *wording) span(in voice, first, last int) string {
 	}
 }
 
-// percent never rounds to 0% or 100% what is not exactly so.
-func percent(share float64) string {
+func percent(share float64) string { return string(appendPercent(nil, share)) }
+
+// appendPercent never rounds to 0% or 100% what is not exactly so.
+func appendPercent(text []byte, share float64) []byte {
 	switch p := 100 * share; {
 	case p > 0 && p < 0.05:
-		return "under 0.1%"
+		text = append(text, "under 0.1"...)
 	case p < 100 && p >= 99.95:
-		return "over 99.9%"
+		text = append(text, "over 99.9"...)
 	case (p > 0 && p < 1) || (p > 99 && p < 100):
-		return strconv.FormatFloat(p, 'f', 1, 64) + "%"
+		text = strconv.AppendFloat(text, p, 'f', 1, 64)
 	default:
-		return strconv.Itoa(int(math.Round(p))) + "%"
+		text = strconv.AppendInt(text, int64(math.Round(p)), 10)
 	}
+	return append(text, '%')
 }
