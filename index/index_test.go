@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/tablebayes/tablebayes/premises"
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -24,6 +23,16 @@ func check(t *testing.T, err error) {
 // publish stores the texts as a model's premises, and the first also as its insight.
 func publish(t *testing.T, texts ...string) string {
 	t.Helper()
+	var list []premises.Premise
+	for i, text := range texts {
+		target, _, _ := strings.Cut(text, " ")
+		list = append(list, premises.Premise{ID: "p" + string(rune('1'+i)), Target: target, TextNumeric: text})
+	}
+	return publishPremises(t, list)
+}
+
+func publishPremises(t testing.TB, list []premises.Premise) string {
+	t.Helper()
 	const variable = "variable NAME { type discrete [ 2 ] { x, y }; } probability ( NAME ) { table 0.5, 0.5; } "
 	bif := "network n {} "
 	for _, name := range []string{"arr_delay", "dep_delay"} {
@@ -31,16 +40,12 @@ func publish(t *testing.T, texts ...string) string {
 	}
 	net, err := arrowbn.ReadBIF(strings.NewReader(bif))
 	check(t, err)
-	c := &artifacts.Contents{Network: net}
-	for i, text := range texts {
-		target, _, _ := strings.Cut(text, " ")
-		c.Premises = append(c.Premises, premises.Premise{ID: "p" + string(rune('1'+i)), Target: target, TextNumeric: text})
-	}
-	c.Insights = []premises.Premise{{ID: "i1", Rank: 1, Target: c.Premises[0].Target, TextNumeric: texts[0]}}
+	c := &artifacts.Contents{Network: net, Premises: list}
+	c.Insights = []premises.Premise{{ID: "i1", Rank: 1, Target: list[0].Target, TextNumeric: list[0].TextNumeric}}
 	model := filepath.Join(t.TempDir(), "m.bn")
 	draft, err := artifacts.Begin(t.Context(), model)
 	check(t, err)
-	check(t, errors.Join(draft.Write(t.Context(), c), Write(t.Context(), draft.Dir(), slices.Concat(c.Insights, c.Premises))))
+	check(t, errors.Join(draft.Write(t.Context(), c), Write(t.Context(), draft.Dir(), c.Insights, c.Premises)))
 	_, err = draft.Publish(t.Context(), c.Manifest, 0)
 	check(t, err)
 	return model

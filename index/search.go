@@ -118,10 +118,10 @@ func (x *Index) load() error {
 	x.columns = lookup.Columns{Network: network, Treatments: x.run.Manifest().Columns}
 	x.vocabulary = vocabularyOf(x.run.Manifest(), network)
 	// bleve trusts its files, and can crash on a damaged one.
-	if err := x.run.Check(folder); err != nil {
+	if err := x.run.Check(Folder); err != nil {
 		return err
 	}
-	words, err := bleve.OpenUsing(filepath.Join(x.run.Path(), folder), map[string]any{"read_only": true, "bolt_timeout": "5s"})
+	words, err := bleve.OpenUsing(filepath.Join(x.run.Path(), Folder), map[string]any{"read_only": true, "bolt_timeout": "5s"})
 	if err != nil {
 		return fmt.Errorf("opening the search index of %s: %w", x.run.Path(), err)
 	}
@@ -217,40 +217,45 @@ func (x *Index) byWords(ctx context.Context, q Query) ([]Hit, error) {
 	if len(filters.Conjuncts) > 0 {
 		whole.AddFilter(filters)
 	}
-	// Every match is fetched, since its weight may lift it past any other.
-	request := bleve.NewSearchRequestOptions(whole, len(x.byID), 0, false)
-	result, err := x.words.SearchInContext(context.WithValue(ctx, search.BM25StatsKey, x.stats), request)
-	if err != nil {
+	return x.rank(ctx, whole, q)
+}
+
+// rank weighs every match, since its weight may lift it past any other. bleve hands each over as it is found, and
+// neither sorts nor keeps it.
+func (x *Index) rank(ctx context.Context, matching query.Query, q Query) ([]Hit, error) {
+	best := newRanking(q)
+	handler := func(searching *search.SearchContext) (search.DocumentMatchHandler, bool, error) {
+		const needsIDs = true
+		return func(found *search.DocumentMatch) error {
+			if found == nil { // there are no more
+				return nil
+			}
+			// bleve adds a document's terms in no fixed order, so equal scores differ in their last bits.
+			relevance := float64(float32(found.Score))
+			p := x.byID[found.ID]
+			if p != nil && !q.AsTyped {
+				relevance *= weightOf(p)
+			}
+			best.offer(p, relevance)
+			searching.DocumentMatchPool.Put(found)
+			return nil
+		}, needsIDs, nil
+	}
+	ctx = context.WithValue(ctx, search.BM25StatsKey, x.stats)
+	ctx = context.WithValue(ctx, search.MakeDocumentMatchHandlerKey, search.MakeDocumentMatchHandler(handler))
+	if _, err := x.words.SearchInContext(ctx, bleve.NewSearchRequestOptions(matching, 1, 0, false)); err != nil {
 		return nil, fmt.Errorf("searching %s: %w", x.run.Path(), err)
 	}
-	relevance := make(map[string]float64, len(result.Hits))
-	for _, hit := range result.Hits {
-		// bleve adds a document's terms in no fixed order, so equal scores differ in their last bits.
-		relevance[hit.ID] = float64(float32(hit.Score))
-		if p := x.byID[hit.ID]; p != nil && !q.AsTyped {
-			relevance[hit.ID] *= weightOf(p)
-		}
-	}
-	return x.best(relevance, q), nil
+	return best.hits(), nil
 }
 
 // best applies the query's filters and limit to relevance by id.
 func (x *Index) best(relevance map[string]float64, q Query) []Hit {
-	var ids []string
-	for id := range relevance {
-		if p := x.byID[id]; p != nil && (q.Kind == "" || q.Kind == kindOf(p)) && (q.Target == "" || q.Target == p.Target) {
-			ids = append(ids, id)
-		}
+	best := newRanking(q)
+	for id, score := range relevance {
+		best.offer(x.byID[id], score)
 	}
-	slices.SortFunc(ids, func(a, b string) int {
-		return cmp.Or(cmp.Compare(relevance[b], relevance[a]), cmp.Compare(a, b))
-	})
-	hits := make([]Hit, min(q.Limit, len(ids)))
-	for i := range hits {
-		p := x.byID[ids[i]]
-		hits[i] = Hit{*p, kindOf(p), relevance[p.ID]}
-	}
-	return hits
+	return best.hits()
 }
 
 // weightOf favours what is worth reading: an insight, the more the higher it ranks, and then a premise with many rows behind it.

@@ -20,8 +20,10 @@ import (
 	"github.com/tablebayes/tablebayes/premises"
 )
 
+// Folder is the index's name in a run's directory.
+const Folder = "index.bleve"
+
 const (
-	folder    = "index.bleve"
 	textField = "text"
 	// tagField holds each document's kind and target, and whether any row supports it.
 	tagField, tagsEach = "tag", 3
@@ -31,7 +33,7 @@ const (
 
 // Write builds the BM25 index of both wordings in a run's directory.
 func Write(ctx context.Context, runDir string, lists ...[]premises.Premise) error {
-	if err := write(ctx, filepath.Join(runDir, folder), lists); err != nil {
+	if err := write(ctx, filepath.Join(runDir, Folder), lists); err != nil {
 		return fmt.Errorf("writing the search index: %w", err)
 	}
 	return nil
