@@ -22,7 +22,7 @@ func readAll(path string) error {
 	}
 	defer run.Close()
 	_, err = run.Contents()
-	return errors.Join(err, run.Check("index.bleve"))
+	return errors.Join(err, run.Check("index.bleve"), run.Check("early.html"))
 }
 
 func TestDamageIsNamed(t *testing.T) {

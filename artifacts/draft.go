@@ -23,7 +23,7 @@ import (
 )
 
 // A Draft is a run that is being written. It holds its model's lock until Publish or Abort.
-// Its Write methods may run at the same time as each other, each once, and must return before Publish.
+// Its Write methods and Adopt may run at the same time as each other, each once, and must return before Publish.
 type Draft struct {
 	model modelDir
 	id    string
@@ -33,6 +33,7 @@ type Draft struct {
 
 	mu        sync.Mutex
 	checksums map[string]Checksum
+	adopted   map[string]bool // the files and folders of the caller's that are on disk already
 	keptRows  int64
 	failed    error // the first failed write, after which the draft cannot be published
 	ended     bool
@@ -46,7 +47,11 @@ func begin(ctx context.Context, model string, disk disk) (*Draft, error) {
 	if model == "" {
 		return nil, fault.Input("the model's path is empty; give one with %s", fault.Option("out"))
 	}
-	d := &Draft{model: modelDir{disk: disk, path: filepath.Clean(model)}, checksums: map[string]Checksum{}}
+	d := &Draft{
+		model:     modelDir{disk: disk, path: filepath.Clean(model)},
+		checksums: map[string]Checksum{},
+		adopted:   map[string]bool{},
+	}
 	if err := d.model.acquire(ctx); err != nil {
 		return nil, err
 	}
@@ -264,7 +269,7 @@ func (d *Draft) finish(ctx context.Context, m Manifest) error {
 			return err
 		}
 	}
-	if err := d.adoptFiles(ctx); err != nil {
+	if err := d.adoptFiles(ctx, "."); err != nil {
 		return fmt.Errorf("publishing to %s: %w", d.model.path, err)
 	}
 	m.FormatVersion, m.RunID, m.KeptRows, m.Checksums = FormatVersion, d.id, d.keptRows, d.checksums
@@ -285,19 +290,39 @@ func (d *Draft) finish(ctx context.Context, m Manifest) error {
 	return cmp.Or(d.restrict(), d.model.disk.sync(d.dir), ctx.Err())
 }
 
-// adoptFiles checksums and syncs what the caller put in the draft, and makes its modes follow the umask.
-func (d *Draft) adoptFiles(ctx context.Context) error {
+// Adopt takes in a file or folder that the caller has put at the top of the draft, and will not change again.
+// Publish would do the same, but a caller with other work in hand need not then wait for the disk.
+func (d *Draft) Adopt(ctx context.Context, name string) error {
+	err := d.adoptFiles(ctx, name)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err != nil {
+		d.failed = cmp.Or(d.failed, fmt.Errorf("writing %s of %s: %w", name, d.model.path, err))
+		return d.failed
+	}
+	d.adopted[name] = true
+	return nil
+}
+
+// adoptFiles checksums and syncs what the caller put under a name in the draft, and makes its modes follow the umask.
+func (d *Draft) adoptFiles(ctx context.Context, under string) error {
 	root, err := os.Stat(d.dir)
 	if err != nil {
 		return err
 	}
 	mode := root.Mode() & (fs.ModePerm | fs.ModeSetgid)
-	return fs.WalkDir(os.DirFS(d.dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if _, written := d.checksums[name]; err != nil || written || name == "." {
-			return err
-		}
+	return fs.WalkDir(os.DirFS(d.dir), under, func(name string, entry fs.DirEntry, err error) error {
+		d.mu.Lock()
+		_, written := d.checksums[name]
+		adopted := d.adopted[name]
+		d.mu.Unlock()
 		path := filepath.Join(d.dir, name)
-		if entry.IsDir() {
+		switch {
+		case err != nil || written || name == ".":
+			return err
+		case adopted:
+			return fs.SkipDir
+		case entry.IsDir():
 			return cmp.Or(d.setMode(path, mode), d.model.disk.sync(path))
 		}
 		file, err := d.model.disk.open(path, os.O_RDONLY)
@@ -305,7 +330,10 @@ func (d *Draft) adoptFiles(ctx context.Context) error {
 			return err
 		}
 		defer file.Close()
-		d.checksums[name], err = checksumOf(file)
+		sum, err := checksumOf(file)
+		d.mu.Lock()
+		d.checksums[name] = sum
+		d.mu.Unlock()
 		return cmp.Or(err, d.setMode(path, mode&0o666), d.model.disk.sync(path), ctx.Err())
 	})
 }

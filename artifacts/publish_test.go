@@ -55,7 +55,39 @@ func buildOn(ctx context.Context, model string, c *Contents, on disk) (string, e
 	if err := errors.Join(os.Mkdir(index, 0o700), os.WriteFile(filepath.Join(index, "root"), []byte("index"), 0o600), d.Write(ctx, c)); err != nil {
 		return "", err
 	}
+	// One file is adopted early, and the folder after it is left for Publish to find.
+	if err := os.WriteFile(filepath.Join(d.Dir(), "early.html"), []byte("page"), 0o600); err != nil {
+		return "", err
+	}
+	if err := d.Adopt(ctx, "early.html"); err != nil {
+		return "", err
+	}
 	return d.Publish(ctx, c.Manifest, 1)
+}
+
+func TestAnAdoptedFolderIsSyncedOnceAndChecked(t *testing.T) {
+	var syncs atomic.Int64
+	model, c := t.TempDir(), sampleContents(t)
+	d, err := begin(t.Context(), model, disk{func(operation, path string) error {
+		if operation == "sync" && strings.Contains(path, "extra") {
+			syncs.Add(1)
+		}
+		return nil
+	}})
+	must(t, err)
+	defer d.Abort()
+	put(t, filepath.Join(d.Dir(), "extra", "part"), "text")
+	must(t, d.Adopt(t.Context(), "extra"))
+	equal(t, "syncs on adoption", syncs.Load(), int64(2))
+	must(t, d.Write(t.Context(), c))
+	path, err := d.Publish(t.Context(), c.Manifest, 1)
+	must(t, err)
+	equal(t, "syncs in all", syncs.Load(), int64(2))
+	must(t, Verify(t.Context(), model))
+	put(t, filepath.Join(path, "extra", "part"), "test")
+	if Verify(t.Context(), model) == nil {
+		t.Error("a change to an adopted file went unseen")
+	}
 }
 
 // followLinks turns a model into what cp -rL makes of it.

@@ -48,14 +48,14 @@ type edgeRow struct {
 }
 
 type premiseRow struct {
-	ID           string         `parquet:"id"`
-	Target       string         `parquet:"target,dict"`
-	Conditions   []conditionRow `parquet:"conditions,list"`
-	Distribution []outcomeRow   `parquet:"distribution,list"`
-	Support      int64          `parquet:"support"`
-	KL           float64        `parquet:"kl"`
-	TextNumeric  string         `parquet:"text_numeric"`
-	TextNatural  string         `parquet:"text_natural"`
+	ID           string               `parquet:"id"`
+	Target       string               `parquet:"target,dict"`
+	Conditions   []premises.Condition `parquet:"conditions,list"`
+	Distribution []premises.Outcome   `parquet:"distribution,list"`
+	Support      int64                `parquet:"support"`
+	KL           float64              `parquet:"kl"`
+	TextNumeric  string               `parquet:"text_numeric"`
+	TextNatural  string               `parquet:"text_natural"`
 }
 
 type insightRow struct {
@@ -63,34 +63,22 @@ type insightRow struct {
 	premiseRow
 }
 
-type conditionRow struct {
-	Variable string `parquet:"variable,dict"`
-	State    string `parquet:"state,dict"`
-}
-
-type outcomeRow struct {
-	State       string  `parquet:"state,dict"`
-	Probability float64 `parquet:"probability"`
-}
-
 func newPremiseRow(p *premises.Premise) premiseRow {
 	return premiseRow{
 		ID: p.ID, Target: p.Target, Support: p.Support, KL: p.KL, TextNumeric: p.TextNumeric, TextNatural: p.TextNatural,
-		Conditions:   convert(p.Conditions, func(c premises.Condition) conditionRow { return conditionRow(c) }),
-		Distribution: convert(p.Distribution, func(o premises.Outcome) outcomeRow { return outcomeRow(o) }),
+		Conditions: p.Conditions, Distribution: p.Distribution,
 	}
 }
 
 func (r premiseRow) premise() premises.Premise {
 	// Conditions is never nil, so that a premise without any has [] in JSON.
-	conditions := make([]premises.Condition, len(r.Conditions))
-	for i, c := range r.Conditions {
-		conditions[i] = premises.Condition(c)
+	conditions := r.Conditions
+	if conditions == nil {
+		conditions = []premises.Condition{}
 	}
 	return premises.Premise{
 		ID: r.ID, Target: r.Target, Support: r.Support, KL: r.KL, TextNumeric: r.TextNumeric, TextNatural: r.TextNatural,
-		Conditions:   conditions,
-		Distribution: convert(r.Distribution, func(o outcomeRow) premises.Outcome { return premises.Outcome(o) }),
+		Conditions: conditions, Distribution: orNil(r.Distribution),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
@@ -35,9 +36,8 @@ const (
 // A chunk is one encoded column. Its offsets count from its own start.
 type chunk struct {
 	storage storage
-	data    []byte
+	pages   [][]byte
 	meta    format.ColumnMetaData
-	packed  []byte // scratch
 }
 
 func writeRows(ctx context.Context, w io.Writer, t *arrowbn.Table) error {
@@ -47,15 +47,21 @@ func writeRows(ctx context.Context, w io.Writer, t *arrowbn.Table) error {
 	footer := format.FileMetaData{Version: 1, NumRows: int64(t.Rows()), CreatedBy: createdBy + " version 1(build 0)"}
 	group := format.RowGroup{NumRows: footer.NumRows, FileOffset: int64(len(magic))}
 	nodes := parquet.Group{}
+	encoders := make([]pageEncoder, parallel.Workers())
 	// Columns are encoded a few at a time, so that a wide table is not held twice over.
 	for columns := range slices.Chunk(t.Columns, 4*parallel.Workers()) {
 		chunks := make([]chunk, len(columns))
-		if err := parallel.For(ctx, len(columns), func(_, i int) error { return chunks[i].encode(columns[i], t.Rows()) }); err != nil {
+		err := parallel.For(ctx, len(columns), func(worker, i int) error {
+			return chunks[i].encode(&encoders[worker], columns[i], t.Rows())
+		})
+		if err != nil {
 			return err
 		}
 		for i, c := range chunks {
-			if _, err := w.Write(c.data); err != nil {
-				return err
+			for _, page := range c.pages {
+				if _, err := w.Write(page); err != nil {
+					return err
+				}
 			}
 			field, err := json.Marshal(newFieldRow(&columns[i].Field))
 			if err != nil {
@@ -108,9 +114,13 @@ func writeFooter(w io.Writer, footer *format.FileMetaData, nodes parquet.Group, 
 	return err
 }
 
-func (c *chunk) encode(column *arrowbn.Column, rows int) error {
-	if len(column.Codes) != rows || int(slices.Max(column.Codes)) > column.Distinct() {
-		return fmt.Errorf("the codes of column %q do not fit the table", column.Name)
+func errMisfit(column *arrowbn.Column) error {
+	return fmt.Errorf("the codes of column %q do not fit the table", column.Name)
+}
+
+func (c *chunk) encode(encoder *pageEncoder, column *arrowbn.Column, rows int) error {
+	if len(column.Codes) != rows {
+		return errMisfit(column)
 	}
 	dictionary := c.chooseStorage(column)
 	c.meta = format.ColumnMetaData{
@@ -122,12 +132,12 @@ func (c *chunk) encode(column *arrowbn.Column, rows int) error {
 		encoding = format.RLEDictionary
 		c.meta.Encoding = append(c.meta.Encoding, encoding)
 		page := format.DictionaryPageHeader{NumValues: int32(column.Distinct()), Encoding: format.Plain}
-		if err := c.addPage(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(page)}, dictionary); err != nil {
+		header := format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(page)}
+		if err := c.addPage(encoder, header, dictionary); err != nil {
 			return err
 		}
-		c.meta.DataPageOffset = int64(len(c.data))
+		c.meta.DataPageOffset = c.meta.TotalCompressedSize
 	}
-	var encoder pageEncoder
 	for codes := range slices.Chunk(column.Codes, pageRows) {
 		body, err := encoder.encode(column, codes, encoding)
 		if err != nil {
@@ -136,7 +146,8 @@ func (c *chunk) encode(column *arrowbn.Column, rows int) error {
 		page := format.DataPageHeader{
 			NumValues: int32(len(codes)), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		}
-		if err := c.addPage(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(page)}, body); err != nil {
+		header := format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(page)}
+		if err := c.addPage(encoder, header, body); err != nil {
 			return err
 		}
 	}
@@ -163,36 +174,48 @@ func (c *chunk) chooseStorage(column *arrowbn.Column) []byte {
 // maxPageBytes leaves room under Parquet's 32-bit page sizes for data that grows when it is compressed.
 const maxPageBytes = math.MaxInt32 / 2
 
-func (c *chunk) addPage(header format.PageHeader, body []byte) error {
+func (c *chunk) addPage(e *pageEncoder, header format.PageHeader, body []byte) error {
 	if len(body) > maxPageBytes {
 		return fmt.Errorf("the distinct values of column %q take more than 1 GB; keep fewer rows, or exclude it", c.meta.PathInSchema[0])
 	}
-	c.packed = s2.EncodeSnappy(c.packed[:cap(c.packed)], body)
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(c.packed))
+	e.packed = s2.EncodeSnappy(e.packed[:cap(e.packed)], body)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(e.packed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 	if err != nil {
 		return err
 	}
-	c.data = append(append(c.data, head...), c.packed...)
+	c.pages = append(c.pages, head, bytes.Clone(e.packed))
 	c.meta.TotalUncompressedSize += int64(len(head) + len(body))
-	c.meta.TotalCompressedSize = int64(len(c.data))
+	c.meta.TotalCompressedSize += int64(len(head) + len(e.packed))
 	return nil
 }
 
-// A pageEncoder holds the scratch space for data pages.
+// A pageEncoder holds one goroutine's scratch space for pages.
 type pageEncoder struct {
-	levels        [pageRows]byte
-	indexes       [pageRows]int32
-	body, encoded []byte
+	levels                [pageRows]byte
+	indexes               [pageRows]int32
+	body, encoded, packed []byte
+}
+
+// separate sets the levels, which say which rows have a value, and lists those rows' places in the dictionary.
+// It also returns the highest code.
+func (e *pageEncoder) separate(codes []uint32) (indexes []int32, highest uint32) {
+	levels, n := e.levels[:len(codes)], 0
+	for i, code := range codes {
+		present := (uint64(code) + math.MaxUint32) >> 32 // 1 unless the code is 0, without a branch
+		levels[i] = byte(present)
+		e.indexes[n] = int32(code - 1)
+		n += int(present)
+		highest = max(highest, code)
+	}
+	return e.indexes[:n], highest
 }
 
 // encode returns a version 1 data page: which rows are NULL, and then the values of the others.
 func (e *pageEncoder) encode(column *arrowbn.Column, codes []uint32, encoding format.Encoding) (_ []byte, err error) {
-	n := 0
-	for i, code := range codes {
-		present := min(code, 1)
-		e.levels[i], e.indexes[n] = byte(present), int32(code-1)
-		n += int(present)
+	indexes, highest := e.separate(codes)
+	if int(highest) > column.Distinct() {
+		return nil, errMisfit(column)
 	}
 	levels := parquet.RLE
 	levels.BitWidth = 1
@@ -201,11 +224,15 @@ func (e *pageEncoder) encode(column *arrowbn.Column, codes []uint32, encoding fo
 	}
 	e.body = append(binary.LittleEndian.AppendUint32(e.body[:0], uint32(len(e.encoded))), e.encoded...)
 	if encoding == format.RLEDictionary {
-		e.encoded, err = parquet.RLEDictionary.EncodeInt32(e.encoded[:0], e.indexes[:n])
+		// This is parquet.RLEDictionary, less the pass in which it finds the width.
+		packer := parquet.RLE
+		packer.BitWidth = bits.Len32(max(highest, 1) - 1)
+		e.body = append(e.body, byte(packer.BitWidth))
+		e.encoded, err = packer.EncodeInt32(e.encoded[:0], indexes)
 	} else {
 		// Without a dictionary the column is boolean, or has no values at all.
-		e.encoded = append(e.encoded[:0], make([]byte, (n+7)/8)...)
-		for i, index := range e.indexes[:n] {
+		e.encoded = append(e.encoded[:0], make([]byte, (len(indexes)+7)/8)...)
+		for i, index := range indexes {
 			if column.Numbers[index] != 0 {
 				e.encoded[i/8] |= 1 << (i % 8)
 			}

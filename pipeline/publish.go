@@ -100,20 +100,19 @@ func (j *job) publish(ctx context.Context, draft *artifacts.Draft, c *artifacts.
 		func(ctx context.Context) (err error) {
 			c.Insights, err = insightsOf(ctx, c, data)
 			return err
-		})
+		},
+		func(ctx context.Context) error { return draft.WriteNetwork(ctx, c.Network, c.Edges) })
 	if err != nil {
 		return nil, err
 	}
 	j.stage("write")
-	all := slices.Concat(c.Insights, c.Premises)
 	err = together(ctx,
-		func(ctx context.Context) error { return index.Write(ctx, draft.Dir(), all) },
-		func(ctx context.Context) error { return draft.WriteNetwork(ctx, c.Network, c.Edges) },
+		func(ctx context.Context) error { return writeIndex(ctx, draft, c) },
 		func(ctx context.Context) error { return draft.WritePremises(ctx, c.Premises, c.Insights) },
 		func(ctx context.Context) error { return draft.WriteTrace(ctx, c.Trace) },
 		func(ctx context.Context) error { return draft.WriteRules(ctx, c.Rules) },
 		func(ctx context.Context) error { return draft.WriteTrees(ctx, c.Trees) },
-		func(ctx context.Context) error { return j.writeVectors(ctx, draft, all) },
+		func(ctx context.Context) error { return j.writeVectors(ctx, draft, c) },
 		func(ctx context.Context) error { return writeReport(ctx, draft, c) })
 	if err != nil {
 		return nil, err
@@ -135,7 +134,14 @@ func together(ctx context.Context, tasks ...func(context.Context) error) error {
 	return group.Wait()
 }
 
-func (j *job) writeVectors(ctx context.Context, draft *artifacts.Draft, all []premises.Premise) error {
+func writeIndex(ctx context.Context, draft *artifacts.Draft, c *artifacts.Contents) error {
+	if err := index.Write(ctx, draft.Dir(), c.Insights, c.Premises); err != nil {
+		return err
+	}
+	return draft.Adopt(ctx, index.Folder)
+}
+
+func (j *job) writeVectors(ctx context.Context, draft *artifacts.Draft, c *artifacts.Contents) error {
 	if j.Embed == "" {
 		return nil
 	}
@@ -143,7 +149,7 @@ func (j *job) writeVectors(ctx context.Context, draft *artifacts.Draft, all []pr
 	if err != nil {
 		return err
 	}
-	vectors, err := index.Embed(ctx, client, j.Embed, all)
+	vectors, err := index.Embed(ctx, client, j.Embed, slices.Concat(c.Insights, c.Premises))
 	if err != nil {
 		return err
 	}
@@ -155,5 +161,8 @@ func writeReport(ctx context.Context, draft *artifacts.Draft, c *artifacts.Conte
 	if err := report.Write(ctx, &page, c); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(draft.Dir(), reportFile), page.Bytes(), 0o666)
+	if err := os.WriteFile(filepath.Join(draft.Dir(), reportFile), page.Bytes(), 0o666); err != nil {
+		return err
+	}
+	return draft.Adopt(ctx, reportFile)
 }
