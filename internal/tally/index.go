@@ -1,15 +1,26 @@
 package tally
 
+import "math"
+
 // Cross counts the rows by the states of two columns, into a table with a row for each state of the first and so many
 // columns. It counts as many rows as the first has.
 func Cross(counts []int32, first, second []uint8, columns int) {
-	var scratch [block]uint32
-	for start := 0; start < len(first); start += block {
-		index := scratch[:min(block, len(first)-start)]
+	var scratch [512]uint32
+	for start := 0; start < len(first); start += len(scratch) {
+		index := scratch[:min(len(scratch), len(first)-start)]
 		ShiftIn(index, index, first[start:], 0)
 		ShiftIn(index, index, second[start:], uint32(columns))
 		addOnes(counts, index)
 	}
+}
+
+// XLogX returns n ln n for each count up to most, from which the mutual information of a table is summed.
+func XLogX(most int) []float64 {
+	terms := make([]float64, most+1)
+	for n := 1; n <= most; n++ {
+		terms[n] = float64(n) * math.Log(float64(n))
+	}
+	return terms
 }
 
 func shiftInPortable(to, from []uint32, states []uint8, size uint32) {

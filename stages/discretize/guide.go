@@ -35,10 +35,7 @@ type guide struct {
 func newGuide(ctx context.Context, columns []*column, rows []int) (*guide, error) {
 	g := &guide{columns: columns, rows: pickRows(len(columns[0].Codes), rows)}
 	g.levels, g.sizes = make([][]uint8, len(columns)), make([]int, len(columns))
-	g.xlogx = make([]float64, len(g.rows)+1)
-	for n := 1; n < len(g.xlogx); n++ {
-		g.xlogx[n] = float64(n) * math.Log(float64(n))
-	}
+	g.xlogx = tally.XLogX(len(g.rows))
 	// Finer levels see more, but their counts are noisier.
 	levels := min(max(int(math.Cbrt(float64(len(g.rows)))), 4), 32)
 	return g, parallel.For(ctx, len(columns), func(_, i int) error {
@@ -96,10 +93,11 @@ func (g *guide) partners(c *column) []int {
 	rows := min(max(screeningWork/(len(g.columns)*len(g.columns)), minScreeningRows), maxScreeningRows, len(g.rows))
 	var others []int
 	strength := make([]float64, len(g.columns))
+	scratch := make([]int32, (g.sizes[self]+1)*(slices.Max(g.sizes)+1))
 	for i := range g.columns {
 		if i != self {
 			others = append(others, i)
-			strength[i] = g.dependence(self, i, rows)
+			strength[i] = g.dependence(self, i, rows, scratch)
 		}
 	}
 	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })
@@ -107,12 +105,13 @@ func (g *guide) partners(c *column) []int {
 }
 
 // dependence is rows times the mutual information of two columns where the first is not NULL, less the
-// half nat a degree of freedom that chance alone gives.
-func (g *guide) dependence(a, b, rows int) float64 {
+// half nat a degree of freedom that chance alone gives. Scratch has room for their table and its margins.
+func (g *guide) dependence(a, b, rows int, scratch []int32) float64 {
 	width := g.sizes[b]
-	joint := make([]int32, g.sizes[a]*width)
+	clear(scratch[:(g.sizes[a]+1)*(width+1)])
+	joint, margins := scratch[:g.sizes[a]*width], scratch[g.sizes[a]*width:]
 	tally.Cross(joint, g.levels[a][:rows], g.levels[b], width)
-	first, second := make([]int32, g.sizes[a]), make([]int32, width)
+	first, second := margins[width:][:g.sizes[a]], margins[:width]
 	var total int32
 	information := 0.0
 	for level := 1; level < len(first); level++ {

@@ -5,9 +5,16 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/stages/internal/dag"
 	"github.com/tablebayes/tablebayes/stages/internal/moves"
 )
+
+// With more than wideVariables, every pair is tried only twice: before the first climb, and after it. All other
+// steps keep to shortlists, so that their time grows with the variables and not with the pairs.
+const wideVariables = 128
+
+const leastShortlist = 12
 
 // searchOrders is the default search. It climbs, and then searches the orders of the variables (BOSS) with
 // restarts. An order cannot see the cost of inference, so where the best order's graph is too costly, the rest
@@ -19,10 +26,19 @@ func searchOrders(ctx context.Context, space *moves.Space, start dag.Graph) (dag
 		walk.Climb(ctx)
 		return scored{walk.Graph(), space.Score(walk.Graph())}
 	}
+	wide := len(start) > wideVariables
+	if wide {
+		space.Shortlists = shortlist(ctx, space, start, leastShortlist)
+	}
 	price := economize(ctx, space, walk)
 	climbed := settle(walk.Graph())
 	b := newBudget(space)
-	candidates := shortlist(space, climbed.graph, b.allowed)
+	candidates := shortlist(ctx, space, climbed.graph, shortlistSize(space, b.allowed))
+	if wide {
+		space.Shortlists = candidates
+		walk = space.Walk(climbed.graph)
+		climbed = settle(climbed.graph)
+	}
 	chooser := newChooser(ctx, space, candidates)
 	restart := func(i int, from scored, stop func() bool) scored {
 		o := ordering{chooser: chooser, order: shake(space, from.graph, i)}
@@ -47,12 +63,16 @@ func searchOrders(ctx context.Context, space *moves.Space, start dag.Graph) (dag
 	return settle(best.graph).graph, nil
 }
 
-// shortlist returns the parents that each variable may pick: all of them if the budget allows, and otherwise
-// its neighbours in g and those that gain most, alone or beside its parents there.
-func shortlist(space *moves.Space, g dag.Graph, allowed int64) [][]int {
-	const choicesEach, fewest = 100, 12
+// shortlistSize is as many parents as the budget lets each variable pick from.
+func shortlistSize(space *moves.Space, allowed int64) int {
+	const choicesEach = 100
+	return max(int(allowed/int64(choicesEach*len(space.Names)*(space.Rows.Total()+1000)+1)), leastShortlist)
+}
+
+// shortlist returns the parents that each variable may pick: its neighbours in g, so many of those that gain most
+// alone, and half as many of those that gain most beside its parents there.
+func shortlist(ctx context.Context, space *moves.Space, g dag.Graph, size int) [][]int {
 	n := len(g)
-	size := max(int(allowed/int64(choicesEach*n*(space.Rows.Total()+1000)+1)), fewest)
 	lists, chosen := make([][]int, n), dag.NewSets(n)
 	for child, parents := range g {
 		for _, a := range parents {
@@ -63,14 +83,16 @@ func shortlist(space *moves.Space, g dag.Graph, allowed int64) [][]int {
 			chosen[child].Add(a)
 		}
 	}
-	for child, parents := range g {
-		alone, beside := space.Additions(child, space.Required[child], nil), space.Additions(child, parents, nil)
+	// The only error is the context's, which the search's caller checks.
+	_ = parallel.For(ctx, n, func(_, child int) error {
+		alone, beside := space.Additions(child, space.Required[child], nil), space.Additions(child, g[child], nil)
 		for _, a := range slices.Concat(alone[:min(size, len(alone))], beside[:min(size/2, len(beside))]) {
 			chosen[child].Add(a.Parent)
 		}
 		chosen[child].Remove(child)
 		lists[child] = slices.AppendSeq([]int{}, chosen[child].All())
-	}
+		return nil
+	})
 	return lists
 }
 

@@ -57,6 +57,7 @@ func Refine(ctx context.Context, data *arrowbn.Data, start *Result, o Options, b
 	if err != nil {
 		return nil, err
 	}
+	space.Shortlists = start.shortlists
 	r := newRefiner(space, data, start.Graph)
 	for improved := true; improved && r.work <= budget; {
 		changes, err := r.propose(ctx)
@@ -70,7 +71,7 @@ func Refine(ctx context.Context, data *arrowbn.Data, start *Result, o Options, b
 	}
 	refined := &Refinement{
 		Result:        newResult(space, r.graph, start.Graph, start.Notes),
-		NearCostBound: r.meters[0].Cost(r.graph)*edgeCostFactor > float64(space.Settings.MaxCost),
+		NearCostBound: r.limits.meters[0].Cost(r.graph)*edgeCostFactor > float64(space.Settings.MaxCost),
 	}
 	for child, parents := range r.graph {
 		refined.Score += r.objective(parentSet{child, parents})
@@ -83,7 +84,7 @@ type refiner struct {
 	space          *moves.Space
 	data           *arrowbn.Data
 	screen         *smooth.Screen
-	meters         []*dag.Meter // by worker
+	limits         *limits
 	graph          dag.Graph
 	logLikelihoods map[string]float64 // by parentSet.key
 	ranked         [][]int            // by child, the most promising further parents; nil once its parents change
@@ -120,6 +121,7 @@ func newRefiner(space *moves.Space, data *arrowbn.Data, start *arrowbn.Graph) *r
 		graph:          make(dag.Graph, n),
 		logLikelihoods: map[string]float64{},
 		ranked:         make([][]int, n),
+		limits:         newLimits(space),
 	}
 	for _, column := range space.Columns {
 		r.data.Variables = append(r.data.Variables, data.Variables[column])
@@ -130,9 +132,6 @@ func newRefiner(space *moves.Space, data *arrowbn.Data, start *arrowbn.Graph) *r
 	for _, e := range start.Edges {
 		child := space.Index(e.Child)
 		r.graph[child] = dag.With(r.graph[child], space.Index(e.Parent))
-	}
-	for range parallel.Workers() {
-		r.meters = append(r.meters, space.NewMeter())
 	}
 	return r
 }
@@ -158,19 +157,20 @@ func (r *refiner) fit(ctx context.Context, f parentSet) *smooth.Prior {
 	return prior
 }
 
-// propose lists the legal changes that are promising enough to fit.
+// propose lists the changes that are promising enough to fit.
 func (r *refiner) propose(ctx context.Context) ([]change, error) {
-	const workPerMeterStep = 25
 	changes, work := make([][]change, len(r.graph)), make([]int64, len(r.graph))
 	ancestors := r.graph.Ancestors()
+	r.limits.beginRound(r.graph)
 	err := parallel.For(ctx, len(r.graph), func(worker, child int) error {
-		meter := r.meters[worker]
+		meter := r.limits.meters[worker]
 		before := meter.Steps
 		if r.ranked[child] == nil {
 			r.ranked[child], work[child] = r.rank(ctx, child)
+			r.limits.forget(child)
 		}
 		changes[child] = r.changesTo(child, ancestors, meter)
-		work[child] += workPerMeterStep * (meter.Steps - before)
+		work[child] += dag.WorkPerStep * (meter.Steps - before)
 		return nil
 	})
 	for _, w := range work {
@@ -183,7 +183,8 @@ func (r *refiner) propose(ctx context.Context) ([]change, error) {
 func (r *refiner) rank(ctx context.Context, child int) ([]int, int64) {
 	parents, candidates := r.graph[child], []int{}
 	for v := range r.graph {
-		if r.space.Allows(v, child) && !slices.Contains(parents, v) {
+		listed := r.space.Shortlists == nil || slices.Contains(r.space.Shortlists[child], v)
+		if listed && r.space.Allows(v, child) && !slices.Contains(parents, v) {
 			candidates = append(candidates, v)
 		}
 	}
@@ -198,11 +199,11 @@ func (r *refiner) rank(ctx context.Context, child int) ([]int, int64) {
 	return candidates, work + prior.Work
 }
 
-// changesTo lists the legal changes to a child's parents.
+// changesTo lists the changes to a child's parents that may be legal.
 func (r *refiner) changesTo(child int, ancestors []dag.Set, meter *dag.Meter) (changes []change) {
 	addIfLegal := func(families ...parentSet) bool {
 		c := change{families: families}
-		legal := r.legal(c, meter)
+		legal := r.limits.mayAllow(c, r.graph, meter)
 		if legal {
 			changes = append(changes, c)
 		}
@@ -230,18 +231,6 @@ func (r *refiner) changesTo(child int, ancestors []dag.Set, meter *dag.Meter) (c
 		}
 	}
 	return changes
-}
-
-// legal reports whether a change keeps to the limits and leaves no cycle.
-func (r *refiner) legal(c change, meter *dag.Meter) bool {
-	for _, f := range c.families {
-		if !r.space.Fits(f.child, f.parents) {
-			return false
-		}
-	}
-	g := c.on(r.graph)
-	_, cycle := g.Sort()
-	return cycle == nil && r.space.Affords(meter, g)
 }
 
 // setGains fits the families that are new, and sets each change's gain.
@@ -296,7 +285,7 @@ func (r *refiner) apply(ctx context.Context, changes []change) (improved bool) {
 		if c.gain < minGain || ctx.Err() != nil {
 			break
 		}
-		if slices.ContainsFunc(c.families, changedAlready) || !r.legal(c, r.meters[0]) {
+		if slices.ContainsFunc(c.families, changedAlready) || !r.limits.allows(c, r.graph, r.limits.meters[0]) {
 			continue
 		}
 		r.graph = c.on(r.graph)

@@ -21,6 +21,9 @@ type Result struct {
 	Score float64
 	// Notes tells of each edge that had to be dropped, and of a search that was cut short.
 	Notes []string
+
+	// shortlists has the likely parents of each variable of a wide table, numbered as in a space.
+	shortlists [][]int
 }
 
 // A search goes from a legal graph to a legal graph. What it returns after ctx has ended is not used.
@@ -79,7 +82,7 @@ func learnOnce(ctx context.Context, data *arrowbn.Data, o Options) (*Result, err
 
 // newResult gives a graph in the data's own names and indexes. Edges keep the origins that they have in source.
 func newResult(space *moves.Space, g dag.Graph, source *arrowbn.Graph, notes []string) Result {
-	result := Result{Graph: space.Export(g, source), Parents: make([][]int, len(g)), Notes: notes}
+	result := Result{Graph: space.Export(g, source), Parents: make([][]int, len(g)), Notes: notes, shortlists: space.Shortlists}
 	for child, parents := range g {
 		column := space.Columns[child]
 		for _, parent := range parents {

@@ -42,10 +42,11 @@ func (e *Exam) ask(ctx context.Context, seed uint64) error {
 	random := rand.New(rand.NewPCG(seed, math.MaxUint64))
 	targets := random.Perm(len(e.columns))[:min(len(e.columns), examQuestions)]
 	levels := e.sampleLevels(min(max(relationWork/(len(targets)*len(e.columns)), minRelationRows), maxRelationRows), random)
+	xlogx := tally.XLogX(len(levels[0]))
 	e.questions = make([]question, examQuestions)
 	return parallel.For(ctx, len(targets), func(_, t int) error {
 		random := rand.New(rand.NewPCG(seed, uint64(len(e.columns)+t)))
-		related := byDependence(levels, targets[t])
+		related := byDependence(levels, targets[t], xlogx)
 		for i, round := t, t; i < len(e.questions); i, round = i+len(targets), round+1 {
 			q := e.draw(targets[t], related, round%2 == 1, random)
 			q.train, q.heldOut = e.train.count(q.target, q.given), e.heldOut.count(q.target, q.given)
@@ -122,28 +123,30 @@ func (e *Exam) sampleLevels(rows int, random *rand.Rand) [][]uint8 {
 	return levels
 }
 
-// byDependence returns the other columns, first those with the most mutual information with the target.
-func byDependence(levels [][]uint8, target int) []int {
+// byDependence returns the other columns, first those with the most mutual information with the target. Over the
+// counts n of a pair's table and the counts m of the other's levels, that rises with Σ n ln n − Σ m ln m.
+func byDependence(levels [][]uint8, target int, xlogx []float64) []int {
 	var others []int
 	information := make([]float64, len(levels))
+	const width = maxLevels + 1
+	height := int(slices.Max(levels[target])) + 1
 	for other := range levels {
 		if other == target {
 			continue
 		}
 		others = append(others, other)
-		const width = maxLevels + 1
 		var joint [width * width]int32
-		tally.Cross(joint[:], levels[target], levels[other], width)
-		var first, second [width]float64
-		for i, n := range joint {
-			first[i/width] += float64(n)
-			second[i%width] += float64(n)
-		}
-		for i, count := range joint {
-			if n := float64(count); n > 0 {
-				information[other] += n * math.Log(n*float64(len(levels[target]))/(first[i/width]*second[i%width]))
+		tally.Cross(joint[:], levels[other], levels[target], height)
+		sum := 0.0
+		for counts := range slices.Chunk(joint[:width*height], height) {
+			var inLevel int32
+			for _, n := range counts {
+				sum += xlogx[n]
+				inLevel += n
 			}
+			sum -= xlogx[inLevel]
 		}
+		information[other] = sum
 	}
 	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(information[b], information[a]) })
 	return others

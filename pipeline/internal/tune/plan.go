@@ -43,9 +43,6 @@ const (
 	tuningWork      = 2.4e9
 )
 
-// maxRefined is the most variables for which one round of refining takes seconds rather than minutes.
-const maxRefined = 400
-
 // A candidate is a plan as far as it has been carried out.
 type candidate struct {
 	plan
@@ -71,7 +68,7 @@ func newTuner(sample *arrowbn.Table, train []int, o Options) *tuner {
 	t.Discretize.Guides = train
 
 	searchIsSet := o.SearchOnce || o.Structure.Search != "" || o.Structure.Score != "" || o.Structure.PriorWeight != 0
-	t.refines = !searchIsSet && o.Fit.Method != fit.Marginal && len(sample.Columns) <= maxRefined
+	t.refines = !searchIsSet && o.Fit.Method != fit.Marginal
 
 	otherBinning := o.Discretize.Binning != "" && o.Discretize.Binning != discretize.Dependence
 	statesAreSet := otherBinning || o.Discretize.Tolerance != 0 || o.Discretize.States != 0

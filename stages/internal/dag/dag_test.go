@@ -113,6 +113,16 @@ func TestCostOfKnownGraphs(t *testing.T) {
 	}
 }
 
+// The product of the sizes of a hub's neighbours is far past what a float holds.
+func TestCostOfAHub(t *testing.T) {
+	const n = 500
+	g := slices.Repeat(Graph{{0}}, n)
+	g[0] = nil
+	if got, want := NewMeter(slices.Repeat([]int{21}, n)).Cost(g), float64((n-1)*21*21); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestCostSumsTheMaximalCliquesOfACover(t *testing.T) {
 	const n = 70
 	random, sizes := rand.New(rand.NewPCG(2, 2)), make([]int, n)

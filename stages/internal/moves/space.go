@@ -29,6 +29,9 @@ type Space struct {
 	Required  dag.Graph
 	Rows      *family.Rows
 	Criterion *family.Criterion
+	// Shortlists, if a search has set it, holds the only parents that a walk may add to each child. It is for tables
+	// that are too wide to try every pair again and again, and must not be set while the space is in use elsewhere.
+	Shortlists [][]int
 
 	byName map[string]int
 	barred []dag.Set // by child, the parents that it may not have
@@ -218,6 +221,10 @@ func (s *Space) Bounded() bool { return s.Settings.MaxCost < math.MaxInt }
 func (s *Space) Affords(meter *dag.Meter, g dag.Graph) bool {
 	return !s.Bounded() || meter.Cost(g) <= float64(s.Settings.MaxCost)
 }
+
+// KeepsNear reports whether a child, so many of whose additions have cost too much, should now try only parents that
+// are near it in the junction tree. On a wide table nearly all the others cost too much, and each is slow to measure.
+func (s *Space) KeepsNear(refusals int) bool { return s.Shortlists != nil && refusals >= 2 }
 
 // Legal reports whether a graph with no cycle keeps to every constraint and limit.
 func (s *Space) Legal(meter *dag.Meter, g dag.Graph) bool {

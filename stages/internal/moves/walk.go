@@ -73,10 +73,13 @@ type Walk struct {
 	families []childMoves
 	meter    *dag.Meter
 	cost     float64
-	joined   []dag.Set // the pairs that share a clique of the junction tree
-	refusals int       // in this step
-	queue    []queued
-	steps    int64
+	joined   dag.Triangulation
+	refusals int // in this step
+	// measured is the move whose graph the meter measured last, if it has measured none since, and measuredCost its cost.
+	measured     *Move
+	measuredCost float64
+	queue        []queued
+	steps        int64
 }
 
 // childMoves holds what is known of the moves into one child, until its parents change.
@@ -87,7 +90,8 @@ type childMoves struct {
 	removals  []float64 // the gain from dropping each parent
 	// rises remembers by how much an addition would have raised the cost when it was refused. It is not
 	// measured again until the cost has fallen enough for that, since measuring is the slow part of a step.
-	rises []float64
+	rises    []float64
+	refusals int
 }
 
 // Walk starts at a graph that keeps to the constraints and limits, such as Required or what Trim returns.
@@ -103,21 +107,36 @@ func (s *Space) Walk(g dag.Graph) *Walk {
 func (w *Walk) Graph() dag.Graph { return w.graph }
 
 // Work measures the walk's effort so far, apart from the criterion's and in the same units.
-func (w *Walk) Work() int64 { return 10*w.steps + int64(40+len(w.graph)/4)*w.meter.Steps }
+func (w *Walk) Work() int64 { return 10*w.steps + dag.WorkPerStep*w.meter.Steps }
 
 // Apply makes a move that Best returned.
-func (w *Walk) Apply(m Move) { w.Jump(m.On(w.graph)) }
+func (w *Walk) Apply(m Move) {
+	if w.measured == nil || !w.measured.Same(m) {
+		w.Jump(m.On(w.graph))
+		return
+	}
+	w.stand(m.On(w.graph), w.measuredCost)
+}
 
 // Jump goes to any graph that keeps to the constraints and to the limits on families.
 func (w *Walk) Jump(g dag.Graph) {
+	cost := 0.0
+	if w.space.Bounded() {
+		cost = w.meter.Cost(g)
+	}
+	w.stand(g, cost)
+}
+
+// stand goes to a graph that, if the cost is bounded, the meter has just measured.
+func (w *Walk) stand(g dag.Graph, cost float64) {
 	for v := range g {
 		if !slices.Equal(g[v], w.graph[v]) {
 			w.families[v] = childMoves{}
 		}
 	}
-	w.graph = g
+	w.graph, w.cost = g, cost
+	w.measured = nil
 	if w.space.Bounded() {
-		w.cost = w.meter.Cost(g)
 		w.meter.Triangulation(w.joined)
 	}
 }
@@ -131,8 +150,11 @@ func (w *Walk) learn(child int, ancestors []dag.Set) *childMoves {
 	}
 	*f = childMoves{known: true}
 	candidates := w.space.Columns // every variable, in some order
-	if w.Candidates != nil && w.Candidates[child] != nil {
+	switch {
+	case w.Candidates != nil && w.Candidates[child] != nil:
 		candidates = w.Candidates[child]
+	case w.space.Shortlists != nil:
+		candidates = w.space.Shortlists[child]
 	}
 	if w.Sparing {
 		f.putOff = slices.DeleteFunc(slices.Clone(candidates), usable)
@@ -195,13 +217,15 @@ func (w *Walk) affords(q queued) bool {
 	if !w.space.Bounded() {
 		return true
 	}
-	rise := w.meter.Cost(q.On(w.graph)) - w.cost
+	w.measured, w.measuredCost = &q.Move, w.meter.Cost(q.On(w.graph))
+	rise := w.measuredCost - w.cost
 	if w.paysFor(q.Gain, rise) {
 		return true
 	}
 	w.refusals++
 	if q.Kind == Add {
 		w.families[q.Child].rises[q.rank] = rise
+		w.families[q.Child].refusals++
 	}
 	return false
 }
@@ -211,13 +235,15 @@ func (w *Walk) affords(q queued) bool {
 // tens of thousands, so the guess is used once many in a step have been.
 func (w *Walk) hopeless(child int, a Addition) bool {
 	const many = 32
+	if w.space.KeepsNear(w.families[child].refusals) && !w.joined.Near(a.Parent, child, w.graph[child]) {
+		return true
+	}
 	if w.Price == 0 && w.refusals < many {
 		return false
 	}
-	shares := func(v int) bool { return w.joined[v].Has(a.Parent) || w.joined[a.Parent].Has(v) }
-	entries, inside := w.space.Sizes[child], shares(child)
+	entries, inside := w.space.Sizes[child], w.joined.Joins(a.Parent, child)
 	for _, v := range w.graph[child] {
-		entries, inside = entries*w.space.Sizes[v], inside && shares(v)
+		entries, inside = entries*w.space.Sizes[v], inside && w.joined.Joins(a.Parent, v)
 	}
 	return !inside && !w.paysFor(a.Gain, float64(entries*(w.space.Sizes[a.Parent]-2)))
 }
