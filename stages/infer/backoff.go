@@ -2,6 +2,7 @@ package infer
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/predicate"
@@ -33,30 +34,55 @@ type Tally struct{ Network, Hits, Rows float64 }
 // Prior returns what a question's matching rows are blended with. Ask gives the tally of the same target under only
 // some of the conditions, which are numbered from 0, or the zero Tally if there is none.
 func Prior(whole Tally, conditions int, ask func(kept []int) Tally) float64 {
-	fade := min(1, (plentyOfRows-whole.Rows)/(plentyOfRows-thinRows))
-	if conditions < 2 || fade <= 0 || whole.Network <= 0 || whole.Network >= 1 {
+	if !whole.isThin() {
 		return whole.Network
 	}
-	var alone, allButOne float64
-	for i := range conditions {
-		alone += ask([]int{i}).networkError()
+	var tallies []Tally
+	for _, kept := range subsetsToAsk(conditions) {
+		tallies = append(tallies, ask(kept))
 	}
-	switch {
-	case conditions == 2:
-		allButOne = alone
-	case conditions <= mostLeftOut:
-		for out := range conditions {
-			var kept []int
-			for i := range conditions {
-				if i != out {
-					kept = append(kept, i)
-				}
-			}
-			allButOne += ask(kept).networkError()
+	return whole.corrected(conditions, tallies)
+}
+
+// isThin reports whether sub-questions could move a question's prior.
+func (t Tally) isThin() bool { return t.Rows < plentyOfRows && 0 < t.Network && t.Network < 1 }
+
+// subsetsToAsk lists the conditions of each sub-question: each one alone, and then any sets of all but one.
+func subsetsToAsk(conditions int) (subsets [][]int) {
+	if conditions < 2 {
+		return nil
+	}
+	all := make([]int, conditions)
+	for i := range all {
+		all[i] = i
+		subsets = append(subsets, all[i:i+1])
+	}
+	if 2 < conditions && conditions <= mostLeftOut {
+		for out := range all {
+			subsets = append(subsets, slices.Concat(all[:out], all[out+1:]))
 		}
 	}
+	return subsets
+}
+
+// corrected is a question's prior, from the tallies of its subsetsToAsk.
+func (t Tally) corrected(conditions int, tallies []Tally) float64 {
+	if len(tallies) == 0 || !t.isThin() {
+		return t.Network
+	}
+	var alone, allButOne float64
+	for _, sub := range tallies[:conditions] {
+		alone += sub.networkError()
+	}
+	for _, sub := range tallies[conditions:] {
+		allButOne += sub.networkError()
+	}
+	if conditions == 2 {
+		allButOne = alone
+	}
+	fade := min(1, (plentyOfRows-t.Rows)/(plentyOfRows-thinRows))
 	shift := aloneShare*alone + allButOneShare*allButOne/float64(conditions)
-	odds := whole.Network / (1 - whole.Network) * math.Exp(fade*within(shift, -mostShift, mostShift))
+	odds := t.Network / (1 - t.Network) * math.Exp(fade*within(shift, -mostShift, mostShift))
 	return odds / (1 + odds)
 }
 
@@ -83,13 +109,21 @@ func (s *subQuestions) estimate(given event, network float64, found counts) Esti
 	}
 	parts := given.conjuncts()
 	prior := Prior(Tally{network, found.sampleHits, found.sampleRows}, len(parts), func(kept []int) Tally {
-		var some event
-		for _, i := range kept {
-			some = some.and(parts[i])
-		}
-		return s.tally(some)
+		return s.tally(someOf(parts, kept))
 	})
-	e := s.blend(prior, found)
+	return s.blendPrior(prior, network, found)
+}
+
+func someOf(parts []event, kept []int) (some event) {
+	for _, i := range kept {
+		some = some.and(parts[i])
+	}
+	return some
+}
+
+// blendPrior is blend where the network's answer may have been corrected.
+func (m *Model) blendPrior(prior, network float64, found counts) Estimate {
+	e := m.blend(prior, found)
 	if prior != network {
 		e.Network, e.Prior = network, &prior
 	}

@@ -88,8 +88,12 @@ func (m *Model) distributions(target key, given event, keys []key, how listing) 
 		return nil, Basis{}, err
 	}
 	var tallies []groupTally
+	thin := &subDistributions{Model: m, target: target}
 	if m.kept != nil {
-		tallies, err = m.tallyClasses(given, keys, target)
+		if thin.table, err = m.newCrosstab([]key{target}); err != nil {
+			return nil, Basis{}, err
+		}
+		tallies, err = m.tallyClasses(given, keys, thin.table)
 	} else {
 		tallies, err = q.expectedGroups(keys, ofGroups)
 	}
@@ -105,20 +109,23 @@ func (m *Model) distributions(target key, given event, keys []key, how listing) 
 		matched.Add(t.matched)
 	}
 	estimate := q.estimatorOfShares()
+	thin.classes = classes
+	backsOff := m.kept != nil && len(given.conjuncts())+len(keys) > 1
 	groups := make([]Group, len(tallies))
 	for i, t := range tallies {
 		chance := ofGroups.chance(t.classes)
 		share := estimate(chance, 1, matched, t.matched)
 		groups[i] = m.newGroup(keys, t, share.AsMeasure(new(tableRows(matched))))
+		network := sharesWithin(ofValues, t.classes, chance, classes)
 		list := make([]StateEstimate, len(classes))
-		both := append(slices.Clip(t.classes), arrowbn.Value{})
-		for j, class := range classes {
-			both[len(keys)] = class
-			network := 1 / float64(len(classes)) // for a group to which the network gives no chance
-			if chance > 0 {
-				network = min(1, ofValues.chance(both)/chance)
+		if backsOff && thin.isThin(t) {
+			for j, e := range thin.estimates(m.withGroup(given, keys, t.classes), network, t) {
+				list[j] = StateEstimate{target.label(classes[j]), e}
 			}
-			list[j] = StateEstimate{target.label(class), estimate(network, chance, t.matched, t.byClass[class])}
+		} else {
+			for j, class := range classes {
+				list[j] = StateEstimate{target.label(class), estimate(network[j], chance, t.matched, t.byClass[class])}
+			}
 		}
 		groups[i].Distribution = m.arrange(list, target, how)
 	}
@@ -129,11 +136,24 @@ func (m *Model) distributions(target key, given event, keys []key, how listing) 
 	return groups, q.groupBasis(keys, tallies), nil
 }
 
-// tallyClasses groups the kept rows that meet the given, and counts each class of the target in each group.
-func (m *Model) tallyClasses(given event, keys []key, target key) ([]groupTally, error) {
-	table, tableErr := m.newCrosstab(keys)
-	last, lastErr := m.newCrosstab([]key{target})
-	if err := cmp.Or(tableErr, lastErr); err != nil {
+// sharesWithin gives the network's share of each class in a group, which has that chance.
+func sharesWithin(ofValues *forecast, group []arrowbn.Value, chance float64, classes []arrowbn.Value) []float64 {
+	shares := make([]float64, len(classes))
+	both := append(slices.Clip(group), arrowbn.Value{})
+	for i, class := range classes {
+		both[len(group)] = class
+		shares[i] = 1 / float64(len(classes)) // for a group to which the network gives no chance
+		if chance > 0 {
+			shares[i] = min(1, ofValues.chance(both)/chance)
+		}
+	}
+	return shares
+}
+
+// tallyClasses groups the kept rows that meet the given, and counts each class of the last key in each group.
+func (m *Model) tallyClasses(given event, keys []key, last *crosstab) ([]groupTally, error) {
+	table, err := m.newCrosstab(keys)
+	if err != nil {
 		return nil, err
 	}
 	matching, err := m.rowsOf(given)

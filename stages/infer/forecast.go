@@ -160,6 +160,10 @@ func (q *inquiry) forecastPart(keys []key, argument *scalar) (*forecastPart, err
 
 // portions lists, for each of a key's classes, its share of the combinations of states that hold it.
 func (q *inquiry) portions(k key) (map[arrowbn.Value][]possibility, error) {
+	isGiven := func(variable int) bool { return on(q.given, variable) >= 0 }
+	if k.portions != nil && !slices.ContainsFunc(k.variables, isGiven) {
+		return k.portions, nil
+	}
 	portions := map[arrowbn.Value][]possibility{}
 	if k.ranges != nil {
 		for i, state := range k.ranges.States {

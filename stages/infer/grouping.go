@@ -27,6 +27,8 @@ type key struct {
 	*scalar
 	// ranges is the variable whose states are the classes. It is nil if the values are.
 	ranges *arrowbn.Variable
+	// portions has the key's portions under no given, if it is to be forecast many times.
+	portions map[arrowbn.Value][]possibility
 }
 
 // parseKeys binds what a request groups by. Each item may be a list with commas, unless it is a column's name.

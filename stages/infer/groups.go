@@ -203,12 +203,13 @@ func (m *Model) probabilityGroups(question Question, keys []key) ([]Group, Basis
 		if chance > 0 && hitting != nil {
 			network = min(1, overall*hitting.chance(t.classes)/chance)
 		}
-		e := estimate(network, chance, t.matched, t.hits)
-		if found := countsOf(t.matched, t.hits); backsOff && found.sampleRows < plentyOfRows {
-			e = thin.estimate(m.withGroup(given, keys, t.classes), network, found)
-		}
 		groups[i] = m.newGroup(keys, t, Measure{})
-		groups[i].setProbability(e)
+		found := countsOf(t.matched, t.hits)
+		if backsOff && found.sampleRows < plentyOfRows {
+			groups[i].setProbability(thin.estimate(m.withGroup(given, keys, t.classes), network, found))
+		} else {
+			groups[i].setProbability(estimate(network, chance, t.matched, t.hits))
+		}
 	}
 	return groups, q.groupBasis(keys, tallies), nil
 }
