@@ -26,7 +26,7 @@ func writeAggregate(w io.Writer, a *infer.Aggregate) {
 		return
 	}
 	if a.Exact() {
-		fmt.Fprintf(w, "  counted\texactly, on %s matching rows", humanize.Comma(*a.Matched))
+		fmt.Fprintf(w, "  counted\texactly, on %s", a.MatchedText())
 	} else {
 		fmt.Fprintf(w, "  counted\t%s on %s", a.Format(a.Counted), matchedText(a.Basis))
 	}
@@ -46,7 +46,7 @@ func aggregateLine(question string, a *infer.Aggregate) []byte {
 		line = fmt.Appendf(line, "  (%s)", interval)
 	}
 	if a.Matched != nil {
-		line = fmt.Appendf(line, "  %s rows", humanize.Comma(*a.Matched))
+		line = fmt.Appendf(line, "  %s", rowsText(a.Basis, *a.Matched))
 	}
 	for _, warning := range a.Warnings {
 		line = fmt.Appendf(line, "  [%s]", warning.Code)
@@ -132,7 +132,7 @@ func writeGroups(w io.Writer, g *infer.Groups) {
 		writeGroupDistributions(w, g)
 	default:
 		labels := func(group infer.Group) []string { return group.Labels }
-		writeTable(w, groupTable(g.By, g.Groups, labels), len(g.By))
+		writeTable(w, groupTable(g.Basis, g.By, g.Groups, labels), len(g.By))
 	}
 	if more := g.GroupCount - len(g.Groups); more > 0 {
 		fmt.Fprintf(w, "  and %s more\n", humanize.Comma(int64(more)))
@@ -147,7 +147,7 @@ func writeGroupDistributions(w io.Writer, g *infer.Groups) {
 		}
 		fmt.Fprintf(w, "  %s", textutil.OneLine(strings.Join(names, ", ")))
 		if group.Matched != nil {
-			fmt.Fprintf(w, " (%s rows)", humanize.Comma(*group.Matched))
+			fmt.Fprintf(w, " (%s)", rowsText(g.Basis, *group.Matched))
 		}
 		fmt.Fprintln(w)
 		writeStates(w, "    ", group.Distribution)
@@ -169,14 +169,14 @@ func formatOf(g infer.Group) func(*float64) string {
 
 // groupTable lays out groups under a heading: their labels, and then the estimate, its interval, what was counted if
 // that differs, the rows and a bar.
-func groupTable(names []string, groups []infer.Group, labels func(infer.Group) []string) [][]string {
+func groupTable(b infer.Basis, names []string, groups []infer.Group, labels func(infer.Group) []string) [][]string {
 	greatest := math.SmallestNonzeroFloat64
 	for _, g := range groups {
 		if g.Value != nil {
 			greatest = max(greatest, math.Abs(*g.Value))
 		}
 	}
-	table := [][]string{slices.Concat(names, []string{"value", "90% interval", "counted", "rows", ""})}
+	table := [][]string{slices.Concat(names, []string{"value", "90% interval", "counted", rowsHeading(b), ""})}
 	for _, g := range groups {
 		format := formatOf(g)
 		var counted, rows, drawn string
@@ -230,7 +230,7 @@ func writeComparison(w io.Writer, c *infer.Comparison) {
 		}
 		return []string{g.Given}
 	}
-	table := groupTable([]string{""}, c.Groups, side)
+	table := groupTable(c.Basis, []string{""}, c.Groups, side)
 	difference := "difference"
 	if c.Groups[0].Text != "" {
 		difference += " in seconds"

@@ -53,7 +53,7 @@ func answerLine(request infer.Request, result any) ([]byte, error) {
 			line = fmt.Appendf(line, "  (%s)", intervalText(r.Estimate))
 		}
 		if r.Matched != nil {
-			line = fmt.Appendf(line, "  %s of %s rows", humanize.Comma(*r.Hits), humanize.Comma(*r.Matched))
+			line = fmt.Appendf(line, "  %s of %s", humanize.Comma(*r.Hits), rowsText(r.Basis, *r.Matched))
 		}
 		for _, warning := range r.Warnings {
 			line = fmt.Appendf(line, "  [%s]", warning.Code)
@@ -75,7 +75,7 @@ func writeAnswer(w *tabwriter.Writer, a *infer.Answer) {
 	if a.Matched == nil {
 		return
 	}
-	fmt.Fprintf(w, "  counted\t%s of %s", humanize.Comma(*a.Hits), matchedText(a.Basis))
+	fmt.Fprintf(w, "  counted\t%s%s", a.HitsText(*a.Hits), sourceNotes(a.Basis))
 	if *a.TargetNulls > 0 {
 		fmt.Fprintf(w, "; the target is NULL in %s", humanize.Comma(*a.TargetNulls))
 	}
@@ -101,8 +101,26 @@ func writeExplanation(w *tabwriter.Writer, e *infer.Explanation) {
 	}
 }
 
-func matchedText(b infer.Basis) string {
-	text := humanize.Comma(*b.Matched) + " matching rows"
+func matchedText(b infer.Basis) string { return b.MatchedText() + sourceNotes(b) }
+
+// rowsText words a count of rows, which in a survey is a sum of weights.
+func rowsText(b infer.Basis, rows int64) string {
+	if b.Weighted {
+		return humanize.Comma(rows) + " by weight"
+	}
+	return humanize.Comma(rows) + " rows"
+}
+
+// rowsHeading heads a column of such counts.
+func rowsHeading(b infer.Basis) string {
+	if b.Weighted {
+		return "weight"
+	}
+	return "rows"
+}
+
+// sourceNotes follows the matching rows with whatever sets them apart from the answer, or from the table.
+func sourceNotes(b infer.Basis) (text string) {
 	if b.AdjustedFor != nil {
 		text += ", before adjusting"
 	}

@@ -132,7 +132,7 @@ func writeSegments(w io.Writer, why *infer.Why, bars bool) {
 	for _, s := range why.Segments {
 		greatest = max(greatest, math.Abs(s.Rate))
 	}
-	table := [][]string{{"segment", why.Measure, "overall", "rows", "of all", ""}}
+	table := [][]string{{"segment", why.Measure, "overall", rowsHeading(why.Basis), "of all", ""}}
 	for _, s := range why.Segments {
 		var rows, drawn string
 		if s.Rows != nil {

@@ -67,6 +67,8 @@ class Result:
         card = self._card()
         if self._fields.get("reading"):
             card.notes.insert(0, self._fields["answer"])
+        if self._fields.get("weighted"):
+            card.notes.append("The counts of rows are sums of the survey's weights.")
         card.notes += [f"warning ({w['code']}): {w['message']}" for w in self._fields.get("warnings") or ()]
         return card
 
@@ -81,6 +83,7 @@ class _Answered(Result):
     target: str
     given: str
     matched: int | None
+    weighted: bool | None
     kept_rows: int
     total_rows: int
     warnings: list[dict[str, str]]
@@ -90,7 +93,10 @@ class _Answered(Result):
     passed_over: list[str] | None
 
     def _heading(self) -> str:
-        return self._title if self.matched is None else f"{self._title}, from {self.matched:,} matching rows"
+        if self.matched is None:
+            return self._title
+        rows = f"matching rows that weigh {self.matched:,}" if self.weighted else f"{self.matched:,} matching rows"
+        return f"{self._title}, from {rows}"
 
 
 class Answer(_Answered):

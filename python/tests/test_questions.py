@@ -101,3 +101,12 @@ def test_every_drawing_escapes_the_tables_text() -> None:
             assert "&lt;i&gt;kind" in html
             assert not any(tag in html for tag in ("<script", "<i>", "<u>"))
             assert result is model or name in repr(result)
+
+
+def test_a_surveys_counts_are_called_weights() -> None:
+    table = pd.DataFrame({"dose": ["low", "high"] * 20, "cured": ["yes", "yes", "no", "no"] * 10, "w": [2.5] * 40})
+    with tablebayes.build(table, weight="w") as survey:
+        answer = survey.query("cured", given="dose = 'high'")
+        assert (answer.weighted, answer.matched) == (True, 50)
+        assert "from matching rows that weigh 50" in repr(answer)
+        assert "sums of the survey's weights" in repr(answer)

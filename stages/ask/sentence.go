@@ -62,20 +62,23 @@ func probabilitySentence(r infer.Request, a *infer.Answer) string {
 		details = append(details, "90% interval "+percent(*a.Low)+" to "+percent(*a.High))
 	}
 	if a.Hits != nil && a.Matched != nil {
-		details = append(details, humanize.Comma(*a.Hits)+" of "+humanize.Comma(*a.Matched)+" matching rows")
+		details = append(details, a.HitsText(*a.Hits))
 	}
 	text := fmt.Sprintf("%s probability that %s is %s%s.", opening(r), r.Target, percent(a.Probability),
 		bracketed(details))
-	return text + nullsSentence(a.TargetNulls, a.Matched, "count as not meeting it")
+	return text + nullsSentence(a.TargetNulls, a.Matched, a.Weighted, "count as not meeting it")
 }
 
 // nullsSentence warns of a target that is NULL in most of the matching rows, and says what becomes of those.
-func nullsSentence(nulls, matched *int64, fate string) string {
+func nullsSentence(nulls, matched *int64, weighted bool, fate string) string {
 	if nulls == nil || matched == nil || 2**nulls <= *matched {
 		return ""
 	}
-	return fmt.Sprintf(" The target is NULL in %s of the %s matching rows, which %s.",
-		humanize.Comma(*nulls), humanize.Comma(*matched), fate)
+	sentence := " The target is NULL in %s of the %s matching rows, which %s."
+	if weighted {
+		sentence = " The target is NULL in rows that weigh %s of the matching %s, which %s."
+	}
+	return fmt.Sprintf(sentence, humanize.Comma(*nulls), humanize.Comma(*matched), fate)
 }
 
 func explanationSentence(e *infer.Explanation) string {
@@ -132,11 +135,11 @@ func aggregateSentence(r infer.Request, a *infer.Aggregate) string {
 		details = append(details, "90% interval "+a.Format(a.Low)+" to "+a.Format(a.High))
 	}
 	if a.Matched != nil && r.Target != "count(*)" {
-		details = append(details, humanize.Comma(*a.Matched)+" matching rows")
+		details = append(details, a.MatchedText())
 	}
 	text := fmt.Sprintf("%s %s is %s%s.", opening(r), measureName(r.Target, false), a.Format(a.Value),
 		bracketed(details))
-	return text + nullsSentence(a.TargetNulls, a.Matched, "are left out")
+	return text + nullsSentence(a.TargetNulls, a.Matched, a.Weighted, "are left out")
 }
 
 // figure writes a group's best estimate.
@@ -176,10 +179,10 @@ func groupsSentence(r infer.Request, answered *infer.Groups) string {
 	default:
 		text += ", and " + last + " for " + word(groups[len(groups)-1])
 	}
-	return text + "." + groupNullsSentence(groups)
+	return text + "." + groupNullsSentence(groups, answered.Weighted)
 }
 
-func groupNullsSentence(groups []infer.Group) string {
+func groupNullsSentence(groups []infer.Group, weighted bool) string {
 	var nulls, matched int64
 	for _, g := range groups {
 		if g.TargetNulls != nil && g.Matched != nil {
@@ -188,9 +191,9 @@ func groupNullsSentence(groups []infer.Group) string {
 		}
 	}
 	if groups[0].Probability != nil {
-		return nullsSentence(&nulls, &matched, "count as not meeting it")
+		return nullsSentence(&nulls, &matched, weighted, "count as not meeting it")
 	}
-	return nullsSentence(&nulls, &matched, "are left out")
+	return nullsSentence(&nulls, &matched, weighted, "are left out")
 }
 
 func comparisonSentence(r infer.Request, c *infer.Comparison) string {
@@ -213,7 +216,7 @@ func comparisonSentence(r infer.Request, c *infer.Comparison) string {
 			text += " (90% interval " + write(d.Low) + " to " + write(d.High) + ")"
 		}
 	}
-	return text + "." + groupNullsSentence(c.Groups)
+	return text + "." + groupNullsSentence(c.Groups, c.Weighted)
 }
 
 func whySentence(r infer.Request, why *infer.Why) string {

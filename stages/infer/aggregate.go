@@ -162,6 +162,7 @@ func (m *Model) totalOfNothing(a *aggregation, given event, keys []key, cause er
 			return nil, Basis{}, cause // the network is wrong, and zero would be too
 		}
 		basis.Matched, basis.KeptRows = new(int64(0)), m.manifest.KeptRows
+		basis.Weighted = m.isSurvey()
 		group.Matched, group.TargetNulls = basis.Matched, basis.Matched
 	}
 	if m.kept == nil || a.function == sumFunction {

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/artifacts"
 )
 
 // A model that keeps only a sample still has, in each variable's cells, the count of every value in the whole table.
@@ -12,8 +11,7 @@ import (
 // as its count. It returns nil if the kept rows are as good, or the cells do not count each value apart.
 func (m *Model) censusFor(a *aggregation, given event, keys []key) *Model {
 	// A survey's cells hold its weights only scaled and rounded.
-	isSurvey := m.manifest.Weight != nil && m.manifest.Weight.Kind == artifacts.WeightSurvey
-	if m.kept == nil || m.keepsAll() || isSurvey {
+	if m.kept == nil || m.keepsAll() || m.isSurvey() {
 		return nil
 	}
 	variables := append(given.variables(), variablesOfKeys(keys)...)

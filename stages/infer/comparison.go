@@ -51,8 +51,12 @@ func (m *Model) comparison(r Request) (*Comparison, error) {
 	defer both.Release()
 	if shared := tableRows(both.Sum()); shared > 0 {
 		*c.Matched -= shared
-		c.Warnings = append(c.Warnings, Warning{"overlapping_groups", FormatNumber(float64(shared), true) +
-			" rows are on both sides; to compare a group with the rest, negate its condition"})
+		rows := FormatNumber(float64(shared), true) + " rows"
+		if c.Weighted {
+			rows = "rows that weigh " + FormatNumber(float64(shared), true)
+		}
+		c.Warnings = append(c.Warnings, Warning{"overlapping_groups",
+			rows + " are on both sides; to compare a group with the rest, negate its condition"})
 	}
 	return c, nil
 }

@@ -113,3 +113,8 @@ func (m *Model) countKeptRows() {
 
 // keepsAll reports whether the kept rows are the whole table, so that what they lack never occurred.
 func (m *Model) keepsAll() bool { return m.kept != nil && m.manifest.KeptRows >= m.manifest.TotalRows }
+
+// isSurvey reports whether the rows have weights that are not counts.
+func (m *Model) isSurvey() bool {
+	return m.manifest.Weight != nil && m.manifest.Weight.Kind == artifacts.WeightSurvey
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
 )
 
@@ -34,7 +36,10 @@ type Estimate struct {
 type Basis struct {
 	// Matched counts the table's rows that meet the given: exactly if all are kept, and otherwise by the weights of
 	// those that are. It is nil without kept rows.
-	Matched   *int64    `json:"matched"`
+	Matched *int64 `json:"matched"`
+	// Weighted says that the rows have a survey's weights, so that Matched and every other count of rows in the
+	// result is a sum of weights. KeptRows and TotalRows still count rows.
+	Weighted  bool      `json:"weighted,omitempty"`
 	KeptRows  int64     `json:"kept_rows"`
 	TotalRows int64     `json:"total_rows"`
 	Warnings  []Warning `json:"warnings"`
@@ -46,6 +51,22 @@ type Basis struct {
 
 // Support returns the basis itself, which makes a Result of each type that embeds it.
 func (b *Basis) Support() *Basis { return b }
+
+// MatchedText words Matched, which must not be nil.
+func (b *Basis) MatchedText() string {
+	if b.Weighted {
+		return "matching rows that weigh " + humanize.Comma(*b.Matched)
+	}
+	return humanize.Comma(*b.Matched) + " matching rows"
+}
+
+// HitsText words a part of Matched, which must not be nil.
+func (b *Basis) HitsText(hits int64) string {
+	if b.Weighted {
+		return humanize.Comma(hits) + " of the " + humanize.Comma(*b.Matched) + " that the matching rows weigh"
+	}
+	return humanize.Comma(hits) + " of " + b.MatchedText()
+}
 
 // An Answer answers a question.
 type Answer struct {
@@ -158,6 +179,7 @@ func (q *inquiry) basis(found *counts) Basis {
 	b := Basis{TotalRows: q.manifest.TotalRows, RunID: q.manifest.RunID}
 	if found != nil {
 		b.Matched, b.KeptRows = &found.matched, q.manifest.KeptRows
+		b.Weighted = q.isSurvey()
 	}
 	q.checkSupport(found)
 	q.checkDependencies(found)

@@ -160,10 +160,15 @@ func (q *inquiry) checkAgreement(network float64, found *counts) {
 	weight := q.networkWeight()
 	hits, rows := found.sampleHits, found.sampleRows
 	bias := excess(network, hits, rows, standardErrors) * weight / (rows + weight)
-	if bias > worthSaying {
-		q.warn("network_disagrees", fmt.Sprintf("%d of the %d matching rows meet the target, which the network's %.3g does not explain",
-			found.hits, found.matched, network))
+	if bias <= worthSaying {
+		return
 	}
+	counted := "%d of the %d matching rows"
+	if q.isSurvey() {
+		counted = "by weight, %d of the matching rows' %d"
+	}
+	q.warn("network_disagrees", fmt.Sprintf(counted+" meet the target, which the network's %.3g does not explain",
+		found.hits, found.matched, network))
 }
 
 // checkSupport warns where the answer leans on the network, and the network has little to go by.

@@ -23,14 +23,14 @@ function bar(label, click) {
   const figure = el("span", { class: "figure" });
   const parts = [el("span", { class: "label" }, label), el("span", { class: "track" }, filled, whisker, mark), figure];
   const row = click ? button({ class: "bar", click }, parts) : el("div", { class: "bar" }, parts);
-  row.set = ({ value, low, high, rows, overall, text }, axis, format = percent) => {
+  row.set = ({ value, low, high, rows, overall, text, countText = matchedCount }, axis, format = percent) => {
     stretch(filled, axis, 0, value);
     stretch(whisker, axis, low === high ? null : low, high);
     stretch(mark, axis, overall, overall);
     row.classList.toggle("thin", isSet(rows) && rows < fewRows);
     figure.textContent = text ?? (isSet(value) ? format(value) : "–");
     row.title = [`${label}: ${figure.textContent}`, !whisker.hidden && `90% interval ${format(low)} to ${format(high)}`,
-      isSet(rows) && rowCount(rows), isSet(overall) && `${format(overall)} overall`].filter(Boolean).join(", ");
+      isSet(rows) && countText(rows), isSet(overall) && `${format(overall)} overall`].filter(Boolean).join(", ");
     return row;
   };
   return row;

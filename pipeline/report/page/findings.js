@@ -17,7 +17,7 @@ function intervalText({ low, high, text }, format) {
 
 function rowsText({ hits, matched }) {
   if (!isSet(matched)) return "from the network alone";
-  return isSet(hits) ? `${count(hits)} of ${rowCount(matched)}` : rowCount(matched);
+  return isSet(hits) ? `${count(hits)} of ${matchedCount(matched)}` : matchedCount(matched);
 }
 
 // headlineOf reduces a result of any kind to a figure, what that is the figure of, and the facts behind it.
@@ -93,7 +93,7 @@ function showDrivers(why, actions) {
   const lesser = [...drivers.slice(mostDrivers), ...why.drivers.filter((d) => d.echoes)];
   const strongest = Math.max(...drivers.map((d) => d.importance)) || 1;
   const segments = why.segments.slice(0, 3).map((s) => ({
-    label: s.condition, value: s.rate, overall: s.overall, rows: s.rows, note: isSet(s.rows) && rowCount(s.rows),
+    label: s.condition, value: s.rate, overall: s.overall, rows: s.rows, note: isSet(s.rows) && matchedCount(s.rows),
     click: actions.narrow && (() => actions.narrow(s.condition)),
   }));
   replace($("driver-list"),
@@ -112,7 +112,7 @@ const mostGroups = 200;
 function showGroups(result, whole, actions) {
   const nameOf = (group) => result.by.map((key) => valueName(variables.get(key), String(group.by[key] ?? "NULL"))).join(", ");
   const bars = result.groups.map((group) => ({
-    ...group, label: nameOf(group), rows: group.matched, overall: whole, note: isSet(group.matched) && rowCount(group.matched),
+    ...group, label: nameOf(group), rows: group.matched, overall: whole, note: isSet(group.matched) && matchedCount(group.matched),
     click: actions.narrowTo && result.by.every((key) => variables.has(key)) && (() => actions.narrowTo(group.by)),
   }));
   const left = result.group_count - bars.length;

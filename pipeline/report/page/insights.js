@@ -29,7 +29,7 @@ function sentenceOf(insight) {
 // together makes one bar of several.
 function together(label, bars) {
   const total = (field) => Math.min(bars.reduce((sum, b) => sum + b[field], 0), 1);
-  return { label, value: total("value"), overall: total("overall"), rows: bars[0].rows };
+  return { label, value: total("value"), overall: total("overall"), rows: bars[0].rows, countText: rowCount };
 }
 
 // mostStates keeps a chart short: the states that matter least share one bar.
@@ -65,6 +65,7 @@ function insightCard(insight) {
     value: insight.distribution[place].probability,
     overall: state.share,
     rows: insight.support || undefined,
+    countText: rowCount,
     favoured: place === insight.favoured,
   }));
   const isCut = !view.plain && target.kind !== "text";

@@ -1,6 +1,8 @@
 // How numbers, states and conditions are worded.
 const count = (n) => n.toLocaleString("en-US");
 const rowCount = (n) => `${count(n)} ${n === 1 ? "row" : "rows"}`;
+// In a survey, an answer's counts are sums of weights.
+const matchedCount = (n) => (manifest.weight?.kind === "survey" ? `${count(n)} by weight` : rowCount(n));
 const isSet = (value) => value !== null && value !== undefined;
 
 function percent(p) {

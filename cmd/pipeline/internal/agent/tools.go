@@ -50,7 +50,8 @@ Examples, for a table of orders:
 
 "probability" or "value" is the answer, and "low" and "high" are its 90% interval. "matched" rows meet the given, and
 "hits" of them meet the target. Where few rows match, a Bayesian network fills in and the interval is wide. "group_count"
-is the number of groups before the limit. Tell the user of any "warnings".`,
+is the number of groups before the limit. If "weighted" is true, such counts are sums of a survey's weights, and not
+numbers of rows. Tell the user of any "warnings".`,
 		arguments: map[string]schema{
 			"target": text("A condition, for its probability; or count(*), count(DISTINCT x), sum(x), avg(x), median(x), " +
 				"quantile_cont(x, 0.9), min(x) or max(x); or only a column's name, for its distribution."),
