@@ -4,8 +4,6 @@ const (
 	// cheapCost is a number of entries that takes less time to multiply than to plan another way. It grows by
 	// visitCost for each of the network's variables, since a plan through the tree visits every clique.
 	cheapCost, visitCost = 5_000, 25
-	// worthSurvey is how much the tables' route must be able to save, for its rare wins over the tree to pay.
-	worthSurvey = 100_000
 	// dearCost is where trying the other orders starts to pay, even for a question that is asked once.
 	dearCost = 400_000
 )
@@ -76,7 +74,7 @@ func (p *planner) choose() (*route, error) {
 	}
 	t := p.tree()
 	p.survey(other, p.shorten(t, p.subtree(t, other.sources[:0])))
-	if !surveyed && other.cost > read+worthSurvey {
+	if !surveyed && other.cost > read {
 		p.survey(direct, tables)
 		surveyed = true
 	}

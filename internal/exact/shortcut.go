@@ -31,8 +31,8 @@ const (
 )
 
 // widestShortcut returns how many entries a shortcut may have for each state of its guest. It is that of the largest
-// separator, or less if carrying every variable over all those would take far more room than there is. Questions
-// seldom need half of them.
+// separator, or less if there is no room to carry every variable over all those. Shortcuts that are dropped and
+// made again would cost far more than they save.
 func (t *tree) widestShortcut() int {
 	states := 0
 	for _, size := range t.sizes {
@@ -44,7 +44,7 @@ func (t *tree) widestShortcut() int {
 		separators[i] = entriesOf(t.sizes, c.variables[:bits.OnesCount32(c.separator)])
 	}
 	slices.Sort(separators)
-	room, widest := 2*maxShortcutEntries, 0
+	room, widest := maxShortcutEntries*3/4, 0
 	for _, widest = range separators {
 		room -= widest*states + shortcutOverhead*len(t.sizes)
 		if room < 0 {

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 )
 
-// maxTreeEntries bounds all the tables and marginals that a tree could keep, at 128 MB. A larger network has
+// maxTreeEntries bounds all the tables and marginals that a tree could keep, at 100 MB. A larger network has
 // no tree.
-const maxTreeEntries = 1 << 24
+const maxTreeEntries = 100 << 17
 
 // A tree is a junction tree. The joint distribution of any connected cliques is the top one's marginal times
 // each other's conditional on its separator, so a question needs only the cliques between its variables, and
