@@ -103,7 +103,7 @@ func (o *DriftOptions) checkTable(rows int64, d scan.Duplicates) (failed []Faile
 	const fewestPairs, nearlyAll = 30, 0.9
 	loadedTwice := d.Pairs >= fewestPairs && float64(d.Pairs) > nearlyAll*float64(d.Distinct)
 	if (o.Duplicates == nil && loadedTwice) || exceeds(d.Share, o.Duplicates) {
-		message := fmt.Sprintf("%s of the rows are duplicates of others", percent(d.Share))
+		message := fmt.Sprintf("%s of the rows are duplicates of others", measured(d.Share))
 		failed = append(failed, FailedCheck{Check: "duplicates", Message: message})
 	}
 	size := "the table has " + humanize.Comma(rows) + " rows, and should have "
@@ -122,11 +122,12 @@ func (o *DriftOptions) checkVariable(v *validate.VariableDrift) (failed []Failed
 		v.Shifted = v.Shift > *limits.Shift
 	}
 	if exceeds(v.Nulls, limits.Nulls) {
-		message := fmt.Sprintf("%q is NULL in %s of the rows, and may be in %s", v.Name, percent(v.Nulls), percent(*limits.Nulls))
+		message := fmt.Sprintf("%q is NULL in %s of the rows, and may be in %s",
+			v.Name, measured(v.Nulls), measured(*limits.Nulls))
 		failed = append(failed, FailedCheck{"nulls", v.Name, message})
 	}
 	if exceeds(v.Outside, limits.Outside) {
-		message := fmt.Sprintf("%q is beyond the model's range in %s of the rows", v.Name, percent(v.Outside))
+		message := fmt.Sprintf("%q is beyond the model's range in %s of the rows", v.Name, measured(v.Outside))
 		failed = append(failed, FailedCheck{"range", v.Name, message})
 	}
 	return failed
@@ -171,4 +172,12 @@ func checkStrays(nodes []arrowbn.Node, strays []arrowbn.Stray) (failed []FailedC
 
 func exceeds(share float64, limit *float64) bool { return limit != nil && share > *limit }
 
-func percent(share float64) string { return humanize.FtoaWithDigits(100*share, 1) + "%" }
+// measured words a share that stands beside its limit. It keeps a decimal, and two digits of a share under 1%, where
+// the premises' whole percentages would show the two as equal.
+func measured(share float64) string {
+	percent, decimals := 100*share, 1
+	if percent > 0 && percent < 1 {
+		decimals += int(math.Ceil(-math.Log10(percent)))
+	}
+	return humanize.FtoaWithDigits(percent, decimals) + "%"
+}

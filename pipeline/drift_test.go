@@ -53,3 +53,13 @@ func TestCalibratedDriftPassesUsualDaysAndNamesFaults(t *testing.T) {
 		t.Errorf("with no calibration, a doubled day fails in %v", r.Drifted)
 	}
 }
+
+func TestASmallShareIsNotWordedAsNone(t *testing.T) {
+	for share, want := range map[float64]string{
+		0: "0%", 1.0 / 336_776: "0.00029%", 0.0004: "0.04%", 0.0025: "0.25%", 0.05: "5%", 0.0542: "5.4%", 0.9999: "99.9%",
+	} {
+		if got := measured(share); got != want {
+			t.Errorf("%v is worded %q, want %q", share, got, want)
+		}
+	}
+}
