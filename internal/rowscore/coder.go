@@ -82,7 +82,7 @@ func (c *coder) setCuts(cuts []float64) {
 	}
 	c.starts = make([]uint8, buckets+2)
 	for _, cut := range c.cuts {
-		c.starts[c.bucket(cut)+1]++
+		c.starts[bucket(cut, c.first, c.scale)+1]++
 	}
 	for b := range buckets + 1 {
 		c.starts[b+1] += c.starts[b]
@@ -91,27 +91,33 @@ func (c *coder) setCuts(cuts []float64) {
 }
 
 // bucket never falls as x rises. It clamps as an integer, which needs no branch.
-func (c *coder) bucket(x float64) int {
-	position := (x - c.first) * c.scale
-	if !(math.Abs(position) < 1<<30) {
-		position = math.Copysign(1<<30, x-c.first)
+func bucket(x, first, scale float64) int {
+	position := (x - first) * scale
+	if position < 1<<30 && position > -1<<30 {
+		return max(0, min(int(position), buckets))
 	}
-	return max(0, min(int(position), buckets))
+	if x < first {
+		return 0
+	}
+	return buckets
 }
 
 // numbers codes values, of which NaN and the infinities are NULL.
 func (c *coder) numbers(values []float64, states []uint8) {
 	states = states[:len(values)]
+	// These are copied, since the compiler would read them again after each state is written.
+	starts, cuts := c.starts, c.cuts
+	first, scale := c.first, c.scale
 	for i, x := range values {
 		switch {
-		case !(math.Abs(x) <= math.MaxFloat64):
+		case math.IsNaN(x * 0):
 			states[i] = c.null
-		case c.starts == nil:
+		case starts == nil:
 			states[i] = unobserved
 		default:
-			state := c.starts[c.bucket(x)]
-			state += toByte(x >= c.cuts[state]) // the usual step, with no branch to mispredict
-			for x >= c.cuts[state] {
+			state := starts[bucket(x, first, scale)]
+			state += toByte(x >= cuts[state]) // the usual step, with no branch to mispredict
+			for x >= cuts[state] {
 				state++
 			}
 			states[i] = state

@@ -15,9 +15,7 @@ const (
 	leastWork       = 32
 	leastSparseWork = 400
 	denseKeys       = 1 << 20
-	// productEntries is how many products are worked on together: what the fastest cache holds.
-	productEntries = 2048
-	turnAfter      = 1024
+	turnAfter       = 1024
 	// rescaleBelow keeps a product of maxFactors steps far from underflow.
 	rescaleBelow = 0x1p-32
 )
@@ -95,11 +93,11 @@ func (p *plan) arrange(s, above *step) {
 // A machine runs plans on one goroutine.
 type machine struct {
 	// states has, for each variable that was read, the state of each row of the batch.
-	states    [][]uint8
-	scratch   []float64
-	keys      []uint64
-	exponents []int
-	terms     [256]float64
+	states   [][]uint8
+	scratch  []float64
+	keys     []uint64
+	products productSpace
+	terms    [256]float64
 }
 
 // run scores some rows of the batch.
@@ -112,9 +110,7 @@ func (m *machine) run(p *plan, rows []int32, out []Result) {
 			p.turning.Do(p.turn)
 			tables = p.turned
 		}
-		for some := range slices.Chunk(rows, max(1, productEntries/root.size)) {
-			m.multiplyTables(p, tables, some, out)
-		}
+		m.multiplyTables(p, tables, rows, out)
 		return
 	}
 	if root.memo == nil {
@@ -132,68 +128,6 @@ func (m *machine) run(p *plan, rows []int32, out []Result) {
 			root.memo.put(known, p.budget)
 		}
 		out[rows[i]] = known.result
-	}
-}
-
-// turn copies the tables of the query variable's children so that it changes fastest. A row then reads
-// neighbouring numbers, and not one from each of many cache lines.
-func (p *plan) turn() {
-	size := p.root.size
-	for _, t := range p.tables {
-		stride := t.strideOf(p.query)
-		if stride > 1 && p.budget.take(8*len(t.table)) {
-			turned := &step{scope: t.scope, strides: []int{1}, radixes: slices.Clone(t.radixes), table: make([]float64, len(t.table))}
-			for i, radix := range t.radixes {
-				if radix < uint64(stride) {
-					turned.radixes[i] *= uint64(size)
-				}
-			}
-			for start := 0; start < len(t.table); start += size * stride {
-				for s := range size {
-					for inner, x := range t.table[start+s*stride:][:stride] {
-						turned.table[start+inner*size+s] = x
-					}
-				}
-			}
-			t = turned
-		}
-		p.turned = append(p.turned, t)
-	}
-}
-
-// multiplyTables goes a table at a time and not a row at a time, so that many reads are under way at once.
-func (m *machine) multiplyTables(p *plan, tables []*step, rows []int32, out []Result) {
-	size := p.root.size
-	m.scratch, m.keys, m.exponents = resize(m.scratch, len(rows)*size), resize(m.keys, len(rows)), resize(m.exponents, len(rows))
-	products := m.scratch
-	clear(m.exponents)
-	for i := range products {
-		products[i] = 1
-	}
-	for group := range slices.Chunk(tables, maxFactors) {
-		for _, t := range group {
-			m.placeAll(t, rows, m.keys)
-			table, stride := t.table, uint64(t.strideOf(p.query))
-			for i, at := range m.keys {
-				product := products[i*size:][:size]
-				if stride == 1 {
-					for s, x := range table[at:][:len(product)] {
-						product[s] *= x
-					}
-					continue
-				}
-				for s := range product {
-					product[s] *= table[at]
-					at += stride
-				}
-			}
-		}
-		for i := range rows {
-			m.exponents[i] += rescale(products[i*size:][:size])
-		}
-	}
-	for i, row := range rows {
-		out[row] = p.goal.result(products[i*size:][:size], m.exponents[i])
 	}
 }
 

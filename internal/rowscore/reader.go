@@ -185,18 +185,31 @@ func (w *workspace) readStates(r *reader, batch Batch, rows []int32) error {
 		}
 	}
 	if r.convert != nil {
-		last, converted := math.NaN(), math.NaN()
-		for i, x := range w.numbers {
-			if x != last && math.Abs(x) <= math.MaxFloat64 {
-				last, converted = x, r.convert(x)
-			}
-			if x == last {
-				w.numbers[i] = converted
-			}
-		}
+		convertAll(w.numbers, r.convert)
 	}
 	r.coder.numbers(w.numbers, states)
 	return nil
+}
+
+// convertAll converts the finite numbers in place. That may take the calendar, which is slow, and values often recur
+// among neighbouring rows, so recent results are remembered.
+func convertAll(numbers []float64, convert func(float64) float64) {
+	const rememberedBits = 8
+	var recent [1 << rememberedBits]struct {
+		from, to float64
+		filled   bool
+	}
+	for i, x := range numbers {
+		if math.IsNaN(x * 0) {
+			continue
+		}
+		known := &recent[uint64(int64(x))*0x9e3779b97f4a7c15>>(64-rememberedBits)]
+		if !known.filled || known.from != x {
+			known.from, known.to = x, convert(x)
+			known.filled = true
+		}
+		numbers[i] = known.to
+	}
 }
 
 func (w *workspace) readCategories(r *reader, states []uint8) {
