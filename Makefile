@@ -4,6 +4,16 @@ GO_BUILD := go build -trimpath
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
+# These flags shorten the first build. Every target gets them, since Go would compile each package again for a target
+# whose flags differed. Nothing gets debugging data, which linking would drop. Inlining takes a third of a package's
+# compile time, and is of little use in the libraries that wait on a network or handle a little JSON or Avro.
+NOT_INLINED := cloud.google.com google.golang.org go.opentelemetry.io github.com/aws github.com/Azure github.com/AzureAD \
+	github.com/google/s2a-go github.com/felixge github.com/apache/spark-connect-go github.com/modelcontextprotocol \
+	github.com/twmb/avro github.com/goccy github.com/json-iterator github.com/blevesearch/geo
+export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false $(NOT_INLINED:%='-gcflags=%/...=-dwarf=false -l')
+# SQLite is the only C of any size, since DuckDB comes compiled. Go's usual -O2 -g takes three times as long on it.
+export CGO_CFLAGS ?= -O1
+
 .PHONY: build demo test vet lint integration clean
 
 # Symbols and debugging data would add a third to the program. A panic still shows its functions and lines.

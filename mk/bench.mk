@@ -13,7 +13,7 @@ CHAT_GGUF = $(TOOLS)/models/$(CHAT_MODEL).gguf
 EMBEDDING_GGUF := $(TOOLS)/models/sentence-transformers/all-MiniLM-L6-v2.gguf
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: bench bench-accuracy bench-scale bench-structure test-models lint-python
+.PHONY: bench bench-accuracy bench-build bench-scale bench-structure test-models lint-python
 
 bench: build extension $(PEERS)/installed $(R)/installed
 	$(GO_BUILD) -o bin/bench-ours ./bench/ours
@@ -21,6 +21,9 @@ bench: build extension $(PEERS)/installed $(R)/installed
 
 bench-accuracy: build $(ACCURACY)/installed $(TABLES)/installed
 	PYTHONPATH=bench $(ACCURACY)/bin/python -B -m accuracy --packages $(TABLES) $(FLAGS)
+
+bench-build:
+	python3 -B bench/build.py
 
 bench-scale: build
 	python3 bench/scale.py

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/tablebayes/tablebayes/stages/ask/internal/english"
 	"github.com/tablebayes/tablebayes/stages/infer"
@@ -290,7 +290,7 @@ func dependenceVerdict(groups []infer.Group) string {
 	if len(values) < 2 {
 		return ""
 	}
-	mean, q := stat.Mean(values, weights), 0.0
+	mean, q := floats.Dot(values, weights)/floats.Sum(weights), 0.0
 	for i, value := range values {
 		q += weights[i] * (value - mean) * (value - mean)
 	}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/tally"
@@ -91,7 +91,8 @@ func (t *trial) dependent(a, b int) bool {
 		}
 	}
 	freedom := float64((len(ofA) - 1) * (len(ofB) - 1))
-	return freedom > 0 && distuv.ChiSquared{K: freedom}.Survival(statistic) < 0.05
+	// This is the upper tail of the chi-squared distribution.
+	return freedom > 0 && mathext.GammaIncRegComp(freedom/2, statistic/2) < 0.05
 }
 
 // waivers returns, for each edge, about what a criterion charges for the parameters that it adds to the adviser's
