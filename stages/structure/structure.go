@@ -71,6 +71,9 @@ func learnOnce(ctx context.Context, data *arrowbn.Data, o Options) (*Result, err
 			return nil, err
 		}
 	}
+	if o.Search != "none" && o.Init == nil {
+		space.Criterion.ScorePairs()
+	}
 	found, notes := searches[cmp.Or(o.Search, "order")](ctx, space, start)
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ type scratch struct {
 	zeros            []uint32 // all zero between uses
 	panels           [batchPanels]panelCounts
 	gathered         []largeCounts
+	listing          listing
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -62,7 +63,22 @@ func (c *Criterion) count(child int, parents, candidates []int) {
 	if len(sparse) > 0 {
 		c.countSparse(child, parents, sparse)
 	}
-	lanes := c.plan(entries, candidates)
+	record := func(candidate int, table []uint32) { c.record(family, candidate, table) }
+	c.passes(family, panels, c.plan(entries, candidates), func(filled filledPass) {
+		filled.panels = slices.DeleteFunc(filled.panels, func(p filledPanel) bool {
+			listed := !slices.ContainsFunc(p.candidates, func(v int) bool { return c.rotates(family, v) })
+			if listed {
+				c.scoreListed(family, p, min(len(filled.spaces), p.entries*panelWidth/threadEntries+1))
+			}
+			return listed
+		})
+		c.eachTable(filled, record)
+	})
+}
+
+// passes counts some variables against the panels and the lanes, as many at a time as the caches hold.
+func (c *Criterion) passes(family []int, panels []*panel, lanes []lane, score func(filledPass)) {
+	entries := c.rows.combinations(family)
 	for len(lanes)+len(panels) > 0 && c.ctx.Err() == nil {
 		n, used := 0, 0
 		for ; n < len(lanes) && (n < 2 || used+entries*lanes[n].size <= batchEntries); n++ {
@@ -70,7 +86,11 @@ func (c *Criterion) count(child int, parents, candidates []int) {
 			used = lanes[n].high
 		}
 		batch := min(len(panels), batchPanels)
-		c.pass(family, panels[:batch], lanes[:n])
+		filled := c.pass(family, panels[:batch], lanes[:n])
+		score(filled)
+		for _, space := range filled.spaces {
+			scratches.Put(space)
+		}
 		panels, lanes = panels[batch:], lanes[n:]
 	}
 }
@@ -108,19 +128,30 @@ func (c *Criterion) plan(entries int, candidates []int) []lane {
 	return lanes
 }
 
-// pass fills the tables of the panels and the lanes, each thread from its own rows, and scores them.
-func (c *Criterion) pass(family []int, panels []*panel, lanes []lane) {
+// A filledPass is the counts of one pass, which lie in the spaces of the threads that made them.
+type filledPass struct {
+	spaces []*scratch
+	panels []filledPanel
+	lanes  []lane
+}
+
+// pass fills the tables of the panels and the lanes, each thread from its own rows.
+func (c *Criterion) pass(family []int, panels []*panel, lanes []lane) filledPass {
 	rows, familyEntries, laneEntries := len(c.rows.weights), c.rows.combinations(family), 0
 	if len(lanes) > 0 {
 		laneEntries = lanes[len(lanes)-1].high
 	}
-	for _, p := range panels {
-		p.band.rows() // made by all the threads, before any waits for it
-	}
 	spaces := make([]*scratch, max(1, min(parallel.Workers(), rows/threadRows)))
 	for i := range spaces {
 		spaces[i] = scratches.Get().(*scratch)
-		defer scratches.Put(spaces[i])
+	}
+	filled := filledPass{spaces: spaces, panels: make([]filledPanel, len(panels)), lanes: lanes}
+	for i, p := range panels {
+		p.band.rows() // made by all the threads, before any waits for it
+		filled.panels[i] = filledPanel{panel: p, entries: familyEntries}
+		for _, space := range spaces {
+			filled.panels[i].parts = append(filled.panels[i].parts, &space.panels[i])
+		}
 	}
 	c.each(len(spaces), len(spaces), func(part int) {
 		space := spaces[part]
@@ -130,45 +161,36 @@ func (c *Criterion) pass(family []int, panels []*panel, lanes []lane) {
 		}
 		c.rows.fill(space, family, panels, lanes, part*rows/len(spaces), (part+1)*rows/len(spaces))
 	})
-	entries := laneEntries + familyEntries*panelWidth*len(panels)
-	c.each(min(len(spaces), entries/threadEntries+1), len(panels)+len(lanes), func(i int) {
-		if i < len(panels) {
-			c.scorePanel(family, panels[i], spaces, i)
-		} else {
-			c.scoreLane(family, &lanes[i-len(panels)], spaces)
+	return filled
+}
+
+// eachTable gives each candidate's table to a function, which may be called from several threads at once.
+func (c *Criterion) eachTable(filled filledPass, use func(candidate int, table []uint32)) {
+	entries := 0
+	for _, p := range filled.panels {
+		entries += p.entries * panelWidth
+	}
+	for _, l := range filled.lanes {
+		entries += l.high - l.low
+	}
+	c.each(min(len(filled.spaces), entries/threadEntries+1), len(filled.panels)+len(filled.lanes), func(i int) {
+		if i < len(filled.panels) {
+			filled.panels[i].eachTable(c.rows.sizes, use)
+			return
+		}
+		l := &filled.lanes[i-len(filled.panels)]
+		table := filled.spaces[0].tables[l.low:l.high]
+		for _, other := range filled.spaces[1:] {
+			for entry, n := range other.tables[l.low:l.high] {
+				table[entry] += n
+			}
+		}
+		space := scratches.Get().(*scratch)
+		defer scratches.Put(space)
+		for _, v := range l.wanted {
+			use(v, c.rows.unpack(space, table, l.members, v))
 		}
 	})
-}
-
-func (c *Criterion) scoreLane(family []int, l *lane, filled []*scratch) {
-	table := filled[0].tables[l.low:l.high]
-	for _, other := range filled[1:] {
-		for entry, n := range other.tables[l.low:l.high] {
-			table[entry] += n
-		}
-	}
-	space := scratches.Get().(*scratch)
-	defer scratches.Put(space)
-	for _, v := range l.wanted {
-		c.record(family, v, c.rows.unpack(space, table, l.members, v))
-	}
-}
-
-// scorePanel scores the i-th panel of a pass.
-func (c *Criterion) scorePanel(family []int, p *panel, filled []*scratch, i int) {
-	var parts []*panelCounts
-	for _, space := range filled {
-		parts = append(parts, &space.panels[i])
-	}
-	space := scratches.Get().(*scratch)
-	defer scratches.Put(space)
-	whole := slices.ContainsFunc(p.candidates, func(v int) bool { return c.rotates(family, v) })
-	totals := gather(space, parts, c.rows.combinations(family), c.rows.sizes[family[len(family)-1]], whole)
-	counter := 1
-	for _, v := range p.candidates {
-		c.record(family, v, tableOf(space, totals, counter, c.rows.sizes[v]))
-		counter += c.rows.sizes[v] - 1
-	}
 }
 
 // each runs a loop, on several threads if more than one would pay.
@@ -240,8 +262,7 @@ func (c *Criterion) rotates(family []int, candidate int) bool {
 	return 16*c.rows.combinations(family)*c.rows.sizes[candidate]*(len(family)+1) < len(c.rows.weights)
 }
 
-// record scores a table over the parents, the child and the candidate. Unless it rotates, the table may lack
-// combinations of the parents that no row has.
+// record scores a table over the parents, the child and the candidate.
 func (c *Criterion) record(family []int, candidate int, table []uint32) {
 	members := append(slices.Clip(family), candidate)
 	rows, child, entries := len(c.rows.weights), family[len(family)-1], c.rows.combinations(members)

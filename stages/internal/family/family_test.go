@@ -117,6 +117,37 @@ func TestRepeatedRowsAreFolded(t *testing.T) {
 	}
 }
 
+func TestPairsScoredInGroupsEqualThoseScoredAlone(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	columns := make([][]uint8, 20)
+	for v := range columns {
+		states := []int{1, 2, 5, 6, 17, 30, 200}[v%7]
+		for range maxPairsEntries*panelWidth*minPanelRows + 3 {
+			columns[v] = append(columns[v], uint8(min(random.IntN(states), random.IntN(states))))
+		}
+	}
+	rows, err := NewRows(t.Context(), columns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	grouped, alone := New(t.Context(), rows, Dirichlet, 0), New(t.Context(), rows, Dirichlet, 0)
+	grouped.ScorePairs()
+	for a := range columns {
+		for b := range a {
+			_, one := grouped.lookUp(grouped.key(a, []int{b}))
+			_, other := grouped.lookUp(grouped.key(b, []int{a}))
+			if !one && !other {
+				t.Errorf("the pair %d, %d was not scored", a, b)
+			}
+			for _, pair := range [][]int{{a, b}, {b, a}} {
+				if got, want := grouped.Family(pair[0], pair[1:]), alone.Family(pair[0], pair[1:]); got != want {
+					t.Errorf("the pair %v: got %v, want %v", pair, got, want)
+				}
+			}
+		}
+	}
+}
+
 // Rows that all fall in one entry fill its counters fastest, and every length leaves a different remainder.
 func TestPanelsMatchLanes(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))

@@ -158,33 +158,59 @@ func (f *formulas) tabled(prior float64) int {
 	return min(max(2*f.rows.total/f.rows.states, leastTabled), mostTabled)
 }
 
+// sums holds the sum of a table's terms by a formula, and by its rival if it has one.
+type sums struct{ own, rival int64 }
+
+func (s *sums) add(other sums) {
+	s.own += other.own
+	s.rival += other.rival
+}
+
+func (f *formula) both(sum func(*formula) int64) sums {
+	if f.rival == nil {
+		return sums{own: sum(f)}
+	}
+	return sums{sum(f), sum(f.rival)}
+}
+
+func (f *formula) score(s sums) float64 {
+	best := s.own - f.penalty
+	if f.rival != nil {
+		best = max(best, s.rival-f.rival.penalty)
+	}
+	return float64(best) / unit
+}
+
 // apply scores a table in which the child's next state lies stride entries on.
 func (f *formula) apply(table []uint32, stride int) float64 {
-	sum := -f.penalty
+	return f.score(f.both(func(f *formula) int64 { return f.sumTable(table, stride) }))
+}
+
+func (f *formula) sumTable(table []uint32, stride int) (sum int64) {
 	for rest := table; len(rest) > 0; rest = rest[stride*len(f.entries):] {
 		for first := range stride {
-			at, total := first, uint32(0)
-			for _, entry := range f.entries {
-				n := rest[at]
-				sum, total, at = sum+entry.at(n), total+n, at+stride
+			total := uint32(0)
+			for at := first; at < stride*len(f.entries); at += stride {
+				total += rest[at]
+			}
+			if total == 0 {
+				continue
 			}
 			sum -= f.row.at(total)
+			for state, entry := range f.entries {
+				sum += entry.at(rest[first+state*stride])
+			}
 		}
 	}
-	if f.rival != nil {
-		return max(float64(sum)/unit, f.rival.apply(table, stride))
-	}
-	return float64(sum) / unit
+	return sum
 }
 
 // applySparse scores a table from a list in which each of its entries and rows that has a count shows it once.
 func (f *formula) applySparse(states []uint8, entries, totals []uint32) float64 {
-	sum := -f.penalty
-	for i, state := range states {
-		sum += f.entries[state].at(entries[i]) - f.row.at(totals[i])
-	}
-	if f.rival != nil {
-		return max(float64(sum)/unit, f.rival.applySparse(states, entries, totals))
-	}
-	return float64(sum) / unit
+	return f.score(f.both(func(f *formula) (sum int64) {
+		for i, state := range states {
+			sum += f.entries[state].at(entries[i]) - f.row.at(totals[i])
+		}
+		return sum
+	}))
 }

@@ -33,3 +33,6 @@ func addToPanel(p *probes, counters *smallCounts, entries *uint32, rows *bandRow
 //
 //go:noescape
 func widen(to *largeCounts, from *smallCounts)
+
+//go:noescape
+func addLarge(to, from *largeCounts)

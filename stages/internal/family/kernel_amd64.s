@@ -72,9 +72,13 @@ TEXT ·addToPanel(SB), NOSPLIT, $0-56
 	MOVQ    gap+40(FP), R12
 	SHLQ    $2, R12                    // the gap between entries in bytes, which is a quarter of that between rows
 	LEAQ    (R12)(R12*2), R13
+	LEAQ    (DX)(R12*8), BX
+	LEAQ    (BX)(R12*8), BX            // the rows that follow these, since four short runs defeat the processor's own guess
 	XORQ    CX, CX
 
 loop:
+	PREFETCHT0 (BX)
+	ADDQ  $64, BX
 	MOVL  (SI), R8
 	MOVL  (SI)(R12*1), R9
 	MOVL  (SI)(R12*2), R10
@@ -110,5 +114,21 @@ loop:
 	ADDQ      $8, AX
 	CMPQ      AX, $const_panelWidth
 	JLT       loop
+	VZEROUPPER
+	RET
+
+// func addLarge(to, from *largeCounts)
+TEXT ·addLarge(SB), NOSPLIT, $0-16
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	VMOVDQU (SI)(AX*4), Y0
+	VPADDD  (DI)(AX*4), Y0, Y0
+	VMOVDQU Y0, (DI)(AX*4)
+	ADDQ    $8, AX
+	CMPQ    AX, $const_panelWidth
+	JLT     loop
 	VZEROUPPER
 	RET

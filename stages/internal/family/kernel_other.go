@@ -10,3 +10,5 @@ const hasPanels = false
 func addToPanel(*probes, *smallCounts, *uint32, *bandRow, int, int) int { return 0 }
 
 func widen(*largeCounts, *smallCounts) {}
+
+func addLarge(*largeCounts, *largeCounts) {}

@@ -184,42 +184,8 @@ func (c *panelCounts) addTo(total *largeCounts, entry int) {
 		widen(total, &c.small[entry])
 	}
 	if c.places[entry] > 0 {
-		for i, n := range &c.large[c.places[entry]-1] {
-			total[i] += n
-		}
+		addLarge(total, &c.large[c.places[entry]-1])
 	}
 }
 
-// gather sums the threads' counts for a table with so many entries, and so many in each of its rows. Unless the
-// table is wanted whole, it leaves out the rows that have no count, since they add nothing to a score.
-func gather(space *scratch, parts []*panelCounts, entries, width int, whole bool) []largeCounts {
-	totals, used := sized(&space.gathered, entries), 0
-	for first := 0; first < entries; first += width {
-		row, seen := totals[used:][:width], whole
-		clear(row)
-		for i := range row {
-			for _, part := range parts {
-				part.addTo(&row[i], first+i)
-			}
-			seen = seen || row[i][0] > 0
-		}
-		if seen {
-			used += width
-		}
-	}
-	return totals[:used]
-}
-
-// tableOf returns the table of the candidate that has so many states, and its counters from first on.
-func tableOf(space *scratch, totals []largeCounts, first, size int) []uint32 {
-	table := sized(&space.unpacked, len(totals)*size)
-	for entry := range totals {
-		counts, rest := table[entry*size+1:][:size-1], totals[entry][0]
-		for i, n := range totals[entry][first:][:len(counts)] {
-			counts[i] = n
-			rest -= n
-		}
-		table[entry*size] = rest
-	}
-	return table
-}
+func (c *panelCounts) has(entry int) bool { return c.small[entry][0] > 0 || c.places[entry] > 0 }

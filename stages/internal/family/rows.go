@@ -1,6 +1,7 @@
 package family
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -106,11 +107,7 @@ func (r *Rows) summarize(ctx context.Context) error {
 
 // renumber counts a variable's states, and closes the gaps left by those that no row has.
 func (r *Rows) renumber(v int) {
-	space := scratches.Get().(*scratch)
-	defer scratches.Put(space)
-	counts := sized(&space.tables, 256)
-	clear(counts)
-	r.fill(space, nil, nil, []lane{{codes: r.columns[v]}}, 0, len(r.weights))
+	counts := r.countStates(r.columns[v])
 	var renamed [256]uint8
 	gaps := false
 	for state := range renamed {
@@ -131,6 +128,24 @@ func (r *Rows) renumber(v int) {
 		}
 		r.columns[v] = column
 	}
+}
+
+func (r *Rows) countStates(column []uint8) (counts [256]uint32) {
+	if !r.unweighted() {
+		for i, state := range column {
+			counts[state] += r.weights[i]
+		}
+		return counts
+	}
+	// A search for each state reads dozens of rows an instruction, so for the usual few it beats one plain loop.
+	for part := range slices.Chunk(column, 16*block) {
+		for state, left := 0, len(part); left > 0; state++ {
+			n := bytes.Count(part, []byte{uint8(state)})
+			counts[state] += uint32(n)
+			left -= n
+		}
+	}
+	return counts
 }
 
 // A pack is several variables coded in one byte, so that one pass over the rows counts them all.
