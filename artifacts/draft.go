@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/internal/access"
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -117,29 +119,29 @@ func (d *Draft) WriteNetwork(ctx context.Context, network *arrowbn.Network, edge
 	}
 	nodes := network.Nodes()
 	variables := convert(nodes, func(n arrowbn.Node) *arrowbn.Variable { return n.Variable })
-	return cmp.Or(
-		d.file(ctx, variablesFile, func(w io.Writer) error { return writeVariables(w, nodes) }),
-		d.file(ctx, statesFile, func(w io.Writer) error { return WriteStates(w, variables) }),
-		d.file(ctx, valuesFile, func(w io.Writer) error { return writeCells(w, variables) }),
-		d.file(ctx, cptsFile, func(w io.Writer) error { return writeTables(w, nodes) }),
-		d.file(ctx, edgesFile, func(w io.Writer) error {
+	return d.files(ctx, map[string]func(io.Writer) error{
+		variablesFile: func(w io.Writer) error { return writeVariables(w, nodes) },
+		statesFile:    func(w io.Writer) error { return WriteStates(w, variables) },
+		valuesFile:    func(w io.Writer) error { return writeCells(w, variables) },
+		cptsFile:      func(w io.Writer) error { return writeTables(w, nodes) },
+		edgesFile: func(w io.Writer) error {
 			return writeTable(w, len(edges), func(i int) edgeRow { return edgeRow(edges[i]) })
-		}),
-	)
+		},
+	})
 }
 
 // WritePremises writes the premises and the insights. Either list may be empty.
 func (d *Draft) WritePremises(ctx context.Context, list, insights []premises.Premise) error {
-	return cmp.Or(
-		d.file(ctx, premisesFile, func(w io.Writer) error {
+	return d.files(ctx, map[string]func(io.Writer) error{
+		premisesFile: func(w io.Writer) error {
 			return writeTable(w, len(list), func(i int) premiseRow { return newPremiseRow(&list[i]) })
-		}),
-		d.file(ctx, insightsFile, func(w io.Writer) error {
+		},
+		insightsFile: func(w io.Writer) error {
 			return writeTable(w, len(insights), func(i int) insightRow {
 				return insightRow{int32(insights[i].Rank), newPremiseRow(&insights[i])}
 			})
-		}),
-	)
+		},
+	})
 }
 
 // WriteRows writes the kept rows, with their places and weights. It writes nothing for a table that is nil or empty.
@@ -179,6 +181,15 @@ func (d *Draft) WriteTrace(ctx context.Context, steps []Step) error {
 		return nil
 	}
 	return d.file(ctx, traceFile, func(w io.Writer) error { return writeSlice(w, steps) })
+}
+
+// files writes several files at once, so that none waits while another goes to disk.
+func (d *Draft) files(ctx context.Context, writers map[string]func(io.Writer) error) error {
+	var group errgroup.Group
+	for name, write := range writers {
+		group.Go(func() error { return d.file(ctx, name, write) })
+	}
+	return group.Wait()
 }
 
 // file writes one file and notes its checksum. Once one has failed, the rest fail with the same error.
@@ -311,7 +322,8 @@ func (d *Draft) adoptFiles(ctx context.Context, under string) error {
 		return err
 	}
 	mode := root.Mode() & (fs.ModePerm | fs.ModeSetgid)
-	return fs.WalkDir(os.DirFS(d.dir), under, func(name string, entry fs.DirEntry, err error) error {
+	var group errgroup.Group
+	err = fs.WalkDir(os.DirFS(d.dir), under, func(name string, entry fs.DirEntry, err error) error {
 		d.mu.Lock()
 		_, written := d.checksums[name]
 		adopted := d.adopted[name]
@@ -323,19 +335,30 @@ func (d *Draft) adoptFiles(ctx context.Context, under string) error {
 		case adopted:
 			return fs.SkipDir
 		case entry.IsDir():
-			return cmp.Or(d.setMode(path, mode), d.model.disk.sync(path))
+			if err := d.setMode(path, mode); err != nil {
+				return err
+			}
+			group.Go(func() error { return d.model.disk.sync(path) })
+		default:
+			group.Go(func() error { return d.adoptFile(name, mode&0o666) })
 		}
-		file, err := d.model.disk.open(path, os.O_RDONLY)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		sum, err := checksumOf(file)
-		d.mu.Lock()
-		d.checksums[name] = sum
-		d.mu.Unlock()
-		return cmp.Or(err, d.setMode(path, mode&0o666), d.model.disk.sync(path), ctx.Err())
+		return ctx.Err()
 	})
+	return cmp.Or(group.Wait(), err)
+}
+
+func (d *Draft) adoptFile(name string, mode fs.FileMode) error {
+	path := filepath.Join(d.dir, name)
+	file, err := d.model.disk.open(path, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	sum, err := checksumOf(file)
+	d.mu.Lock()
+	d.checksums[name] = sum
+	d.mu.Unlock()
+	return cmp.Or(err, d.setMode(path, mode), d.model.disk.sync(path))
 }
 
 // setMode leaves a right mode alone, since some mounts give every file one mode and refuse to change it.

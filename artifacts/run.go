@@ -40,8 +40,10 @@ func (r *Run) Edges() ([]arrowbn.Edge, error) {
 
 // Premises reads the premises.
 func (r *Run) Premises() ([]premises.Premise, error) {
-	rows, err := readFile[premiseRow](r, premisesFile)
-	return convert(rows, premiseRow.premise), err
+	if !r.has(premisesFile) {
+		return nil, nil
+	}
+	return r.readPremises()
 }
 
 // Insights reads the insights.
@@ -88,15 +90,20 @@ func (r *Run) Close() error {
 
 func (r *Run) has(name string) bool { return r.files[name] != nil }
 
-// guard words read's error. parquet-go panics on some files that are not what it expects; one can only get
-// past the checksums if another program wrote it.
-func (r *Run) guard(name string, read func() error) (err error) {
+// guard words read's error.
+func (r *Run) guard(name string, read func() error) error {
+	if err := recovering(read); err != nil {
+		return damaged(r.path, name, err)
+	}
+	return nil
+}
+
+// recovering turns a panic into an error. parquet-go panics on some files that are not what it expects; one can only
+// get past the checksums if another program wrote it.
+func recovering(read func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
-		}
-		if err != nil {
-			err = damaged(r.path, name, err)
 		}
 	}()
 	return read()

@@ -17,8 +17,8 @@ import (
 )
 
 // A segment holds the documents of a bleve index, in the zap format that zap.md in blevesearch/zapx describes. bleve's
-// own writer takes a map of terms for each document, and spends several times as long in inverting those as all the
-// rest of publishing takes. This one writes lists that are inverted already. In order, the file has:
+// own writer takes a map of terms for each document, and inverting those takes longer than all the rest of
+// publishing. This one writes lists that are inverted already. In order, the file has:
 //
 //   - each document's id, and a table of where each is;
 //   - for each field, the postings of its terms, and a dictionary that leads from a term to its postings;

@@ -16,6 +16,7 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	"github.com/blevesearch/bleve/v2/util"
 	api "github.com/blevesearch/bleve_index_api"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tablebayes/tablebayes/premises"
 )
@@ -47,15 +48,30 @@ func write(ctx context.Context, dir string, lists [][]premises.Premise) error {
 	if len(inverted.ids) == 0 {
 		return errors.New("there are no premises")
 	}
-	path, err := createStore(dir, inverted.text.totalLength())
-	if err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	file, err := os.Create(path)
-	if err != nil {
+	// Making the store is mostly waiting for the disk, so the segment is written meanwhile.
+	var (
+		group       errgroup.Group
+		placeholder string
+	)
+	group.Go(func() (err error) {
+		placeholder, err = createStore(dir, inverted.text.totalLength())
+		return err
+	})
+	segment := filepath.Join(dir, "segment")
+	group.Go(func() error {
+		file, err := os.Create(segment)
+		if err != nil {
+			return err
+		}
+		return errors.Join(writeSegment(file, inverted), file.Close())
+	})
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	return errors.Join(writeSegment(file, inverted), file.Close())
+	return os.Rename(segment, placeholder)
 }
 
 // createStore has bleve make an index of one segment, and returns the path of that segment, which the caller
@@ -67,9 +83,6 @@ func createStore(dir string, textLength int) (string, error) {
 	mapping.DefaultField = textField
 	mappingJSON, err := json.Marshal(mapping)
 	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
 	const meta = `{"storage":"scorch","index_type":"scorch"}`
