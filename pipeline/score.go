@@ -162,6 +162,8 @@ func (c *ScoreConfig) scanOptions(model *infer.Model) (scan.Options, error) {
 type scoreQuery struct {
 	sql, table, run string
 	columns         int
+	// widening is set if the rows are a Parquet file's own, with only scores added.
+	widening *rowfile.Widening
 	// categorical has the evidence whose values must be known categories.
 	categorical []categoricalColumn
 	result      *ScoreResult
@@ -199,15 +201,18 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 		result.Rows += rows
 	}
 	var fields []string
+	unread := slices.Clone(names)
 	var evidence []rowscore.Column
 	for _, pick := range job.Evidence {
 		if engine.Reads(pick.Name) {
 			fields = append(fields, duck.Quote(pick.Name)+" := "+duck.Quote(names[pick.Place]))
+			unread = slices.DeleteFunc(unread, func(name string) bool { return name == names[pick.Place] })
 		}
 		evidence = append(evidence, rowscore.Column{Name: pick.Name, Kind: arrowbn.Number, Null: true})
 	}
 	row := "struct_pack(" + strings.Join(fields, ", ") + ")"
-	inner, outer := "*", ""
+	inner := "*"
+	var added []string
 	for _, output := range job.Outputs {
 		// Columns that are all NULL suit any variable, so this checks the names alone, even with no rows.
 		scorer, err := engine.Scorer(output.Goal, evidence)
@@ -220,7 +225,7 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 				"also needs "+abridged(lacking))
 		}
 		call, parts := scoreCall(output, run, row)
-		inner, outer = inner+", "+call, outer+", "+parts
+		inner, added = inner+", "+call, append(added, parts)
 	}
 	var kept []string
 	for _, column := range relation.Columns {
@@ -244,9 +249,14 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 			result.Imputed = append(result.Imputed, g.Imputed)
 		}
 	}
+	from := fmt.Sprintf(" FROM (SELECT %s FROM (%s))", inner, relation.SQL)
 	q := &scoreQuery{
-		sql:   fmt.Sprintf("SELECT %s%s FROM (SELECT %s FROM (%s))", strings.Join(kept, ", "), outer, inner, relation.SQL),
+		sql:   "SELECT " + strings.Join(slices.Concat(kept, added), ", ") + from,
 		table: relation.SQL, run: run, columns: len(names) + len(result.Added), result: result,
+	}
+	if file := relation.ParquetFile(); file != "" && !c.Impute && c.Reasons == 0 {
+		sql := "SELECT " + strings.Join(append(added, readCheck(unread)), ", ") + from
+		q.widening = &rowfile.Widening{File: file, Columns: names, SQL: sql, Added: len(result.Added)}
 	}
 	for _, pick := range job.Evidence {
 		if i := model.Network().Index(pick.Name); i >= 0 {
@@ -257,6 +267,16 @@ func (c *ScoreConfig) query(model *infer.Model, engine *rowscore.Engine, relatio
 		}
 	}
 	return q, nil
+}
+
+// readCheck writes an expression that has DuckDB decode some columns, so that damage to them does not pass unnoticed
+// into a copy of their pages.
+func readCheck(columns []string) string {
+	arguments := []string{"0"}
+	for _, name := range columns {
+		arguments = append(arguments, duck.Quote(name))
+	}
+	return "hash(" + strings.Join(arguments, ", ") + ")"
 }
 
 // scoreCall writes the call that computes an output, and what selects the output's columns from its value.

@@ -52,7 +52,7 @@ func (c *ScoreConfig) write(ctx context.Context, db *duck.DB, q *scoreQuery, out
 		return err
 	}
 	defer c.reportProgress(conn, q.result.Rows)()
-	rows := rowfile.Query{DB: db, Conn: conn, SQL: q.sql, Columns: q.columns}
+	rows := rowfile.Query{DB: db, Conn: conn, SQL: q.sql, Columns: q.columns, Widening: q.widening}
 	attempt := func() (err error) {
 		if q.result.Unseen, err = q.findUnseen(ctx, db); err != nil {
 			return err

@@ -17,10 +17,18 @@ type Query struct {
 	Columns int
 	// ShortGroups holds as few rows in memory as can be, for a larger file.
 	ShortGroups bool
+	// Widening, if set, is a quicker way to the same rows.
+	Widening *Widening
 }
 
 // Write runs the query into an empty file.
 func (q Query) Write(ctx context.Context, format Format, out *os.File) error {
+	if format == Parquet && q.Widening != nil {
+		written, err := q.Widening.write(ctx, q.Conn, out)
+		if written || err != nil {
+			return err
+		}
+	}
 	switch {
 	case format == Parquet:
 		return q.toParquet(ctx, out.Name())

@@ -67,7 +67,7 @@ func NewRecordWriter(format Format, w io.Writer, schema *arrow.Schema) (RecordWr
 	case ArrowStream:
 		return ipc.NewWriter(w, ipc.WithSchema(schema)), nil
 	}
-	return newParquetWriter(w, schema)
+	return newParquetWriter(w, schema, groupRows(schema.NumFields()))
 }
 
 // A row group is held whole in memory, so a wide table gets shorter ones: of about groupValues values.

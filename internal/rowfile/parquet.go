@@ -15,6 +15,8 @@ const (
 	decimalBytes = 16
 	// dictionaryBytes is the size past which a column's dictionary stops growing, and its values are written plain.
 	dictionaryBytes = 1 << 20
+	// valuesAtOnce is how many of a column's values are handed over together: few enough to stay in the cache.
+	valuesAtOnce = 2048
 )
 
 // A parquetWriter writes records whose columns are of the flat types that a variable can have. arrow-go has a writer
@@ -34,7 +36,8 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func newParquetWriter(w io.Writer, schema *arrow.Schema) (RecordWriter, error) {
+// newParquetWriter starts a file whose row groups have so many rows.
+func newParquetWriter(w io.Writer, schema *arrow.Schema, rows int) (RecordWriter, error) {
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, field := range schema.Fields() {
 		node := parquetNode(field.Type)
@@ -49,13 +52,12 @@ func newParquetWriter(w io.Writer, schema *arrow.Schema) (RecordWriter, error) {
 	}
 	file := parquet.NewGenericWriter[any](w, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Zstd),
 		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes), parquet.PageBufferSize(64<<10))
-	rows := groupRows(schema.NumFields())
 	return &parquetWriter{file: file, groupRows: rows, groupLeft: rows}, nil
 }
 
 func (w *parquetWriter) Write(record arrow.RecordBatch) error {
 	for start, rows := 0, int(record.NumRows()); start < rows; {
-		end := min(rows, start+w.groupLeft)
+		end := start + min(rows-start, w.groupLeft, valuesAtOnce)
 		for i, column := range record.Columns() {
 			if err := w.writeColumn(i, column, start, end); err != nil {
 				return err

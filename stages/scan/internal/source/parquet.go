@@ -59,11 +59,11 @@ func (in *Input) openParquet(ctx context.Context) (*Relation, error) {
 	for i, f := range in.Files {
 		rows[i] = byPath[f.local]
 	}
-	from, err := in.readParquet(ctx, list)
+	plain, err := in.readParquet(ctx, list)
 	if err != nil {
 		return nil, err
 	}
-	from, orders, err := in.withArrowTypes(ctx, list, from)
+	from, orders, err := in.withArrowTypes(ctx, list, plain)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +77,13 @@ func (in *Input) openParquet(ctx context.Context) (*Relation, error) {
 		return nil, err
 	}
 	relation.setOrders(orders)
+	if len(paths) == 1 && len(first.partition) == 0 {
+		own := make([]Column, len(relation.Columns))
+		for i, c := range relation.Columns {
+			own[i] = Column{Name: c.Name, expression: duck.Quote(c.Name)}
+		}
+		relation.parquetFile, relation.parquetSQL = first.local, selectFrom(own, plain)
+	}
 	return relation, nil
 }
 

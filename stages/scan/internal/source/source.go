@@ -84,6 +84,17 @@ type Relation struct {
 	// Skipped counts the malformed rows that were left out.
 	Skipped int64
 	Notes   []string
+
+	// parquetFile is the one Parquet file that was read, if so, and parquetSQL selects it as it stands.
+	parquetFile, parquetSQL string
+}
+
+// ParquetFile returns the path of a Parquet file whose rows and columns are the relation's, unchanged, or else "".
+func (r *Relation) ParquetFile() string {
+	if r.SQL != r.parquetSQL {
+		return ""
+	}
+	return r.parquetFile
 }
 
 // A Column is one column of a relation. Names differ by more than letter case.
