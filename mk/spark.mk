@@ -9,13 +9,17 @@ ICEBERG_JAR := $(SPARK)/$(ICEBERG)-$(ICEBERG_VERSION).jar
 DELTA_JAR := $(SPARK)/$(DELTA)-$(DELTA_VERSION).jar
 DELTA_STORAGE_JAR := $(SPARK)/delta-storage-$(DELTA_VERSION).jar
 
-.PHONY: integration-spark
+.PHONY: integration-spark bench-spark
 
 integration: integration-spark
 
 integration-spark: build $(SPARK)/installed $(DELTA_JAR) $(DELTA_STORAGE_JAR)
 	PATH="$(SPARK)/bin:$$PATH" SPARK_JARS=$(ICEBERG_JAR),$(DELTA_JAR),$(DELTA_STORAGE_JAR) \
 		go test -trimpath -count=1 -timeout 30m -tags integration ./stages/scan/spark
+
+bench-spark: build $(SPARK)/installed
+	PATH="$(SPARK)/bin:$$PATH" go test -trimpath -timeout 30m -tags integration ./stages/scan/spark \
+		-run '^$$' -bench Passes -benchtime 1x $(FLAGS)
 
 $(SPARK)/installed:
 	python3 -m venv $(@D)

@@ -5,17 +5,15 @@ package spark_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
-	"log"
 	"math"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -36,54 +34,22 @@ func must[T any](value T, err error) T {
 }
 
 func TestMain(m *testing.M) {
-	if url = os.Getenv("SPARK_URL"); url != "" { // a server that the developer keeps running
-		m.Run()
-		return
+	flag.Parse()
+	url = os.Getenv("SPARK_URL")                                  // a server that the developer keeps running
+	isBenchmark := flag.Lookup("test.bench").Value.String() != "" // which starts its own
+	if url == "" && !isBenchmark {
+		var stop func()
+		url, stop = startServer(2, os.Getenv("SPARK_JARS"),
+			"sql.catalog.lake=org.apache.iceberg.spark.SparkCatalog", "sql.catalog.lake.type=hadoop",
+			"sql.extensions=io.delta.sql.DeltaSparkSessionExtension", "databricks.delta.snapshotPartitions=1",
+			"sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog")
+		defer stop()
 	}
-	dir := must(os.MkdirTemp("", "spark-"))
-	defer os.RemoveAll(dir)
-	defer startServer(dir)()
 	m.Run()
 }
 
-// startServer starts Spark with two executors, all on the loopback address.
-func startServer(dir string) (stop func()) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address := listener.Addr().(*net.TCPAddr)
-	must(0, listener.Close())
-	args := []string{"--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "--master", "local-cluster[2,1,1024]", "--jars", os.Getenv("SPARK_JARS")}
-	for _, setting := range []string{
-		"connect.grpc.binding.address=127.0.0.1", "connect.grpc.binding.port=" + strconv.Itoa(address.Port), "driver.host=127.0.0.1", "driver.bindAddress=127.0.0.1",
-		"ui.enabled=false", "master.rest.enabled=false", "sql.shuffle.partitions=4", "local.dir=" + dir, "sql.catalogImplementation=in-memory",
-		"sql.catalog.lake=org.apache.iceberg.spark.SparkCatalog", "sql.catalog.lake.type=hadoop", "sql.catalog.lake.warehouse=" + dir + "/lake",
-		"sql.extensions=io.delta.sql.DeltaSparkSessionExtension", "databricks.delta.snapshotPartitions=1",
-		"sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",
-	} {
-		args = append(args, "--conf", "spark."+setting)
-	}
-	server := exec.Command("spark-submit", args...)
-	serverLog := filepath.Join(dir, "log")
-	output := must(os.Create(serverLog))
-	server.Dir, server.Stdout, server.Stderr, server.SysProcAttr = dir, output, output, &syscall.SysProcAttr{Setpgid: true}
-	server.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost", "SPARK_SCALA_VERSION=2.13", "SPARK_WORKER_DIR="+dir)
-	must(0, server.Start())
-	stop = func() {
-		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
-		_ = server.Wait() // it was killed
-	}
-	url = "sc://" + address.String()
-	for deadline := time.Now().Add(4 * time.Minute); ; time.Sleep(time.Second) {
-		if _, err := spark.Strings(context.Background(), url, "SELECT 1"); err == nil {
-			return stop
-		} else if time.Now().After(deadline) {
-			stop()
-			log.Fatalf("Spark did not start: %v\n%s", err, must(os.ReadFile(serverLog)))
-		}
-	}
-}
-
 // program runs the built command, and returns what it prints.
-func program(t *testing.T, args ...string) string {
+func program(t testing.TB, args ...string) string {
 	t.Helper()
 	cmd := exec.Command("../../../bin/pipeline", append(args, "--quiet")...)
 	cmd.Stderr = t.Output()
@@ -107,11 +73,19 @@ func awkwardTable(t *testing.T, path string, from, to int) {
 	program(t, "sql", "COPY ("+query+") TO '"+path+"'")
 }
 
-func networkOf(t *testing.T, model string) *arrowbn.Network {
+func networkOf(t testing.TB, model string) *arrowbn.Network {
 	t.Helper()
 	run := must(artifacts.Open(model))
 	defer run.Close()
 	return must(run.Network())
+}
+
+func shapeOf(t testing.TB, model string) (vars []*arrowbn.Variable, parents [][]int) {
+	t.Helper()
+	for _, node := range networkOf(t, model).Nodes() {
+		vars, parents = append(vars, node.Variable), append(parents, node.Parents)
+	}
+	return vars, parents
 }
 
 func TestCountsEqualDuckDBs(t *testing.T) {
@@ -119,17 +93,14 @@ func TestCountsEqualDuckDBs(t *testing.T) {
 	table := filepath.Join(dir, "t.parquet")
 	awkwardTable(t, table, 0, 40000)
 	c := pipeline.Config{Table: table, Out: filepath.Join(dir, "m.bn"), SampleRows: 6000, TimeZone: "America/New_York", Include: []string{"many", "zoned"}}
-	var vars []*arrowbn.Variable
-	var parents [][]int
-	for _, node := range networkOf(t, must(pipeline.Build(t.Context(), c)).Model).Nodes() {
-		vars, parents = append(vars, node.Variable), append(parents, node.Parents)
-	}
+	vars, parents := shapeOf(t, must(pipeline.Build(t.Context(), c)).Model)
 	if len(vars) < 17 {
 		t.Fatalf("only %d variables", len(vars))
 	}
-	// The second table has a new category and a first NULL, whose rows both engines must set aside.
+	// The second table has a new category and a first NULL, whose rows both engines must set aside,
+	// and dates beyond all that the model has seen.
 	strays := filepath.Join(dir, "strays.parquet")
-	program(t, "sql", `COPY (SELECT * REPLACE (nullif("month", 3) AS "month", replace("sé""lect", '東', '') AS "sé""lect", many || 'x' AS many) FROM '`+table+`') TO '`+strays+`'`)
+	program(t, "sql", `COPY (SELECT * REPLACE (nullif("month", 3) AS "month", replace("sé""lect", '東', '') AS "sé""lect", many || 'x' AS many, "when" + 300 AS "when") FROM '`+table+`') TO '`+strays+`'`)
 	for _, path := range []string{table, strays} {
 		o := scan.Options{Table: path, TimeZone: c.TimeZone}
 		local, remote := must(scan.Open(t.Context(), o)), must(spark.Open(t.Context(), url, o))

@@ -1,16 +1,11 @@
 package spark
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/fault"
 )
 
 // A column is one of the table's, or a field of one of its structs.
@@ -48,36 +43,3 @@ func (s *source) describeColumns(ctx context.Context, namePrefix, expressionPref
 	}
 	return columns, err
 }
-
-// valueSQL reads a field as the local engine does: as text, or as a DOUBLE that is NULL unless it is finite.
-func (s *source) valueSQL(f *arrowbn.Field) (string, error) {
-	name := cmp.Or(f.Source, f.Name)
-	i := slices.IndexFunc(s.columns, func(c column) bool { return strings.EqualFold(c.name, name) })
-	if i < 0 {
-		return "", fault.Input("the table has no column %q", name)
-	}
-	c := s.columns[i]
-	x := c.expression
-	if f.Derivation != "" {
-		if c.sparkType == "timestamp" {
-			x = fmt.Sprintf("from_utc_timestamp(%s, %s)", x, literal(cmp.Or(s.options.TimeZone, "UTC")))
-		}
-		part := map[arrowbn.Derivation]string{arrowbn.Month: "month(%s)", arrowbn.Weekday: "weekday(%s) + 1", arrowbn.Hour: "hour(%s)"}[f.Derivation]
-		return "DOUBLE(" + fmt.Sprintf(part, x) + ")", nil
-	}
-	switch {
-	case f.Kind == arrowbn.Text:
-		return "STRING(" + x + ")", nil
-	case f.Kind == arrowbn.Date:
-		return "DOUBLE(unix_date(" + x + "))", nil
-	case f.Kind == arrowbn.Timestamp: // the session's zone is UTC, so a timestamp with no zone keeps its reading
-		return "DOUBLE(unix_micros(TIMESTAMP(" + x + ")))", nil
-	case c.floating(): // adding zero turns -0 into 0
-		return fmt.Sprintf("IF(%s, DOUBLE(%s) + 0D, NULL)", finite(x), x), nil
-	default:
-		return "DOUBLE(" + x + ")", nil
-	}
-}
-
-// finite relies on Spark's rule that NaN is greater than infinity.
-func finite(x string) string { return "abs(" + x + ") < DOUBLE('Infinity')" }

@@ -4,166 +4,164 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
-	"github.com/tablebayes/tablebayes/internal/statesql"
 	"github.com/tablebayes/tablebayes/internal/tally"
 )
 
-// What one entry of the counting query counts.
-const (
-	familyEntry = iota // place is the cell of the family's table
-	knownEntry         // place is a number's slot, or text is a category that the variable names
-	novelEntry         // text is a category that it does not name, or NULL for all those past the first few
-	nullEntry
-)
+// Counting turns each row into entries, one for each value and one for each family or group of families, and
+// groups the entries. GROUPING SETS would do the same, but only for 64 columns. Numbers and families are grouped by
+// one integer key. Texts have a query of their own, which reads only their columns, since a text in the key would
+// slow every entry.
+//
+// Each query has two halves, because Spark compiles a chain of operators into one Java method, and the JVM never
+// optimises a method of more than 8,000 bytes. The wide half has expressions for each variable, and packs a row into
+// arrays. The narrow half unpacks and groups them. It does most of the work, and its code is small for any table.
+//
+// A value that has no state is a stray. Its row counts only for its strays.
 
-// Count implements scan.Source in one pass. Each row is turned into an entry for each family and each
-// value, and the entries are grouped. GROUPING SETS would do the same, but only for 64 columns.
+// noState is a stray's state.
+const noState = -1
+
+// A counting is one call of Count.
+type counting struct {
+	session *session
+	vars    []*arrowbn.Variable
+	parents [][]int
+	// states is the start of a query. It defines a table of that name, with each variable's value x and state s.
+	states string
+
+	counter   *tally.Counter
+	found     []arrowbn.Node
+	hasStrays bool
+}
+
+// Count implements scan.Source.
 func (s *source) Count(ctx context.Context, vars []*arrowbn.Variable, parents [][]int) (*arrowbn.Counts, error) {
 	if err := s.load(ctx); err != nil {
 		return nil, err
 	}
-	statement, err := s.countSQL(vars, parents)
+	states, err := s.statesSQL(vars)
 	if err != nil {
 		return nil, err
 	}
-	found := make([]arrowbn.Node, len(vars))
+	c := &counting{session: s.session, vars: vars, parents: parents, states: states, counter: tally.New(vars, parents)}
 	for i, v := range vars {
 		size := len(v.States)
 		for _, p := range parents[i] {
 			size *= len(vars[p].States)
 		}
-		found[i] = arrowbn.Node{Variable: &arrowbn.Variable{}, Counts: make([]int64, size)}
+		c.found = append(c.found, arrowbn.Node{Variable: &arrowbn.Variable{}, Counts: make([]int64, size)})
 	}
-	counter, rows := tally.New(vars, parents), int64(0)
-	err = s.session.each(ctx, statement, func(columns []arrow.Array, row int) {
-		whole := func(column int) int64 { return columns[column].(*array.Int64).Value(row) }
-		i, count := int(whole(0)), whole(6)
-		cell := arrowbn.Cell{Count: count}
-		switch kind := whole(1); {
-		case kind == familyEntry:
-			found[i].Counts[whole(2)] = count
-			if i == 0 {
-				rows += count
-			}
-			return
-		case kind == nullEntry:
-			counter.AddNulls(i, count)
-			return
-		case vars[i].Kind != arrowbn.Text:
-			cell.Low, cell.High = columns[4].(*array.Float64).Value(row), columns[5].(*array.Float64).Value(row)
-		case columns[3].IsNull(row):
-			cell.Rest = true
-		default:
-			cell.Text = strings.Clone(columns[3].ValueStr(row))
-		}
-		found[i].Variable.Cells = append(found[i].Variable.Cells, cell)
-	})
-	if err != nil {
+	if err := c.countKeys(ctx); err != nil {
 		return nil, err
 	}
-	counter.AddNodes(rows, found)
-	return counter.Counts(), nil
+	if err := c.countTexts(ctx); err != nil {
+		return nil, err
+	}
+	var rows int64
+	for _, count := range c.found[0].Counts {
+		rows += count
+	}
+	c.counter.AddNodes(rows, c.found)
+	return c.counter.Counts(), nil
 }
 
-// countSQL builds the query in layers: raw values x, their slots k, their states s, then entries.
-// A value with no state has a NULL one; its row gives entries for such values only.
-func (s *source) countSQL(vars []*arrowbn.Variable, parents [][]int) (string, error) {
-	var values, slots, states, placed, entries []string
+func (s *source) statesSQL(vars []*arrowbn.Variable) (string, error) {
+	var values, states []string
 	for i, v := range vars {
 		value, err := s.valueSQL(&v.Field)
 		if err != nil {
 			return "", err
 		}
-		x, k, state := fmt.Sprint("x", i), fmt.Sprint("k", i), fmt.Sprint("s", i)
-		slot, stateOfSlot := numberSlots(v, x, k)
-		kind, place, text, number := strconv.Itoa(knownEntry), k, "NULL", x
-		if v.Kind == arrowbn.Text {
-			slot, stateOfSlot = categorySlots(v, x, k)
-			kind, place, text, number = fmt.Sprintf("IF(%s IS NULL, %d, %d)", k, novelEntry, knownEntry), "0", x, "NULL"
+		values = append(values, fmt.Sprintf("%s AS x%d", value, i))
+		states = append(states, fmt.Sprintf("%s AS s%d", stateSQL(v, fmt.Sprint("x", i)), i))
+	}
+	return fmt.Sprintf("WITH raw AS (SELECT %s %s FROM %s),\nstates AS (SELECT *, %s FROM raw)\n",
+		endOfChain, commas(values), view, commas(states)), nil
+}
+
+// stateSQL gives the state of x, as Variable.StateOf does.
+func stateSQL(v *arrowbn.Variable, x string) string {
+	var state string
+	if v.Kind == arrowbn.Text {
+		states := map[string]int{}
+		for _, text := range v.Categories() {
+			states[text] = v.StateOf(arrowbn.Value{Text: text})
 		}
-		values, slots = append(values, value+" AS "+x), append(slots, slot+" AS "+k)
-		states = append(states, fmt.Sprintf("IF(%s IS NULL, %s, %s) AS %s", x, stateSQL(v.NullState()), stateOfSlot, state))
-		placed = append(placed, state+" IS NOT NULL")
-
-		cell := "0"
-		for _, member := range append(parents[i][:len(parents[i]):len(parents[i])], i) {
-			cell = fmt.Sprintf("(%s) * %d + s%d", cell, len(vars[member].States), member)
+		state = categorySQL(x, states, v.OtherState(), v.Cells)
+	} else {
+		last := v.StateOf(arrowbn.Value{Number: math.Inf(1)})
+		var cuts []float64
+		var states []int
+		for s := range last {
+			cuts, states = append(cuts, v.States[s].High), append(states, s)
 		}
-		entries = append(entries,
-			entry(i, "placed", strconv.Itoa(familyEntry), cell, "NULL", "NULL"),
-			entry(i, "placed OR "+state+" IS NULL", fmt.Sprintf("IF(%s IS NULL, %d, %s)", x, nullEntry, kind), place, text, number))
+		state = rangeSQL(x, cuts, append(states, last))
 	}
-	list := func(items []string) string { return strings.Join(items, ",\n") }
-	return fmt.Sprintf(`WITH
-raw AS (SELECT %s FROM %s),
-slots AS (SELECT *, %s FROM raw),
-states AS (SELECT *, %s FROM slots),
-marked AS (SELECT *, array_min(array(%s)) AS placed FROM states),
-entries AS (SELECT inline(array(%s)) FROM marked),
-grouped AS (SELECT variable, kind, place, text, min(x) AS low, max(x) AS high, count(*) AS n FROM entries WHERE wanted GROUP BY variable, kind, place, text),
-capped AS (SELECT *, IF(row_number() OVER (PARTITION BY variable, kind ORDER BY text) > %d AND kind = %d, NULL, text) AS kept FROM grouped)
-SELECT variable, kind, place, kept, min(low), max(high), sum(n) FROM capped GROUP BY variable, kind, place, kept`,
-		list(values), view, list(slots), list(states), list(placed), list(entries), arrowbn.MaxCells, novelEntry), nil
+	return fmt.Sprintf("IF(%s IS NULL, %d, %s)", x, v.NullState(), state)
 }
 
-func entry(variable int, wanted, kind, place, text, number string) string {
-	return fmt.Sprintf("named_struct('variable', %dL, 'wanted', %s, 'kind', BIGINT(%s), 'place', BIGINT(%s), 'text', STRING(%s), 'x', DOUBLE(%s))",
-		variable, wanted, kind, place, text, number)
+// noStraysSQL is true of a row all of whose values have states.
+func (c *counting) noStraysSQL() string {
+	states := make([]string, len(c.vars))
+	for i := range states {
+		states[i] = fmt.Sprint("s", i)
+	}
+	return fmt.Sprintf("least(0, %s) > %d", strings.Join(states, ", "), noState)
 }
 
-func stateSQL(state int) string {
-	if state < 0 {
-		return "NULL"
-	}
-	return strconv.Itoa(state)
+func (c *counting) addCell(variable int, cell arrowbn.Cell) {
+	v := c.found[variable].Variable
+	v.Cells = append(v.Cells, cell)
 }
 
-// numberSlots finds x's slot among the variable's edges, and the slot k's state.
-func numberSlots(v *arrowbn.Variable, x, k string) (slot, state string) {
-	edges := tally.Edges(v)
-	first := v.StateOf(arrowbn.Value{Number: math.Inf(-1)})
-	if first < 0 {
-		return "0", stateSQL(first)
+// countTexts counts the categories. Of those that a variable does not name, all but the first few come back as one.
+// It follows countKeys, since it need not compute any state if no row has a stray.
+func (c *counting) countTexts(ctx context.Context) error {
+	var variables []int
+	var texts, counted []string
+	named := []string{"text IS NULL"}
+	for i, v := range c.vars {
+		if v.Kind != arrowbn.Text {
+			continue
+		}
+		if categories := v.Categories(); len(categories) > 0 {
+			named = append(named, fmt.Sprintf("(position = %d AND text IN (%s))", len(variables), literals(categories)))
+		}
+		variables = append(variables, i)
+		texts = append(texts, fmt.Sprint("x", i))
+		counted = append(counted, fmt.Sprintf("s%d = %d", i, noState))
 	}
-	states := []string{strconv.Itoa(first)}
-	for _, edge := range edges {
-		states = append(states, strconv.Itoa(v.StateOf(arrowbn.Value{Number: edge})))
+	if len(variables) == 0 {
+		return nil
 	}
-	return slotSQL(edges, x), fmt.Sprintf("get(%s, %s)", arraySQL(states, "INT"), k)
-}
-
-// slotSQL counts the edges that are at or below x, by a binary search.
-func slotSQL(edges []float64, x string) string {
-	if len(edges) == 0 {
-		return "0"
+	// The array strays says which of a row's texts count. It is NULL if they all do.
+	strays := "CAST(NULL AS ARRAY<BOOLEAN>)"
+	if c.hasStrays {
+		strays = fmt.Sprintf("IF(%s, NULL, array(%s))", c.noStraysSQL(), commas(counted))
 	}
-	var texts, steps []string
-	for _, edge := range edges {
-		texts = append(texts, strconv.FormatFloat(edge, 'g', -1, 64))
-	}
-	for step := 1; step <= len(edges); step *= 2 {
-		steps = append([]string{strconv.Itoa(step)}, steps...)
-	}
-	return fmt.Sprintf("aggregate(array(%s), 0, (below, step) -> IF(get(%s, below + step - 1) <= %s, below + step, below))",
-		strings.Join(steps, ", "), arraySQL(texts, "DOUBLE"), x)
-}
-
-// arraySQL writes a list as one string, which Spark folds into a constant far sooner than it parses thousands
-// of numbers.
-func arraySQL(items []string, kind string) string {
-	return fmt.Sprintf("CAST(split('%s', ',') AS ARRAY<%s>)", strings.Join(items, ","), kind)
-}
-
-// categorySlots gives the state of a category that the variable names as its slot, and NULL for any other.
-func categorySlots(v *arrowbn.Variable, x, k string) (slot, state string) {
-	never := statesql.Branch{When: "false"} // gives the CASE an arm and a type, if no category is listed
-	branches := append([]statesql.Branch{never}, statesql.Spark.Listed(v, x)...)
-	return statesql.Case(branches, stateSQL), fmt.Sprintf("coalesce(%s, %s)", k, stateSQL(v.OtherState()))
+	statement := c.states + fmt.Sprintf(`,
+packed AS (SELECT %s array(%s) AS texts, %s AS strays FROM states),
+entries AS (SELECT position, text, strays FROM packed LATERAL VIEW OUTER posexplode(texts) AS position, text),
+grouped AS (SELECT position, text, count(*) AS n FROM entries WHERE get(strays, position) IS NOT FALSE GROUP BY 1, 2),
+marked AS (SELECT *, %s AS named FROM grouped),
+ranked AS (SELECT *, named OR row_number() OVER (PARTITION BY position ORDER BY named, text) <= %d AS kept FROM marked)
+SELECT position, kept, IF(kept, text, NULL), sum(n) FROM ranked GROUP BY 1, 2, 3`,
+		endOfChain, commas(texts), strays, strings.Join(named, " OR "), arrowbn.MaxCells)
+	return c.session.each(ctx, statement, func(columns []arrow.Array, row int) {
+		i, count := variables[columns[0].(*array.Int32).Value(row)], columns[3].(*array.Int64).Value(row)
+		switch {
+		case !columns[1].(*array.Boolean).Value(row):
+			c.addCell(i, arrowbn.Cell{Rest: true, Count: count})
+		case columns[2].IsNull(row):
+			c.counter.AddNulls(i, count)
+		default:
+			c.addCell(i, arrowbn.Cell{Text: strings.Clone(columns[2].ValueStr(row)), Count: count})
+		}
+	})
 }

@@ -79,6 +79,13 @@ func TestPathsOfDeltaTables(t *testing.T) {
 	for _, part := range []string{table + "/b=1", table + "/*/*.parquet", filepath.Dir(table), filepath.Dir(table) + "/*"} {
 		wantRefusal(t, part, "Delta table file:"+table+",")
 	}
+	wantRows(t, scan.Options{SQL: "SELECT * FROM delta.`file:" + table + "`"}, 800)
+	for _, part := range []string{table, table + "/*/*.parquet", filepath.Dir(table)} {
+		_, err := sampleOf(t, scan.Options{SQL: "SELECT * FROM parquet.`" + part + "`"})
+		if !errors.Is(err, arrowbn.ErrInput) || !strings.Contains(err.Error(), "select from delta.`file:"+table+"`") {
+			t.Errorf("a query of %s gave %v", part, err)
+		}
+	}
 }
 
 func TestPathsOfOtherLogs(t *testing.T) {

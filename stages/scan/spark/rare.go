@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +14,8 @@ import (
 	"github.com/tablebayes/tablebayes/stages/scan/internal/rarity"
 )
 
-// classBase packs a class into one number for SQL: state·classBase + level.
-const classBase = 256
+// levelBits packs a class into one number for SQL: the level is in so many low bits, and the state above them.
+const levelBits = 8
 
 // Rare implements scan.RareSource. The cluster finds each row's level and draws the rows.
 func (s *source) Rare(ctx context.Context, plan *scan.Plan) (*arrowbn.Table, error) {
@@ -53,6 +51,7 @@ func (s *source) Rare(ctx context.Context, plan *scan.Plan) (*arrowbn.Table, err
 }
 
 // rareSQL builds the query in layers: the columns c and the variables' values x, their classes k, then the level.
+// The rows come in the table's order.
 func (s *source) rareSQL(plan *scan.Plan) (string, error) {
 	var values, names, classes []string
 	levels := []string{"0"}
@@ -72,61 +71,53 @@ func (s *source) rareSQL(plan *scan.Plan) (string, error) {
 		}
 		values = append(values, fmt.Sprintf("%s AS x%d", value, i))
 		classes = append(classes, fmt.Sprintf("%s AS k%d", classSQL(v, fmt.Sprint("x", i)), i))
-		levels = append(levels, fmt.Sprintf("k%d %% %d", i, classBase))
+		levels = append(levels, fmt.Sprintf("k%d & %d", i, 1<<levelBits-1))
 	}
 	for _, family := range plan.Families {
 		levels = append(levels, familyLevelSQL(plan, family))
 	}
-	list := func(items []string) string { return strings.Join(items, ",\n") }
-	// The draw is compared as a required level, so that the filter names the costly level only once.
+	// Spark would move the filter below the classes, and compute a class wherever the filter names it. It moves
+	// nothing past the place, so that is taken beside them. The draw is compared as a required level, so that the
+	// filter names the costly level only once.
 	return fmt.Sprintf(`WITH
-raw AS (SELECT %s, monotonically_increasing_id() AS place FROM %s),
-classes AS (SELECT *, %s FROM raw),
-draws AS (SELECT *, DOUBLE(shiftrightunsigned(xxhash64(%dL, place), 11) + 1) / %dD AS draw FROM classes)
-SELECT %s FROM (SELECT * FROM draws WHERE greatest(%s) >= greatest(1D, log2(draw / %gD)) ORDER BY place)`,
-		list(values), view, list(classes), s.options.Seed&math.MaxInt64, int64(1)<<53,
-		list(names), list(levels), plan.Rate), nil
+raw AS (SELECT %s FROM %s),
+classes AS (SELECT *, %s, monotonically_increasing_id() AS place FROM raw)
+SELECT %s FROM classes WHERE greatest(%s) >= greatest(1D, log2(%s / %sD))`,
+		commas(values), view, commas(classes),
+		commas(names), commas(levels), s.drawSQL(), number(plan.Rate)), nil
 }
 
-func pack(class rarity.Class) int { return int(class.State)*classBase + int(class.Level) }
+func pack(class rarity.Class) int { return int(class.State)<<levelBits + int(class.Level) }
 
 // classSQL gives the packed class of the value x.
 func classSQL(v rarity.Variable, x string) string {
-	if v.Kind != arrowbn.Text {
-		slots := make([]string, len(v.Slots))
-		for i, class := range v.Slots {
-			slots[i] = strconv.Itoa(pack(class))
+	var class string
+	if v.Kind == arrowbn.Text {
+		classes := map[string]int{}
+		for text, class := range v.Texts {
+			classes[text] = pack(class)
 		}
-		return fmt.Sprintf("IF(%s IS NULL, %d, get(%s, %s))", x, pack(v.Null), arraySQL(slots, "INT"), slotSQL(v.Edges, x))
+		class = categorySQL(x, classes, pack(v.Unlisted), v.Cells)
+	} else {
+		classes := make([]int, len(v.Slots))
+		for i, class := range v.Slots {
+			classes[i] = pack(class)
+		}
+		class = rangeSQL(x, v.Edges, classes)
 	}
-	members := map[int][]string{}
-	for _, text := range slices.Sorted(maps.Keys(v.Texts)) {
-		class := pack(v.Texts[text])
-		members[class] = append(members[class], literal(text))
-	}
-	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %d%s ELSE %d END", x, pack(v.Null), casesSQL(x, members), pack(v.Unlisted))
+	return fmt.Sprintf("IF(%s IS NULL, %d, %s)", x, pack(v.Null), class)
 }
 
 // familyLevelSQL gives the level of a row's combination of the family's states.
 func familyLevelSQL(plan *scan.Plan, family rarity.Family) string {
 	cell := "0"
 	for _, member := range family.Members {
-		cell = fmt.Sprintf("(%s) * %d + k%d DIV %d", cell, len(plan.Variables[member].States), member, classBase)
+		states := len(plan.Variables[member].States)
+		cell = fmt.Sprintf("(%s) * %d + shiftright(k%d, %d)", cell, states, member, levelBits)
 	}
-	cells := map[int][]string{}
-	for index, level := range family.Levels {
-		if level > 0 {
-			cells[int(level)] = append(cells[int(level)], strconv.Itoa(index))
-		}
+	levels := make([]string, len(family.Levels))
+	for i, level := range family.Levels {
+		levels[i] = strconv.Itoa(int(level))
 	}
-	return "CASE" + casesSQL("INT("+cell+")", cells) + " ELSE 0 END"
-}
-
-// casesSQL writes the branches of a CASE that gives each result where x is among that result's values.
-func casesSQL(x string, values map[int][]string) string {
-	var cases strings.Builder
-	for _, result := range slices.Sorted(maps.Keys(values)) {
-		fmt.Fprintf(&cases, " WHEN %s IN (%s) THEN %d", x, strings.Join(values[result], ", "), result)
-	}
-	return cases.String()
+	return fmt.Sprintf("get(%s, %s)", arraySQL(levels, "TINYINT"), cell)
 }

@@ -70,7 +70,8 @@ func (s *source) profile(ctx context.Context, columns []column) (*profile, error
 	markers := []string{"NaN", "Infinity", "-Infinity"}
 	items := []string{"count(*)"}
 	for _, c := range columns {
-		items = append(items, fmt.Sprintf("BIGINT(count(%s) > 0 AND (count(%[1]s) < count(*) OR min(%[1]s) <> max(%[1]s)))", c.expression))
+		// Hashes are compared since Spark compiles no aggregate that keeps text. NULL has a hash of its own.
+		items = append(items, fmt.Sprintf("BIGINT(min(xxhash64(%s)) <> max(xxhash64(%[1]s)))", c.expression))
 		for _, marker := range markers {
 			if c.floating() {
 				items = append(items, fmt.Sprintf("count_if(%s = DOUBLE('%s'))", c.expression, marker))
@@ -120,10 +121,17 @@ func (s *source) sampleSQL(columns []column, total int64) string {
 	rows := "SELECT " + strings.Join(items, ", ") + ", monotonically_increasing_id() AS place FROM " + view
 	if size := float64(s.options.SampleRows); float64(total) > size {
 		share := (size + 8*math.Sqrt(size) + 20) / float64(total)
-		rows = fmt.Sprintf("SELECT * FROM (SELECT *, DOUBLE(shiftrightunsigned(xxhash64(%dL, place), 11)) / %dD AS draw FROM (%s)) WHERE draw < %gD ORDER BY draw LIMIT %d",
-			s.options.Seed&math.MaxInt64, int64(1)<<53, rows, share, s.options.SampleRows)
+		rows = fmt.Sprintf(`SELECT * FROM (
+SELECT * FROM (SELECT *, %s AS draw FROM (%s)) WHERE draw <= %sD ORDER BY draw LIMIT %d) ORDER BY place`,
+			s.drawSQL(), rows, number(share), s.options.SampleRows)
 	}
-	return fmt.Sprintf("SELECT %s FROM (SELECT * FROM (%s) ORDER BY place)", strings.Join(names, ", "), rows)
+	return fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(names, ", "), rows)
+}
+
+// drawSQL turns a row's place into a seeded number that is uniform in (0, 1].
+func (s *source) drawSQL() string {
+	return fmt.Sprintf("(DOUBLE(shiftrightunsigned(xxhash64(%dL, place), 11) + 1) / %dD)",
+		s.options.Seed&math.MaxInt64, int64(1)<<53)
 }
 
 func (s *source) typeRows(ctx context.Context, rows arrow.Table, o scan.Options) (*scan.Sample, error) {

@@ -48,6 +48,13 @@ const (
 	farewellTimeout = 1500 * time.Millisecond
 )
 
+var speedSettings = map[string]string{
+	// The JVM never optimises a method of more than 8,000 bytes. Spark then compiles the same work in small pieces.
+	"spark.sql.codegen.hugeMethodLimit": "8000",
+	// The quicker of a GROUP BY's two hash tables takes 2^this keys, and by default too few for a network's counts.
+	"spark.sql.codegen.aggregate.fastHashMap.capacityBit": "19",
+}
+
 func connect(ctx context.Context, url string) (*session, error) {
 	c, err := parseURL(url)
 	if err != nil {
@@ -67,6 +74,9 @@ func connect(ctx context.Context, url string) (*session, error) {
 			failure := fmt.Errorf("starting a Spark session at %s: %s", s.address(), s.hide(err.Error()))
 			return nil, errors.Join(failure, ctx.Err(), s.conn.Close())
 		}
+	}
+	for name, value := range speedSettings {
+		_ = s.spark.Config().Set(ctx, name, value) // they change no result, and a managed cluster may refuse them
 	}
 	return s, nil
 }

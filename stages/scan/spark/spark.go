@@ -120,6 +120,8 @@ func (s *source) load(ctx context.Context) (err error) {
 		}
 	} else if query == "" {
 		query = "SELECT * FROM " + catalogName(s.options.Table)
+	} else if err := s.refuseLogsInQuery(ctx); err != nil {
+		return err
 	}
 	if _, err := s.session.query(ctx, "CREATE OR REPLACE TEMP VIEW "+view+" AS "+query); err != nil {
 		return err

@@ -122,6 +122,13 @@ func TestChooseKind(t *testing.T) {
 	}
 }
 
+func TestPathsInAQuery(t *testing.T) {
+	const query = "SELECT t.`a` FROM PARQUET.`s3a://lake/t/*` t, `orc` . `/a``b`, delta.`/d`, my_parquet.`table`"
+	if got := pathsIn(query); !slices.Equal(got, []string{"s3a://lake/t/*", "/a`b"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFoldersAbove(t *testing.T) {
 	for name, want := range map[string][]string{
 		"s3a://lake/t/*.parquet": {"s3a://lake/t", "s3a://lake"},

@@ -10,6 +10,7 @@ import (
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/textutil"
+	"github.com/tablebayes/tablebayes/stages/scan"
 )
 
 // Delta, Hudi and Iceberg keep the files of deleted rows, and only a table's log says which files count. Spark's
@@ -99,10 +100,51 @@ func (s *source) refuseLogsInPartitions(ctx context.Context) error {
 	return nil
 }
 
+// filesInQuery matches the form in which a SELECT reads a path with a plain file reader, and captures the path.
+var filesInQuery = regexp.MustCompile("(?i)\\b(?:parquet|orc|avro)`?\\s*\\.\\s*`((?:[^`]|``)+)`")
+
+// pathsIn lists the paths that a query reads as plain files.
+func pathsIn(query string) (paths []string) {
+	for _, match := range filesInQuery.FindAllStringSubmatch(query, -1) {
+		paths = append(paths, strings.ReplaceAll(match[1], "``", "`"))
+	}
+	return paths
+}
+
+// refuseLogsInQuery refuses a query that reads the files of a table with a log as plain files.
+func (s *source) refuseLogsInQuery(ctx context.Context) error {
+	for _, name := range pathsIn(s.options.SQL) {
+		named := &source{options: scan.Options{Table: name, SQL: s.options.SQL}, session: s.session}
+		commit, err := named.lastDeltaCommit(ctx)
+		if err != nil {
+			return err
+		}
+		if commit != nil {
+			return named.hasLog(*commit)
+		}
+		files, err := named.list(ctx, name, false)
+		if err != nil {
+			continue // it may be a table in a schema named parquet; if not, the query will say what is wrong
+		}
+		for _, f := range files {
+			named.paths = append(named.paths, f.Path)
+		}
+		if err := named.refuseLogsInPartitions(ctx); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
 // hasLog is the refusal to read the files of the table that a log's file belongs to.
 func (s *source) hasLog(log artifacts.File) error {
 	root := log.Path[:strings.LastIndex(log.Path, "/"+path.Base(path.Dir(log.Path))+"/")]
-	if strings.Contains(log.Path, "/_delta_log/") {
+	isDelta := strings.Contains(log.Path, "/_delta_log/")
+	if isDelta && s.options.SQL != "" {
+		return fault.Input("the query reads %s as plain files of the Delta table %s, which may hold deleted rows; "+
+			"select from delta.%s", s.options.Table, root, quote(root))
+	}
+	if isDelta {
 		return fault.Input("%s names files of the Delta table %s, which may hold deleted rows; "+
 			"name that table's own folder, or choose its rows with %s", s.options.Table, root, fault.Option("sql"))
 	}
