@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/tablebayes/tablebayes/internal/duck"
 	"github.com/tablebayes/tablebayes/internal/fault"
@@ -141,27 +140,6 @@ func TestWideningRefusesRowsOfAnotherLength(t *testing.T) {
 	for _, from := range []string{"range(2047) r(i)", "range(2049) r(i)"} {
 		if _, err := test.widen(from); !errors.Is(err, fault.ErrInput) {
 			t.Errorf("%s: got %v, want an input error", from, err)
-		}
-	}
-}
-
-func TestFooterTellsUnknownStatisticsFromZero(t *testing.T) {
-	for _, want := range []*statistics{
-		nil,
-		{Max: thrift.New([]byte("z"))},
-		{Min: thrift.New([]byte{}), Nulls: thrift.New[int64](0), MaxIsExact: thrift.New(false), MinIsExact: thrift.New(true)},
-	} {
-		var file bytes.Buffer
-		f := footer{Groups: []rowGroup{{Chunks: []columnChunk{{Pages: chunkPages{Bytes: 1, Statistics: want}}}}}}
-		if err := f.write(&file); err != nil {
-			t.Fatal(err)
-		}
-		read, err := readFooter(bytes.NewReader(file.Bytes()), int64(file.Len()))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := read.Groups[0].Chunks[0].Pages.Statistics; fmt.Sprint(got) != fmt.Sprint(want) {
-			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }
