@@ -12,7 +12,7 @@ from functools import partial
 from importlib.metadata import files, version
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import pandas as pd
@@ -22,7 +22,16 @@ from pgmpy.estimators import HillClimbSearch
 from pgmpy.models import DiscreteBayesianNetwork
 
 OURS = ROOT / "bin/bench-ours"
-Edges = list[tuple[str, str]]
+# A shared machine's speed drifts, so the learners take turns, and each time is the median of the rounds.
+ROUNDS = 5
+
+
+class Trial(NamedTuple):
+    """A peer's seconds for the search alone and from file to model, and the search's edges."""
+
+    search: float
+    whole: float
+    edges: list[tuple[str, str]]
 
 
 def five_bins(path: Path) -> Any:
@@ -39,10 +48,10 @@ def agrum_learner(table: Any) -> Any:
     return learner
 
 
-def time_pyagrum(binned: Path, raw: Path) -> tuple[float, float, Edges]:
+def time_pyagrum(binned: Path, raw: Path) -> Trial:
     table = pd.read_parquet(binned)
     learner, graphs = agrum_learner(table.apply(lambda column: "s" + column.factorize()[0].astype(str).astype(object))), []
-    search = timed(lambda: graphs.append(learner.learnDAG()), 3)
+    search = timed(lambda: graphs.append(learner.learnDAG()))
 
     def whole() -> None:
         learner = agrum_learner(five_bins(raw))
@@ -50,10 +59,10 @@ def time_pyagrum(binned: Path, raw: Path) -> tuple[float, float, Edges]:
         learner.useSmoothingPrior(1)
         learner.learnParameters(graph)
 
-    return search, timed(whole), [(learner.nameFromId(a), learner.nameFromId(b)) for a, b in graphs[0].arcs()]
+    return Trial(search, timed(whole), [(learner.nameFromId(a), learner.nameFromId(b)) for a, b in graphs[0].arcs()])
 
 
-def time_pgmpy(binned: Path, raw: Path) -> tuple[float, float, Edges]:
+def time_pgmpy(binned: Path, raw: Path) -> Trial:
     def climb(table: Any) -> Any:
         return HillClimbSearch(table).estimate(scoring_method="bic-d", show_progress=False)
 
@@ -66,12 +75,12 @@ def time_pgmpy(binned: Path, raw: Path) -> tuple[float, float, Edges]:
 
     table, graphs = pd.read_parquet(binned).astype("category"), []
     search = timed(lambda: graphs.append(climb(table)))
-    return search, timed(whole), list(graphs[0].edges())
+    return Trial(search, timed(whole), list(graphs[0].edges()))
 
 
-def time_bnlearn(binned: Path, raw: Path) -> tuple[float, float, Edges]:
+def time_bnlearn(binned: Path, raw: Path) -> Trial:
     search, whole, *arcs = output(sys.argv[1], ROOT / "bench/bnlearn.R", binned, raw).splitlines()
-    return float(search), float(whole), [(arc.split()[0], arc.split()[1]) for arc in arcs]
+    return Trial(float(search), float(whole), [(arc.split()[0], arc.split()[1]) for arc in arcs])
 
 
 def against(work: str, ours: float, peers: dict[str, float]) -> None:
@@ -87,25 +96,34 @@ def learning(scratch: Path, model: Path) -> None:
         binned = Path(sys.argv[2])
     else:
         output(PIPELINE, "discretize", "-q", "--table", raw, "--profile", "lucario", "--out", binned)
-    # The fastest goes last, next to ours, since a shared machine's speed drifts.
-    peers = {"pgmpy": time_pgmpy(binned, raw), "bnlearn": time_bnlearn(binned, raw), "pyAgrum": time_pyagrum(binned, raw)}
+    peers = {"pgmpy": [time_pgmpy(binned, raw)], "bnlearn": [], "pyAgrum": []}  # pgmpy is too slow to be the rival
     graphs = scratch / "graphs.json"
-    graphs.write_text(json.dumps({name: [{"parent": a, "child": b} for a, b in p[2]] for name, p in peers.items()}))
-    ours = json.loads(output(OURS, "search", binned, graphs))
-    against("Hill climbing, 16 columns of five bins", ours["seconds"]["hc"], {name: p[0] for name, p in peers.items()})
-    bic = ours["bic"]
+    build = partial(output, PIPELINE, "build", "-q", "--force", "--out", model, "--table")
+    searches, lucario, default = [], [], []
+    for _ in range(ROUNDS):
+        peers["bnlearn"].append(time_bnlearn(binned, raw))
+        peers["pyAgrum"].append(time_pyagrum(binned, raw))
+        edges = {name: [{"parent": a, "child": b} for a, b in trials[0].edges] for name, trials in peers.items()}
+        graphs.write_text(json.dumps(edges))
+        searches.append(json.loads(output(OURS, "search", binned, graphs)))
+        lucario.append(timed(lambda: build(raw, "--profile", "lucario")))
+        default.append(timed(lambda: build(FLIGHTS)))
+
+    climb, order = (median(search["seconds"][name] for search in searches) for name in ("hc", "order"))
+    search = {name: median(trial.search for trial in trials) for name, trials in peers.items()}
+    against("Hill climbing, 16 columns of five bins", climb, search)
+    bic = searches[0]["bic"]
     row(
         [
             "BIC of the default search's graph",
-            f"{bic['order']:,.0f} in {duration(ours['seconds']['order'])} (hill climbing: {bic['hc']:,.0f})",
+            f"{bic['order']:,.0f} in {duration(order)} (hill climbing: {bic['hc']:,.0f})",
             ", ".join(f"{name} {bic[name]:,.0f}" for name in peers),
             "",
         ]
     )
-    whole = {name: p[1] for name, p in peers.items()}
-    build = partial(output, PIPELINE, "build", "-q", "--force", "--out", model, "--table")
-    against("File to model, `--profile lucario`, 16 columns", timed(lambda: build(raw, "--profile", "lucario"), 3), whole)
-    against("File to model, default, the whole table", timed(lambda: build(FLIGHTS), 3), whole)
+    whole = {name: median(trial.whole for trial in trials) for name, trials in peers.items()}
+    against("File to model, `--profile lucario`, 16 columns", median(lucario), whole)
+    against("File to model, default, the whole table", median(default), whole)
 
 
 def agrum_answers(network: Any, questions: list[dict[str, Any]]) -> tuple[float, list[float]]:

@@ -2,7 +2,9 @@
 package tally
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math"
 
@@ -36,19 +38,31 @@ func Encode(t *arrowbn.Table, vars []*arrowbn.Variable) (*arrowbn.Data, error) {
 		for code := range stateOf {
 			stateOf[code] = uint8(v.StateOf(column.Value(uint32(code)))) // -1 wraps to noState
 		}
-		states := make([]uint8, len(column.Codes))
-		for row, code := range column.Codes {
-			if states[row] = stateOf[code]; states[row] == noState {
-				return fmt.Errorf("%q has no state for the value %s", v.Name, v.Format(column.Value(code)))
-			}
+		data.States[i] = recode(column.Codes, stateOf)
+		if row := bytes.IndexByte(data.States[i], noState); row >= 0 {
+			return fmt.Errorf("%q has no state for the value %s", v.Name, v.Format(column.Value(column.Codes[row])))
 		}
-		data.States[i] = states
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return data, nil
+}
+
+// recode looks up each code. Four at a time make one write.
+func recode(codes []uint32, stateOf []uint8) []uint8 {
+	states := make([]uint8, len(codes))
+	rest := states
+	for ; len(codes) >= 4 && len(rest) >= 4; codes, rest = codes[4:], rest[4:] {
+		a, b := stateOf[codes[0]], stateOf[codes[1]]
+		c, d := stateOf[codes[2]], stateOf[codes[3]]
+		binary.LittleEndian.PutUint32(rest, uint32(a)|uint32(b)<<8|uint32(c)<<16|uint32(d)<<24)
+	}
+	for i, code := range codes {
+		rest[i] = stateOf[code]
+	}
+	return states
 }
 
 // noState is the one byte that is no state's index.

@@ -185,8 +185,8 @@ func (r *Rows) pack(limit int) packing {
 
 // code works on eight rows at a time. No code passes 255, so none carries into the next.
 func (r *Rows) code(members []int) []uint8 {
-	codes := make([]uint8, len(r.weights))
-	for _, v := range members {
+	codes := slices.Clone(r.columns[members[0]])
+	for _, v := range members[1:] {
 		to, from, size := codes, r.columns[v], uint64(r.sizes[v])
 		for ; len(to) >= 8; to, from = to[8:], from[8:] {
 			binary.LittleEndian.PutUint64(to, binary.LittleEndian.Uint64(to)*size+binary.LittleEndian.Uint64(from))
