@@ -22,7 +22,7 @@ from pgmpy.estimators import HillClimbSearch
 from pgmpy.models import DiscreteBayesianNetwork
 
 OURS = ROOT / "bin/bench-ours"
-# A shared machine's speed drifts, so the learners take turns, and each time is the median of the rounds.
+# A shared machine's speed drifts, so the programs take turns, and each time is the median of the rounds.
 ROUNDS = 5
 
 
@@ -141,12 +141,16 @@ def agrum_answers(network: Any, questions: list[dict[str, Any]]) -> tuple[float,
 
 
 def answering(model: Path, network: Any) -> None:
-    ours = json.loads(output(OURS, "questions", model, FLIGHTS))
-    seconds, answers = agrum_answers(network, ours["questions"])
-    if max(abs(q["network"] - p) for q, p in zip(ours["questions"], answers, strict=True)) > 1e-5:
-        sys.exit("pyAgrum's answers differ from ours")
-    against("The network's answer, three conditions", ours["seconds"]["network"], {"pyAgrum": seconds})
-    against("The full answer, with its counts", ours["seconds"]["answer"], {"DuckDB in memory": ours["seconds"]["duckdb"]})
+    rounds = []
+    for _ in range(ROUNDS):
+        ours = json.loads(output(OURS, "questions", model, FLIGHTS))
+        seconds, answers = agrum_answers(network, ours["questions"])
+        if max(abs(q["network"] - p) for q, p in zip(ours["questions"], answers, strict=True)) > 1e-5:
+            sys.exit("pyAgrum's answers differ from ours")
+        rounds.append(ours["seconds"] | {"pyAgrum": seconds})
+    usual = {name: median(times[name] for times in rounds) for name in rounds[0]}
+    against("The network's answer, three conditions", usual["network"], {"pyAgrum": usual["pyAgrum"]})
+    against("The full answer, with its counts", usual["answer"], {"DuckDB in memory": usual["duckdb"]})
     for target, seconds in json.loads(output(OURS, "groups", model, FLIGHTS)).items():
         against(f"`{target}` by the 105 destinations", seconds["ours"], {"DuckDB GROUP BY in memory": seconds["duckdb"]})
     # The package's entry point is a Python script, which would add its own start-up.
