@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -176,14 +177,22 @@ func microseconds[T ~int32 | ~int64](value func(int) T, t arrow.DataType) arrowR
 	})
 }
 
-// decimals writes each unscaled integer with its exponent, which DuckDB reads exactly.
+// decimals writes each number in full. DuckDB refuses some that have an exponent, and rounds others wrongly.
 func decimals(unscaled func(int) any, t arrow.DataType) arrowRead {
 	scale := int(t.(arrow.DecimalType).GetScale())
-	exponent := fmt.Sprintf("e-%d", scale)
+	return func(row int) parquet.Value { return textValue(withPoint(fmt.Sprint(unscaled(row)), scale)) }
+}
+
+// withPoint divides an integer by 10^scale.
+func withPoint(integer string, scale int) string {
+	const mostZeros = 400 // more than any type can tell apart
+	zeros := func(n int) string { return strings.Repeat("0", min(max(n, 0), mostZeros)) }
 	if scale <= 0 {
-		exponent = strings.Repeat("0", min(-scale, 400))
+		return integer + zeros(-scale)
 	}
-	return func(row int) parquet.Value { return textValue(fmt.Sprint(unscaled(row)) + exponent) }
+	digits := strings.TrimPrefix(integer, "-")
+	sign, whole := integer[:len(integer)-len(digits)], max(len(digits)-scale, 0)
+	return sign + cmp.Or(digits[:whole], "0") + "." + zeros(scale-len(digits)) + digits[whole:]
 }
 
 func floorDivide(n, by int64) int64 {

@@ -110,6 +110,29 @@ func TestArrow(t *testing.T) {
 	b.check("cut short", b.write("t.arrow", stream.String()[:stream.Len()-30]), "error: cannot read t.arrow")
 }
 
+func TestArrowDecimalsKeepEveryDigit(t *testing.T) {
+	b := newBench(t)
+	for _, c := range []struct {
+		kind        arrow.DataType
+		given, want string
+	}{
+		{&arrow.Decimal32Type{Precision: 5, Scale: 2}, "999.99", "999.99"},
+		{&arrow.Decimal64Type{Precision: 18, Scale: 6}, "-0.000012", "-0.000012"},
+		{&arrow.Decimal128Type{Precision: 3, Scale: 2}, "0", "0.00"},
+		{&arrow.Decimal128Type{Precision: 2, Scale: 2}, "-0.99", "-.99"},
+		{&arrow.Decimal128Type{Precision: 38, Scale: 18}, "-873.487387689304328564", "-873.487387689304328564"},
+		{&arrow.Decimal128Type{Precision: 4, Scale: 0}, "1234", "1234"},
+		{&arrow.Decimal256Type{Precision: 60, Scale: 40}, "5e-40", "0.0000000000000000000"},
+	} {
+		schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: c.kind}}, nil)
+		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"x": "`+c.given+`"}]`))
+		b.must(err)
+		records, err := array.NewRecordReader(schema, []arrow.RecordBatch{batch})
+		b.must(err)
+		b.check(c.kind.String(), Spec{Records: records}, "); "+c.want+" []")
+	}
+}
+
 func TestPartsOfTwoPrecisions(t *testing.T) {
 	b := newBench(t)
 	b.exec("COPY (SELECT 0.1::FLOAT x) TO 'a.parquet'; COPY (SELECT 0.1::DOUBLE x) TO 'b.parquet'")
