@@ -165,12 +165,15 @@ func integers[T ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32](v
 // microseconds converts times, and panics, as a damaged array does, on one that is out of range.
 func microseconds[T ~int32 | ~int64](value func(int) T, t arrow.DataType) arrowRead {
 	nanos := int64(t.(arrow.TemporalWithUnit).TimeUnit().Multiplier())
-	if nanos == 1 {
-		return integers(func(row int) int64 { return floorDivide(int64(value(row)), 1000) })
-	}
+	isTimestamp := t.ID() == arrow.TIMESTAMP
 	return integers(func(row int) int64 {
 		n, scale := int64(value(row)), nanos/1000
-		if n > math.MaxInt64/scale || n < math.MinInt64/scale {
+		switch {
+		case isTimestamp && (n == math.MaxInt64 || n == -math.MaxInt64): // infinite, in any unit
+			return n
+		case nanos == 1:
+			return floorDivide(n, 1000)
+		case n > math.MaxInt64/scale || n < math.MinInt64/scale:
 			panic(fmt.Sprintf("%d is out of range for %s", n, t))
 		}
 		return n * scale

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -131,6 +132,26 @@ func TestArrowDecimalsKeepEveryDigit(t *testing.T) {
 		b.must(err)
 		b.check(c.kind.String(), Spec{Records: records}, "); "+c.want+" []")
 	}
+}
+
+func TestArrowTimesMayBeInfinite(t *testing.T) {
+	b := newBench(t)
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "d", Type: arrow.FixedWidthTypes.Date32},
+		{Name: "t", Type: &arrow.TimestampType{Unit: arrow.Microsecond}},
+		{Name: "z", Type: &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}},
+		{Name: "n", Type: &arrow.TimestampType{Unit: arrow.Nanosecond}},
+		{Name: "s", Type: &arrow.TimestampType{Unit: arrow.Second}},
+	}, nil)
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+	builder.Field(0).(*array.Date32Builder).AppendValues([]arrow.Date32{math.MaxInt32, -math.MaxInt32, 0}, nil)
+	for _, column := range builder.Fields()[1:] {
+		column.(*array.TimestampBuilder).AppendValues([]arrow.Timestamp{math.MaxInt64, -math.MaxInt64, 0}, nil)
+	}
+	records, err := array.NewRecordReader(schema, []arrow.RecordBatch{builder.NewRecordBatch()})
+	b.must(err)
+	b.check("infinite times", Spec{Records: records}, "d DATE,t TIMESTAMP,z TIMESTAMP WITH TIME ZONE,n TIMESTAMP,s TIMESTAMP; "+
+		"infinity,infinity,infinity,infinity,infinity; -infinity,-infinity,-infinity,-infinity,-infinity; 1970-01-01,")
 }
 
 func TestPartsOfTwoPrecisions(t *testing.T) {

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
 	"github.com/parquet-go/parquet-go"
@@ -32,11 +33,13 @@ func spooled(sqlType string) (node parquet.Node, restore string) {
 	case "FLOAT", "DOUBLE":
 		return parquet.Leaf(parquet.DoubleType), "%s::" + sqlType
 	case "DATE":
-		return integer, "(DATE '1970-01-01' + %s::INTEGER)"
-	case "TIMESTAMP", "TIME":
-		return integer, "make_timestamp(%s)::" + sqlType
+		return integer, unlessInfinite(math.MaxInt32, "DATE '1970-01-01' + %[1]s::INTEGER")
+	case "TIME":
+		return integer, "make_timestamp(%s)::TIME"
+	case "TIMESTAMP":
+		return integer, unlessInfinite(math.MaxInt64, "make_timestamp(%[1]s)")
 	case predicate.Zoned:
-		return integer, "make_timestamptz(%s)"
+		return integer, unlessInfinite(math.MaxInt64, "make_timestamptz(%[1]s)")
 	case "INTERVAL":
 		return integer, "to_microseconds(%s)"
 	case "BLOB":
@@ -45,6 +48,12 @@ func spooled(sqlType string) (node parquet.Node, restore string) {
 		return parquet.String(), "coalesce(TRY_CAST(%[1]s AS JSON), to_json(%[1]s))"
 	}
 	return parquet.String(), "%s::" + sqlType
+}
+
+// unlessInfinite guards the restoring of a time, since DuckDB writes an infinite one as the greatest integer.
+func unlessInfinite(greatest int64, restore string) string {
+	const infinite = "WHEN %%[1]s >= %d THEN 'infinity' WHEN %%[1]s <= -%[1]d THEN '-infinity'"
+	return "CASE " + fmt.Sprintf(infinite, greatest) + " ELSE " + restore + " END"
 }
 
 // newSpool starts a file for the columns, and sets their expressions.
