@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/stages/infer"
 )
 
@@ -18,7 +19,9 @@ func gradeChances(x, y int) [3]float64 {
 }
 
 // grades has about 13 rows for each x and y, and a graph with no edges, which leaves the sub-questions all to do.
-func grades(t *testing.T) *infer.Model {
+func grades(t *testing.T) *infer.Model { return modelOf(t, gradesContents(t)) }
+
+func gradesContents(t *testing.T) *artifacts.Contents {
 	random := rand.New(rand.NewPCG(3, 9))
 	var values [4][]arrowbn.Value
 	for range 3000 {
@@ -36,7 +39,7 @@ func grades(t *testing.T) *infer.Model {
 		field := arrowbn.Field{Name: name, Kind: arrowbn.Integer, SQLType: "INTEGER"}
 		table.Columns = append(table.Columns, columnOf(field, values[i]))
 	}
-	return modelOf(t, contentsOf(t, table, nil))
+	return contentsOf(t, table, nil)
 }
 
 func byXAndY(t *testing.T, m *infer.Model, target string) []infer.Group {
@@ -100,5 +103,35 @@ func TestAThinDistributionIsCorrectedAndSumsToOne(t *testing.T) {
 	}
 	if errorNow > 0.7*errorUncorrected {
 		t.Errorf("the errors add up to %.1f, and to %.1f with no correction", errorNow, errorUncorrected)
+	}
+}
+
+func TestADistributionOfWeightedRowsSumsToOne(t *testing.T) {
+	c := gradesContents(t)
+	grade, weights := c.Rows.Columns[2], make([]float64, c.Rows.Rows())
+	c.Manifest.TotalRows = 0
+	for row, code := range grade.Codes {
+		weights[row] = []float64{1, 4, 30}[code-1]
+		c.Manifest.TotalRows += int64(weights[row])
+	}
+	c.Rows.Weights = &arrowbn.Weights{Values: weights}
+	m := modelOf(t, c)
+	for _, by := range [][]string{{"x"}, {"x", "y"}} {
+		groups, err := infer.As[*infer.Groups](m.Answer(t.Context(), infer.Request{Target: "grade", By: by}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, g := range groups.Groups {
+			sum := 0.0
+			for _, s := range g.Distribution {
+				sum += s.Probability
+				if !(0 <= *s.Low && *s.Low <= s.Probability && s.Probability <= *s.High && *s.High <= 1) {
+					t.Errorf("%v: %v is outside %v to %v", g.By, s.Probability, *s.Low, *s.High)
+				}
+			}
+			if math.Abs(sum-1) > 1e-12 {
+				t.Errorf("%v: the values sum to %v", g.By, sum)
+			}
+		}
 	}
 }

@@ -127,6 +127,7 @@ func (m *Model) distributions(target key, given event, keys []key, how listing) 
 				list[j] = StateEstimate{target.label(class), estimate(network[j], chance, t.matched, t.byClass[class])}
 			}
 		}
+		m.sumToOne(list, classes, t)
 		groups[i].Distribution = m.arrange(list, target, how)
 	}
 	q.checkReach(target.variables...)
