@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
@@ -152,6 +154,24 @@ func TestArrowTimesMayBeInfinite(t *testing.T) {
 	b.must(err)
 	b.check("infinite times", Spec{Records: records}, "d DATE,t TIMESTAMP,z TIMESTAMP WITH TIME ZONE,n TIMESTAMP,s TIMESTAMP; "+
 		"infinity,infinity,infinity,infinity,infinity; -infinity,-infinity,-infinity,-infinity,-infinity; 1970-01-01,")
+}
+
+func TestWideParquetDecimalsAreReadRightlyOrRefused(t *testing.T) {
+	b := newBench(t)
+	for size, want := range map[int]string{
+		17: `error: column "x" of t.parquet is a decimal of 39 digits`,
+		31: `error: column "x" of t.parquet is a decimal of 39 digits`,
+		24: "x DOUBLE; 2.5 []",
+		32: "x DOUBLE; 2.5 []",
+	} {
+		schema := parquet.NewSchema("t", parquet.Group{"x": parquet.Decimal(2, 39, parquet.FixedLenByteArrayType(size))})
+		value := parquet.FixedLenByteArrayValue(append(make([]byte, size-1), 250))
+		var file strings.Builder
+		writer := parquet.NewWriter(&file, schema)
+		_, err := writer.WriteRows([]parquet.Row{{value.Level(0, 0, 0)}})
+		b.must(errors.Join(err, writer.Close()))
+		b.check(fmt.Sprint(size, " bytes"), b.write("t.parquet", file.String()), want)
+	}
 }
 
 func TestPartsOfTwoPrecisions(t *testing.T) {
