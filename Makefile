@@ -14,7 +14,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false $(NOT_INLINE
 # SQLite is the only C of any size, since DuckDB comes compiled. Go's usual -O2 -g takes three times as long on it.
 export CGO_CFLAGS ?= -O1
 
-.PHONY: build demo test vet lint integration clean
+.PHONY: build demo test test-race vet lint integration clean
 
 # Symbols and debugging data would add a third to the program. A panic still shows its functions and lines.
 build:
@@ -26,6 +26,16 @@ demo: build
 
 test:
 	go test -trimpath -timeout 30m ./...
+
+# The packages in which goroutines share memory. The whole suite takes twenty minutes under the race detector.
+CONCURRENT := ./artifacts ./index ./premises ./pipeline/internal/tune ./sql/bnsql \
+	$(addprefix ./cmd/pipeline/internal/,batch serve) \
+	$(addprefix ./internal/,duck exact lake llm parallel rowfile rowscore tally) \
+	$(addprefix ./stages/,discretize fit infer/... internal/family scan/internal/source scan structure validate)
+
+test-race:
+	go test -trimpath -race -timeout 30m $(CONCURRENT)
+	go test -trimpath -race -timeout 30m -run Threads ./pipeline
 
 vet:
 	go vet -trimpath -tags integration,models ./...
