@@ -160,7 +160,7 @@ func (a *analyzer) analyze(text string) []*postings {
 		from = i + 1
 		ends = append(ends, wordEnd{from, len(terms)})
 	}
-	a.terms = append(terms, a.termsOf(text[from:])...)
-	a.text, a.ends = text, ends
-	return a.terms
+	terms = append(terms, a.termsOf(text[from:])...)
+	a.text, a.terms, a.ends = text, terms, ends
+	return terms
 }

@@ -90,7 +90,8 @@ func (g *graph) keepReached(starts []int, reached set) {
 	for _, v := range starts {
 		reached.add(v)
 	}
-	queue := append(g.open[:0], starts...)
+	queue := g.open[:0]
+	queue = append(queue, starts...)
 	for next := 0; next < len(queue); next++ {
 		for i, word := range g.neighbours(queue[next]) {
 			for fresh := word &^ reached[i]; fresh != 0; fresh &= fresh - 1 {

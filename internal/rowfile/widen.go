@@ -50,7 +50,7 @@ func (w *Widening) write(ctx context.Context, conn *duck.Conn, out io.Writer) (w
 	}
 	source, err := readFooter(file, before.Size())
 	if err != nil || !w.canCopy(source, before.Size()) {
-		return false, nil //nolint:nilerr // DuckDB may understand the footer, and otherwise it names the fault
+		return false, nil // DuckDB may understand the footer, and otherwise it names the fault
 	}
 	rows, err := conn.Query(ctx, fmt.Sprintf("SET streaming_buffer_size = '%dB'; %s", addedBuffer, w.SQL))
 	if err != nil {
