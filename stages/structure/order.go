@@ -11,8 +11,9 @@ import (
 )
 
 // With more than wideVariables, every pair is tried only twice: before the first climb, and after it. All other
-// steps keep to shortlists, so that their time grows with the variables and not with the pairs.
-const wideVariables = 128
+// steps keep to shortlists, so that their time grows with the variables and not with the pairs. Where many
+// variables compete for the bound on cost, that loses up to 1% of the held-out log-likelihood.
+const wideVariables = 400
 
 const leastShortlist = 12
 

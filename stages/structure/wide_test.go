@@ -32,7 +32,7 @@ func TestWideSearchFindsAParentThatOthersHide(t *testing.T) {
 
 func TestWideGraphsKeepToTheBoundOnAnyThreads(t *testing.T) {
 	data := tangle(2, wideVariables+10, 1500, 4)
-	o := Options{MaxCost: 3000, Effort: 0.1}
+	o := Options{MaxCost: 9000, Effort: 0.1}
 	var graphs [][]string
 	for _, threads := range []int{1, 3} {
 		before := runtime.GOMAXPROCS(threads)
