@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tablebayes/tablebayes/arrowbn"
 	"github.com/tablebayes/tablebayes/artifacts"
 	"github.com/tablebayes/tablebayes/internal/fault"
 	"github.com/tablebayes/tablebayes/internal/lake"
+	"github.com/tablebayes/tablebayes/internal/parallel"
 	"github.com/tablebayes/tablebayes/internal/tally"
 	"github.com/tablebayes/tablebayes/pipeline/internal/tune"
 	"github.com/tablebayes/tablebayes/stages/discretize"
@@ -47,7 +49,8 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
+	closeSource := sync.OnceFunc(func() { source.Close() })
+	defer closeSource()
 	contents := &artifacts.Contents{Manifest: artifacts.Manifest{
 		Command: "build", Seed: j.Seed, TimeZone: cmp.Or(j.TimeZone, "UTC"), Subject: j.Subject, Terms: j.Terms, Options: j.record(),
 	}}
@@ -79,6 +82,7 @@ func Build(ctx context.Context, c Config) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	go closeSource() // freeing its memory takes a while, and the deferred call waits for that
 	if result, err = j.publish(ctx, draft, contents, data); err != nil {
 		return nil, err
 	}
@@ -189,10 +193,10 @@ func countAdmitting(
 	if counts.Rows != sample.TotalRows {
 		return nil, fmt.Errorf("the table changed while it was being read: it had %d rows, and then %d were counted", sample.TotalRows, counts.Rows)
 	}
-	for _, node := range counts.Nodes {
-		discretize.Label(node.Variable)
-	}
-	return counts, nil
+	return counts, parallel.For(ctx, len(counts.Nodes), func(_, i int) error {
+		discretize.Label(counts.Nodes[i].Variable)
+		return nil
+	})
 }
 
 // withStrengths returns the edges with the strengths that they have in the network.

@@ -12,7 +12,7 @@ import (
 // between cells within a state. Slot i is Edges[i-1] <= x < Edges[i]. A value that the sample missed
 // so gets a cell of its own, and does not blur the count of an exact one.
 func Edges(v *arrowbn.Variable) []float64 {
-	edges := outerEdges(v.Cells)
+	edges := slices.Grow(outerEdges(v.Cells), 2*len(v.Cells)+len(v.States))
 	for _, cell := range v.Cells {
 		edges = append(edges, cell.Low, math.Nextafter(cell.High, math.Inf(1)))
 	}
@@ -161,6 +161,7 @@ func (n *numbers) merge(other values) {
 
 func (n *numbers) result() (cells []arrowbn.Cell, nulls int64, strays []arrowbn.Stray) {
 	null := len(n.slots) - 1
+	cells = slices.Grow(cells, null/2) // about every other slot is a gap
 	for i, counted := range n.slots[:null] {
 		slot := arrowbn.Cell{State: int(n.states[i]), Low: counted.low, High: counted.high, Count: counted.count}
 		switch last := len(cells) - 1; {

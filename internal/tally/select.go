@@ -1,6 +1,11 @@
 package tally
 
-import "github.com/tablebayes/tablebayes/arrowbn"
+import (
+	"context"
+
+	"github.com/tablebayes/tablebayes/arrowbn"
+	"github.com/tablebayes/tablebayes/internal/parallel"
+)
 
 // Select returns some rows of the data, which may repeat, or the data itself if rows is nil.
 func Select(d *arrowbn.Data, rows []int) *arrowbn.Data {
@@ -8,11 +13,14 @@ func Select(d *arrowbn.Data, rows []int) *arrowbn.Data {
 		return d
 	}
 	part := &arrowbn.Data{Variables: d.Variables, States: make([][]uint8, len(d.States))}
-	for i, states := range d.States {
-		part.States[i] = make([]uint8, len(rows))
+	// The loop has no error, and is too short to cancel.
+	_ = parallel.For(context.Background(), len(d.States), func(_, i int) error {
+		states, selected := d.States[i], make([]uint8, len(rows))
 		for j, row := range rows {
-			part.States[i][j] = states[row]
+			selected[j] = states[row]
 		}
-	}
+		part.States[i] = selected
+		return nil
+	})
 	return part
 }
