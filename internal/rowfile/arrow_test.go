@@ -14,8 +14,7 @@ import (
 	"github.com/tablebayes/tablebayes/internal/duck"
 )
 
-// readBack writes a query's rows as Arrow, and returns their schema and each column's values as text.
-func readBack(t *testing.T, format Format, sql string) (*arrow.Schema, [][]string) {
+func connect(t *testing.T) (*duck.DB, *duck.Conn) {
 	t.Helper()
 	db, err := duck.Open(t.Context(), duck.Options{})
 	if err != nil {
@@ -27,8 +26,15 @@ func readBack(t *testing.T, format Format, sql string) (*arrow.Schema, [][]strin
 		t.Fatal(err)
 	}
 	t.Cleanup(conn.Close)
+	return db, conn
+}
+
+// readBack writes a query's rows as Arrow, and returns their schema and each column's values as text.
+func readBack(t *testing.T, format Format, sql string) (*arrow.Schema, [][]string) {
+	t.Helper()
+	db, conn := connect(t)
 	var out bytes.Buffer
-	err = Query{DB: db, Conn: conn, SQL: sql}.toArrow(t.Context(), format, &out)
+	err := Query{DB: db, Conn: conn, SQL: sql}.toArrow(t.Context(), format, &out)
 	if err != nil {
 		t.Fatal(err)
 	}

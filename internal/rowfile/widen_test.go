@@ -25,16 +25,7 @@ type widenTest struct {
 
 func newWidenTest(t *testing.T) *widenTest {
 	t.Helper()
-	db, err := duck.Open(t.Context(), duck.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
-	conn, err := db.Connect()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
+	db, conn := connect(t)
 	return &widenTest{T: t, db: db, conn: conn, file: filepath.Join(t.TempDir(), "in.parquet")}
 }
 
