@@ -171,6 +171,8 @@ func TestWideParquetDecimalsAreReadRightlyOrRefused(t *testing.T) {
 		_, err := writer.WriteRows([]parquet.Row{{value.Level(0, 0, 0)}})
 		b.must(errors.Join(err, writer.Close()))
 		b.check(fmt.Sprint(size, " bytes"), b.write("t.parquet", file.String()), want)
+		b.check(fmt.Sprint(size, " bytes in a query"), Spec{SQL: "FROM 't.parquet'"},
+			strings.Replace(want, "t.parquet", "the query's input", 1))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -15,9 +16,9 @@ import (
 
 // A query may reach the data files of a Delta, Iceberg or Hudi table without its log, and so count deleted rows.
 // Its text need not show that, since a path may be computed, or hidden in a view or a macro. So DuckDB is asked to
-// log the files that it opens.
+// log the files that it opens. The same list shows the Parquet files whose decimals it would misread.
 
-// checkingFiles runs a query's statements, and refuses the query if it opened a data file of a table with a log.
+// checkingFiles runs a query's statements, and refuses the query if it opened a file that it must not read.
 func (in *Input) checkingFiles(ctx context.Context, run func() error) error {
 	// The log has a line for each read too, so it is kept on disk.
 	log := duck.Literal(filepath.Join(in.db.TempDir(), "opened.csv"))
@@ -59,7 +60,29 @@ func (in *Input) checkOpened(ctx context.Context) error {
 			paths = append(paths, path)
 		}
 	}
-	refusal := lake.CheckPlain(ctx, "the query's input", paths)
+	return cmp.Or(in.checkOpenedLogs(ctx, paths), in.checkOpenedDecimals(ctx, paths))
+}
+
+const queryInput = "the query's input"
+
+func (in *Input) checkOpenedDecimals(ctx context.Context, paths []string) error {
+	var files []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue // a pipe cannot be read again
+		}
+		if format, _ := formatByContent(File{local: path}); format == formatParquet {
+			files = append(files, duck.FileLiteral(path))
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	return in.checkDecimals(ctx, queryInput, "["+strings.Join(files, ", ")+"]")
+}
+
+func (in *Input) checkOpenedLogs(ctx context.Context, paths []string) error {
+	refusal := lake.CheckPlain(ctx, queryInput, paths)
 	if refusal == nil {
 		return nil
 	}

@@ -59,7 +59,7 @@ func (in *Input) openParquet(ctx context.Context) (*Relation, error) {
 	for i, f := range in.Files {
 		rows[i] = byPath[f.local]
 	}
-	if err := in.checkDecimals(ctx, list); err != nil {
+	if err := in.checkDecimals(ctx, in.Name, list); err != nil {
 		return nil, err
 	}
 	plain, err := in.readParquet(ctx, list)
@@ -92,14 +92,14 @@ func (in *Input) openParquet(ctx context.Context) (*Relation, error) {
 
 // checkDecimals refuses the decimals that DuckDB misreads. It turns those of over 38 digits into doubles eight bytes
 // at a time, and gets other numbers unless the bytes are a multiple of eight.
-func (in *Input) checkDecimals(ctx context.Context, list string) error {
+func (in *Input) checkDecimals(ctx context.Context, name, list string) error {
 	wide, err := in.db.Strings(ctx, "SELECT name, precision FROM parquet_schema("+list+") WHERE precision > 38 "+
 		"AND (type = 'BYTE_ARRAY' OR type_length::INTEGER % 8 <> 0) ORDER BY file_name, name LIMIT 1")
 	if err != nil || len(wide) == 0 {
 		return err
 	}
 	return fault.Input("column %q of %s is a decimal of %s digits, which cannot be read rightly from Parquet; "+
-		"save it as a double, or with at most 38 digits", wide[0][0], in.Name, wide[0][1])
+		"save it as a double, or with at most 38 digits", wide[0][0], name, wide[0][1])
 }
 
 // noteMixedTypes tells of columns whose kind differs between parts, which DuckDB casts to a common type.
